@@ -1,0 +1,67 @@
+"""Write files so that a crash or a full disk never leaves half of one under its final name."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to write to. It becomes `path` only if the block finishes."""
+    if path.exists() and not path.is_file():  # a device or a pipe can't be replaced, only written
+        yield path
+        return
+    path = path.resolve()  # write through a symbolic link, not over it
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write `text` as UTF-8, whole or not at all."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse, before any work is done, an output that can't be written or that is an input."""
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder; name a file to write")
+    for source in map(Path, inputs):
+        same = path.exists() and source.exists() and path.samefile(source)
+        if same or (source.is_dir() and path.resolve().is_relative_to(source.resolve())):
+            where = "is" if same else "lies inside"
+            raise ValueError(f"{path} {where} the input {source}; write somewhere else")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ValueError(f"{path} can't be written; check its folder's permissions")
+
+
+@contextlib.contextmanager
+def locked(path: Path, busy_message: str) -> Iterator[None]:
+    """Hold the file `path` as a lock. The system frees it when the process dies, by any means."""
+    with path.open("ab") as file:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                file.seek(0)
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            raise ValueError(busy_message) from None
+        yield
