@@ -1,0 +1,192 @@
+"""Rewrite a post in the form that the model is trained on.
+
+    RT @amy: cured😷 #covid https://t.co/x
+    [RT] [MEN] : cured face with medical mask [TAG] [URL]
+
+The normaliser is one list of substitutions, applied in order. Three things hold for any text:
+- Normalising twice changes nothing, because no rule leaves work for a rule before it.
+- Time is linear: a pattern that can fail late is possessive, or starts only where a word does.
+- `normalize_aligned` runs the same list, and also tracks where each character came from.
+"""
+
+import html
+import html.entities
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import regex
+
+from tokenizer import emotions
+from tokenizer.vocabulary import HASHTAG, MENTION, RETWEET, URL
+
+Match = regex.Match[str]
+_FLAGS = regex.VERBOSE | regex.VERSION1
+
+# A character that carries a word on. These scripts need no space before a link or a name.
+_WORD = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]]"
+
+_JSON_ESCAPE = regex.compile(r"\\u[dD][89abAB]\p{AHex}{2}\\u[dD][c-fC-F]\p{AHex}{2}|\\u\p{AHex}{4}")
+_ENTITY_NAME = r"(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX]\p{AHex}{1,6});"
+_ENTITY = regex.compile(rf"&(?:amp;)*({_ENTITY_NAME})")  # each export may escape the & again
+_ESCAPE = regex.compile(rf"\\u\p{{AHex}}{{4}}|&({_ENTITY_NAME})")
+
+_INVISIBLE = regex.compile(r"[[\p{Cc}\p{Cf}\p{Cs}\p{Variation_Selector}\u20e3]--\s]+", _FLAGS)
+# Unicode's compatibility forms, less superscripts and fractions: 10² must not become 102.
+_STYLED = regex.compile(
+    r"[\p{dt=Font}\p{dt=Wide}\p{dt=Narrow}\p{dt=Small}\p{dt=Circle}\p{dt=Square}\ufb00-\ufb06…]"
+)
+
+LINK = regex.compile(
+    rf"""
+    __URL__  # as the CDCP corpus writes one
+    | (?: https?://t\.co | pic\.(?:twitter|x)\.com ) / (?: (?!https?:) [A-Za-z0-9] )++
+    | (?: (?i: https? | ftp ) :// (?={_WORD})
+        | (?: \G | (?<!{_WORD}|[@.\-]) )
+          (?: (?i:www) \. (?={_WORD})
+            # Without a path, "Amazon.com" is a name, and often the subject of the claim.
+            | (?: [A-Za-z0-9\-]++ \. )++ (?:com|org|net|gov|edu|info|io|co|ly|be|me|gl|tv|uk|eu)
+              (?<!pic\.(?:twitter|x)\.com) / (?={_WORD}) ) )
+      (?: {_WORD} | [\-.~:/?\#@!$&'*+,;=%] | \( [^\s()]*+ \) )+
+      (?<![.,:;!?'*])  # closing punctuation belongs to the sentence
+    """,
+    _FLAGS,
+)
+# Both need a letter ("#1" is a rank), and no word before them ("bo@example.org") but each other.
+_MENTION_OR_HASHTAG = regex.compile(
+    rf"""
+    (?: \G | (?<!{_WORD}) | (?<=\bRT) )
+    (?: @ (?!\d++(?!{_WORD})) {_WORD}++
+      | \# (?=[\d_]*+\p{{L}}) (\w++) )
+    """,
+    _FLAGS,
+)
+_HASHTAG_BREAK = regex.compile(
+    r"""
+    _+ | (?<=\p{Ll})(?=\p{Lu})  # stay_home, StayHome
+    | (?<=\p{Lu})(?=\p{Lu}\p{Ll})(?!\p{Lu}s(?!\p{Ll}))  # NHSHeroes, but not GMOs
+    | (?<=\p{L})(?=\d) | (?<=\d)(?=\p{L})  # covid19
+    """,
+    _FLAGS,
+)
+_RETWEET = regex.compile(rf"\b(?:RT|rt|Rt)(?=\s*+:?\s*+{regex.escape(MENTION)})")  # not RT-PCR
+_SPACES = regex.compile(r"\s{2,}|[^\S ]")
+_EDGE_SPACE = regex.compile(r"\A | \Z")
+
+
+def _decode_json_escape(match: Match) -> str:
+    return bytes.fromhex(match[0].replace("\\u", "")).decode("utf-16-be", "surrogatepass")
+
+
+def _decode_entity(match: Match) -> str:
+    name = match[1]
+    if name.startswith("#"):
+        return html.unescape(f"&{name}")
+    return html.entities.html5.get(name, f"&{name}")  # unescape() would read &notable; as ¬able;
+
+
+def _break_escape(match: Match) -> str:
+    """An escape that appeared only through decoding is split, or nesting could go on for ever."""
+    unknown_entity = match[1] and _decode_entity(match) == match[0]
+    return match[0] if unknown_entity else f"{match[0][0]} {match[0][1:]}"
+
+
+def _placeholder(match: Match) -> str:
+    return f" {HASHTAG if match[1] else MENTION} "
+
+
+def _placeholder_and_words(match: Match) -> str:
+    return f" {HASHTAG} {_HASHTAG_BREAK.sub(' ', match[1])} " if match[1] else f" {MENTION} "
+
+
+class _Rule(NamedTuple):
+    worth_trying: Callable[[str], object]  # a quick test that spares most posts the pattern
+    pattern: regex.Pattern[str]
+    replace: Callable[[Match], str]
+
+
+def _rules(mention_or_hashtag: Callable[[Match], str]) -> list[_Rule]:
+    return [
+        _Rule(lambda text: "\\u" in text, _JSON_ESCAPE, _decode_json_escape),
+        _Rule(lambda text: "&" in text, _ENTITY, _decode_entity),
+        _Rule(lambda text: not text.isascii(), emotions.EMOJI, emotions.describe_emoji),
+        _Rule(lambda text: not (text.isascii() and text.isprintable()), _INVISIBLE, lambda _: ""),
+        _Rule(lambda text: not text.isascii(), _STYLED, _unstyle),
+        _Rule(lambda text: "&" in text or "\\u" in text, _ESCAPE, _break_escape),
+        _Rule(_may_hold_link, LINK, lambda _: f" {URL} "),
+        _Rule(lambda text: "@" in text or "#" in text, _MENTION_OR_HASHTAG, mention_or_hashtag),
+        _Rule(lambda text: MENTION in text, _RETWEET, lambda _: f" {RETWEET} "),
+        _Rule(re.compile(r"[:;=<^_]\S|xD").search, emotions.EMOTICON, emotions.describe_emoticon),
+        _Rule(lambda text: "  " in text or not text.isprintable(), _SPACES, lambda _: " "),
+        _Rule(lambda text: text != text.strip(" "), _EDGE_SPACE, lambda _: ""),
+    ]
+
+
+def _unstyle(match: Match) -> str:
+    return unicodedata.normalize("NFKC", match[0])
+
+
+def _may_hold_link(text: str) -> bool:
+    return "/" in text or "__URL__" in text or "www." in text.lower()
+
+
+_RULES = {False: _rules(_placeholder), True: _rules(_placeholder_and_words)}
+
+
+def normalize_tweet(text: str, hashtag_words: bool = False) -> str:
+    """`text` with placeholders for links, names and tags, and words for emoji and emoticons.
+
+    With `hashtag_words`, `#StayHome` becomes `[TAG] Stay Home` and not just `[TAG]`.
+    """
+    for worth_trying, pattern, replace in _RULES[hashtag_words]:
+        if worth_trying(text):
+            text = pattern.sub(replace, text)
+    return text
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """A normalised text. Its character `i` stands for `original[starts[i] : ends[i]]`."""
+
+    text: str
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+    def original_span(self, start: int, end: int) -> tuple[int, int]:
+        """Where `text[start:end]` came from. Any part of a replacement gives all it replaced."""
+        if not 0 <= start <= end <= len(self.text):
+            raise ValueError(f"{start}:{end} is no span of a text of {len(self.text)} characters")
+        if start == end:
+            position = self.ends[start - 1] if start else 0
+            return position, position
+        return self.starts[start], self.ends[end - 1]
+
+
+def normalize_aligned(text: str, hashtag_words: bool = False) -> Aligned:
+    """What `normalize_tweet` gives, with the way back to positions in `text`."""
+    aligned = Aligned(text, range(len(text)), range(1, len(text) + 1))
+    for rule in _RULES[hashtag_words]:
+        if rule.worth_trying(aligned.text):
+            aligned = _substitute(aligned, rule)
+    return aligned
+
+
+def _substitute(old: Aligned, rule: _Rule) -> Aligned:
+    starts: list[int] = []
+    ends: list[int] = []
+    copied = 0
+
+    def replace_and_track(match: Match) -> str:
+        nonlocal copied
+        new = rule.replace(match)
+        if new != match[0]:
+            start, end = old.original_span(*match.span())
+            starts.extend([*old.starts[copied : match.start()], *[start] * len(new)])
+            ends.extend([*old.ends[copied : match.start()], *[end] * len(new)])
+            copied = match.end()
+        return new
+
+    text = rule.pattern.sub(replace_and_track, old.text)
+    return Aligned(text, [*starts, *old.starts[copied:]], [*ends, *old.ends[copied:]])
