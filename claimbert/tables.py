@@ -1,0 +1,178 @@
+"""Write rows as CSV, TSV, JSON, JSON Lines or a workbook, or show them in a terminal."""
+
+import contextlib
+import csv
+import gzip
+import io
+import json
+import logging
+import math
+import re
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+from claimbert.files import replacing
+from claimbert.screen import show_table
+from data import sheets
+from data.delimited import guard
+from data.sources import BYTE_ORDER_MARK
+
+log = logging.getLogger(__name__)
+
+Rows = Iterable[Mapping[str, Any]]
+
+_FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
+# JSON allows these as they are, but some programs end a line at them and terminals obey others.
+_RISKY_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_SPREADSHEET_DIGITS = 15
+_SPREADSHEET_CELL_CHARACTERS = 32_767
+
+
+def check_format(path: Path) -> None:
+    """Refuse, before any work is done, a name whose extension we can't write."""
+    if _format(path) == ".xlsx":
+        sheets.import_openpyxl()
+
+
+def write_rows(rows: Rows, path: Path | None) -> int:
+    """Write `rows` in the format that `path` names, whole or not at all, and count them.
+
+    Without a path, a terminal gets a table and a pipe gets JSON Lines.
+    """
+    if path is None:
+        return show_table(rows) if sys.stdout.isatty() else _write_json_lines(rows, sys.stdout)
+    kind = _format(path)
+    with replacing(path) as scratch:
+        if kind == ".xlsx":
+            return _write_workbook(rows, scratch)
+        with _open_text(scratch, packed=path.suffix.lower() == ".gz") as file:
+            if kind in (".csv", ".tsv"):
+                return _write_table(rows, file, "," if kind == ".csv" else "\t")
+            return _write_json(rows, file) if kind == ".json" else _write_json_lines(rows, file)
+
+
+def json_line(row: Mapping[str, Any]) -> str:
+    """`row` as one line of strict JSON, without the line's end. Its text is kept exactly."""
+    try:
+        line = _ENCODER.encode(row if isinstance(row, dict) else dict(row))
+    except ValueError:
+        line = _ENCODER.encode(_finite(dict(row)))
+    return _RISKY_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+
+
+def _format(path: Path) -> str:
+    name = path.name.lower()
+    kind = Path(name.removesuffix(".gz")).suffix
+    if not kind and path.exists() and not path.is_file():  # such as /dev/stdout
+        return ".jsonl"
+    if kind not in _FORMATS or name.endswith(".xlsx.gz"):
+        raise ValueError(
+            f"{path}: the extension picks the format; use .csv, .tsv, .jsonl, .json "
+            "(each also with .gz) or .xlsx"
+        )
+    return kind
+
+
+@contextlib.contextmanager
+def _open_text(path: Path, packed: bool) -> Iterator[IO[str]]:
+    with path.open("wb") as raw:
+        # Without a name or a time in the gzip header, the same rows give the same bytes.
+        stream: Any = gzip.GzipFile("", "wb", 6, raw, mtime=0) if packed else raw
+        with io.TextIOWrapper(stream, "utf-8", "backslashreplace", newline="") as file:
+            yield file
+
+
+def _write_json_lines(rows: Rows, file: IO[str]) -> int:
+    count = 0
+    for row in rows:
+        file.write(json_line(row) + "\n")
+        count += 1
+    return count
+
+
+def _write_json(rows: Rows, file: IO[str]) -> int:
+    count = 0
+    file.write("[")
+    for count, row in enumerate(rows, 1):
+        file.write((",\n" if count > 1 else "\n") + json_line(row))
+    file.write("\n]\n")
+    return count
+
+
+@contextlib.contextmanager
+def _rectangular(rows: Rows) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
+    """The header and each row's cells. The last row may add a column, so all wait on disk."""
+    names: dict[str, Any] = {}
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
+        for row in rows:
+            names.update(row)
+            spool.write(json_line(row) + "\n")
+        spool.seek(0)
+        yield list(names), (list(map(json.loads(line).get, names)) for line in spool)
+
+
+def _write_table(rows: Rows, file: IO[str], delimiter: str) -> int:
+    count = 0
+    with _rectangular(rows) as (names, table):
+        file.write(BYTE_ORDER_MARK)  # without it Excel reads UTF-8 as Windows-1252
+        # Many TSVs have no quoting. A quoted header tells a reader that this one has.
+        quoting = csv.QUOTE_ALL if delimiter == "\t" else csv.QUOTE_MINIMAL
+        if names:
+            csv.writer(file, delimiter=delimiter, quoting=quoting).writerow(map(guard, names))
+        writer = csv.writer(file, delimiter=delimiter)
+        for cells in table:
+            writer.writerow([guard(_as_text(cell)) for cell in cells])
+            count += 1
+    return count
+
+
+def _write_workbook(rows: Rows, path: Path) -> int:
+    book = sheets.import_openpyxl().Workbook(write_only=True)
+    from openpyxl.cell import WriteOnlyCell
+
+    sheet = book.create_sheet("posts")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any, number: int) -> Any:
+        long_id = isinstance(value, int) and abs(value) >= 10**_SPREADSHEET_DIGITS
+        if value is None or (isinstance(value, int | float) and not long_id):
+            return value
+        text = sheets.escape(_as_text(value))
+        if len(text) > _SPREADSHEET_CELL_CHARACTERS or number >= sheets.MAX_SHEET_ROWS:
+            raise ValueError(
+                f"row {number:,} doesn't fit: a sheet holds {sheets.MAX_SHEET_ROWS:,} rows and "
+                f"{_SPREADSHEET_CELL_CHARACTERS:,} characters a cell; write .csv or .jsonl"
+            )
+        written = WriteOnlyCell(sheet, text)
+        written.data_type = "s"  # or openpyxl would store "=cmd()" as a formula
+        return written
+
+    count = 0
+    with _rectangular(rows) as (names, table):
+        try:
+            sheet.append([cell(name, 0) for name in names])
+            for count, values in enumerate(table, 1):
+                sheet.append([cell(value, count) for value in values])
+        finally:
+            sheet.close()
+    book.save(path)
+    return count
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else _ENCODER.encode(value)
+
+
+def _finite(value: Any) -> Any:
+    """`value` with null for each NaN and infinity, which JSON doesn't have."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

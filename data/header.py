@@ -1,0 +1,108 @@
+"""Find a table's header under any title lines, and turn the rows below it into named columns."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from data import limits
+from data.columns import is_usual
+from data.records import Columns, Row
+
+log = logging.getLogger(__name__)
+
+_MAX_TITLE_ROWS = 30
+_MAX_WARNINGS = 3
+
+
+def is_blank(cells: Sequence[Any]) -> bool:
+    """Whether a row holds nothing but spaces."""
+    return not any(cell is not None and str(cell).strip() for cell in cells)
+
+
+def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int, int]:
+    """Which of the first rows is the header, and how many usual column names it has."""
+    filled = [index for index, cells in enumerate(sample) if not is_blank(cells)]
+    if not filled or not columns.header:
+        return (filled[0] if filled else 0), 0
+    widths = {index: sum(not is_blank([cell]) for cell in sample[index]) for index in filled}
+    usual_width = Counter(widths.values()).most_common(1)[0][0]
+
+    def usual_names(index: int) -> int:
+        cells = sample[index]
+        others = [sample[other] for other in filled if sample[other] != cells]
+        return sum(
+            # "Topic:" belongs to a title, and a "comment" that recurs in its column is a value.
+            isinstance(cell, str)
+            and is_usual(cell, columns)
+            and not cell.rstrip().endswith(":")
+            and sum(other[at : at + 1] == cells[at : at + 1] for other in others) < 2
+            for at, cell in enumerate(cells[:200])
+        )
+
+    def merit(index: int) -> tuple[int, bool]:
+        return usual_names(index), widths[index] >= min(2, usual_width)
+
+    best = max(filled[:_MAX_TITLE_ROWS], key=merit)
+    return best, usual_names(best)
+
+
+def named_rows(
+    rows: Iterable[tuple[int, list[Any]]], header_line: int, columns: Columns, name: str
+) -> Iterator[tuple[int, Row]]:
+    """The (line, cells) below `header_line` as (line, row), less blank rows and repeated headers."""
+    header: list[Any] | None = None
+    names: list[str] = []
+    unnamed: list[str] = []
+    needed = short_rows = 0
+    for line, cells in rows:
+        if line < header_line:
+            if not is_blank(cells):
+                log.info("%s, line %d: skipped a line above the header", name, line)
+            continue
+        if header is None:
+            if len(cells) > limits.MAX_COLUMNS:
+                raise ValueError(
+                    f"{name}, line {line}: over {limits.MAX_COLUMNS:,} columns, the limit"
+                )
+            header = cells if columns.header else list(range(1, len(cells) + 1))
+            names = _distinct(header)
+            unnamed = [key for key, cell in zip(names, header, strict=True) if is_blank([cell])]
+            needed = max(
+                (at + 1 for at, cell in enumerate(header) if not is_blank([cell])), default=0
+            )
+            if columns.header:
+                continue
+        # In a table of one column, an empty cell that was written down is an empty post.
+        if is_blank(cells) and not len(cells) == len(names) == 1:
+            continue
+        if cells == header and len(names) > 1:
+            log.info("%s, line %d: skipped a repeat of the header", name, line)
+            continue
+        if len(cells) > len(names) and not is_blank(cells[len(names) :]):
+            raise ValueError(
+                f"{name}, line {line}: {len(cells)} cells, but the header has {len(names)}; "
+                "put quotes around a text that holds the delimiter, or name it with --delimiter"
+            )
+        if len(cells) < needed and (short_rows := short_rows + 1) <= _MAX_WARNINGS:
+            message = "%s, line %d: only %d of %d cells; the rest are read as blank"
+            log.warning(message, name, line, len(cells), needed)
+        row = dict(zip(names, cells + [""] * (len(names) - len(cells)), strict=False))
+        for key in unnamed:  # spreadsheets export empty columns that nobody sees
+            if is_blank([row[key]]):
+                del row[key]
+        yield line, row
+    if short_rows > _MAX_WARNINGS:
+        log.warning("%s: %s rows in all have too few cells", name, f"{short_rows:,}")
+
+
+def _distinct(header: list[Any]) -> list[str]:
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for number, cell in enumerate(header, 1):
+        name = stem = f"column_{number}" if is_blank([cell]) else str(cell).strip()
+        while name in names:
+            repeats[stem] += 1
+            name = f"{stem} ({repeats[stem] + 1})"
+        names[name] = None
+    return list(names)

@@ -1,0 +1,167 @@
+"""Turn the many spellings of labels into classes.
+
+A spelling means nothing alone: 0 is "no claim" beside 1, but not beside 1 and 2, and in ClaimBuster
+it is a claim. So the labels of each corpus are looked at together.
+"""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from data.columns import bare
+from data.records import Record
+
+log = logging.getLogger(__name__)
+
+NO_CLAIM, CLAIM = TWO_CLASSES = ("no_claim", "claim")
+Spelling = tuple[str | None, str]  # the corpus, and the label as the file has it
+
+
+def _spelt(**spellings: str) -> dict[str, str]:
+    return {spelling: name for name, listed in spellings.items() for spelling in listed.split()}
+
+
+_CLAIM_WORDS = _spelt(
+    claim="claim claims isclaim",
+    no_claim="noclaim nonclaim nonclaims notclaim notaclaim",
+)
+_TWO_CLASS = _CLAIM_WORDS | _spelt(
+    claim="1 yes y true t argument",
+    no_claim="0 no n false f not noargument nonargument",
+)
+_STANCES = _spelt(
+    none="none noargument", against="against argumentagainst", **{"for": "for argumentfor"}
+)
+_WORTH = _spelt(
+    not_factual="notfactual nfs", unimportant="unimportant ufs", check_worthy="checkworthy cfs"
+)
+_CLAIMBUSTER = _WORTH | {"-1": "not_factual", "0": "unimportant", "1": "check_worthy"}
+# Its order is also the order of the classes.
+_BINARY = {
+    **{NO_CLAIM: NO_CLAIM, CLAIM: CLAIM},
+    **{"none": NO_CLAIM, "for": CLAIM, "against": CLAIM},
+    **{"not_factual": NO_CLAIM, "unimportant": CLAIM, "check_worthy": CLAIM},
+}
+
+
+def labelled(
+    records: Iterable[Record], *, binary: bool = False, classes: Sequence[str] | None = None
+) -> tuple[list[Record], list[str]]:
+    """The records that have a text and a label, each with its class, and the list of classes.
+
+    `binary` folds the classes into claim and no_claim. `classes` are a trained model's, and every
+    label must then be one of them.
+    """
+    kept = _usable(records)
+    counts = Counter((record.corpus, record.label or "") for record in kept)
+    mapping = classes_of(counts)
+    if classes is not None:
+        mapping = _onto(mapping, classes)
+    elif binary:
+        mapping = _onto(mapping, TWO_CLASSES)
+    if strays := [record for record in kept if (record.corpus, record.label) not in mapping]:
+        # Of 0, 1 and 2 it is the 2 that is at fault, though none of them has a class.
+        stray = next((r for r in strays if _key(r.label or "") not in _TWO_CLASS), strays[0])
+        if classes is None:
+            raise ValueError(
+                f"{stray.where}: --binary can't tell whether {stray.label!r} is a claim; "
+                "relabel the rows as claim and no_claim, or leave out --binary"
+            )
+        raise ValueError(
+            f"{stray.where}: the label {stray.label!r} is not one of the model's "
+            f"({', '.join(classes)}); correct it, or pick another column with --label-column"
+        )
+    report(mapping, counts)
+    kept = [replace(record, label=mapping[record.corpus, record.label or ""]) for record in kept]
+    found = sorted(set(mapping.values()), key=_place)
+    if classes is None and len(found) > 2 and set(TWO_CLASSES) <= set(found):
+        other = next(record for record in kept if record.label not in TWO_CLASSES)
+        message = "%s: %r is a class beside claim and no_claim; correct it or pass --binary if it shouldn't be"
+        log.warning(message, other.where, other.label)
+    return kept, found if classes is None else list(classes)
+
+
+def classes_of(spellings: Iterable[Spelling]) -> dict[Spelling, str]:
+    """The class of each spelling. Labels that fit no known scheme are classes of their own."""
+    by_corpus: dict[str | None, set[str]] = {}
+    for corpus, label in spellings:
+        by_corpus.setdefault(corpus, set()).add(label)
+    mapping = {}
+    own_names: dict[str, str] = {}
+    for corpus, labels in sorted(by_corpus.items(), key=lambda item: item[0] or ""):
+        keys = set(map(_key, labels))
+        schemes = (_CLAIMBUSTER,) if corpus == "claimbuster" else (_STANCES, _TWO_CLASS, _WORTH)
+        scheme = next((scheme for scheme in schemes if keys <= scheme.keys()), _CLAIM_WORDS)
+        for label in sorted(labels):
+            own = own_names.setdefault(_whole(label).casefold(), _whole(label))
+            mapping[corpus, label] = scheme.get(_key(label), own)
+    return mapping
+
+
+def report(mapping: dict[Spelling, str], counts: Counter[Spelling]) -> None:
+    """Say which spellings became which class, and how many rows each class has."""
+    spellings: dict[str, set[str]] = {}
+    sizes: Counter[str] = Counter()
+    for spelling, name in mapping.items():
+        spellings.setdefault(name, set()).add(spelling[1])
+        sizes[name] += counts[spelling]
+    parts = []
+    for name in sorted(spellings, key=_place):
+        origin = f"{', '.join(sorted(spellings[name]))} -> " if spellings[name] != {name} else ""
+        parts.append(f"{origin}{name} ({sizes[name]:,})")
+    log.info("labels: %s%s", "; ".join(parts[:20]), "; ..." if parts[20:] else "")
+
+
+def _usable(records: Iterable[Record]) -> list[Record]:
+    kept: list[Record] = []
+    first_skipped: dict[str, Record] = {}
+    skipped: Counter[str] = Counter()
+    for record in records:
+        if record.label is not None and record.text.strip():
+            kept.append(record)
+            continue
+        reason = "an empty text" if record.label is not None else "a blank label"
+        reason = record.layout.label_trouble or reason
+        first_skipped.setdefault(reason, record)
+        skipped[reason] += 1
+    for reason, record in first_skipped.items():
+        rows = f"{skipped[reason]:,} row{'s' * (skipped[reason] > 1)}"
+        if not record.layout.label_trouble:
+            log.warning("skipped %s with %s (first at %s)", rows, reason, record.where)
+        elif kept and "could each be" not in reason:
+            log.warning("skipped %s: %s", rows, reason)
+        else:
+            raise ValueError(reason)
+    if not kept:
+        raise ValueError("no row has both a text and a label; `claimbert label` adds labels")
+    return kept
+
+
+def _onto(mapping: dict[Spelling, str], classes: Sequence[str]) -> dict[Spelling, str]:
+    """`mapping` with each class replaced by one of `classes`, less the spellings that have none."""
+    wanted = {_whole(name).casefold(): name for name in classes}
+    if set(classes) == set(TWO_CLASSES):
+        wanted = _BINARY
+    fitted = {}
+    for (corpus, label), name in mapping.items():
+        # A model of 0, 1 and 2 may meet a file that happens to hold only 0 and 1.
+        if found := wanted.get(name.casefold()) or wanted.get(_whole(label).casefold()):
+            fitted[corpus, label] = found
+    return fitted
+
+
+def _whole(label: str) -> str:
+    """The label without the ".0" that a spreadsheet gives a whole number."""
+    number = re.fullmatch(r"\+?(-?\d+)([.,]0{1,2})?", label)
+    return number[1] if number else label
+
+
+def _key(label: str) -> str:
+    return bare(label) if label[:1].isalpha() else _whole(label)
+
+
+def _place(name: str) -> tuple[int, int, str]:
+    known = list(_BINARY).index(name) if name in _BINARY else len(_BINARY)
+    return known, int(name) if re.fullmatch(r"-?[0-9]{1,9}", name) else 0, name

@@ -1,0 +1,59 @@
+"""The record that every file is read into, and the options that steer the reading."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What to use in place of the reader's own choices. The name "none" turns a column off."""
+
+    text: str | None = None
+    label: str | None = None
+    id: str | None = None
+    topic: str | None = None
+    split: str | None = None
+    lang: str | None = None
+    parent: str | None = None
+    conversation: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    header: bool = True  # without one, the columns are named 1, 2, 3, ...
+    quoted: bool | None = None  # whether a table's quotation marks wrap cells or are just text
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the reader made of one file's columns."""
+
+    chosen: dict[str, str] = field(default_factory=dict)  # a role, such as "text", to its column
+    corpus: str | None = None
+    # Why no column is the label. It is an error only to the commands that need labels.
+    label_trouble: str | None = None
+
+
+@dataclass(slots=True)
+class Record:
+    """One post, comment or sentence."""
+
+    text: str
+    fields: Row = field(default_factory=dict)  # the row's own columns, in order
+    source: str = ""
+    line: int = 0
+    label: str | None = None  # as the file spells it, until `data.labels.labelled` has seen it
+    id: str | None = None
+    topic: str | None = None
+    split: str | None = None  # "train", "val" or "test"
+    lang: str | None = None
+    parent_id: str | None = None
+    conversation_id: str | None = None
+    corpus: str | None = None
+    layout: Layout = field(default=Layout(), repr=False, compare=False)
+
+    @property
+    def where(self) -> str:
+        """The file and line, for a message."""
+        return f"{self.source}, line {self.line}"

@@ -1,0 +1,122 @@
+"""Divide rows into splits by seed, so that nothing that belongs together is parted.
+
+The functions on records wrap two that work on plain sequences, which `claimbert clean` fills with
+hashes so that a million rows fit in memory.
+"""
+
+import random
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from data.records import Record
+
+
+def assign_splits(
+    records: Sequence[Record], shares: Mapping[str, float], seed: int, key: Callable[[Record], str]
+) -> list[str]:
+    """A split's name for each record, in the proportions of `shares` within each label.
+
+    Records with the same `key`, or in the same conversation, get the same split.
+    """
+    groups = group_rows(
+        [key(record) for record in records],
+        [thread_of(record) for record in records],
+        [record.id for record in records],
+    )
+    return split_groups(groups, [record.label for record in records], shares, seed)
+
+
+def balance(records: Sequence[Record], seed: int) -> list[Record]:
+    """As many records of each label as the rarest has, drawn by `seed`, in their own order."""
+    return [records[row] for row in balanced_rows([record.label for record in records], seed)]
+
+
+def thread_of(record: Record) -> str | None:
+    """The id that ties a record to its conversation. Older formats give only the parent's."""
+    return record.conversation_id or record.parent_id
+
+
+def group_rows(
+    texts: Sequence[Hashable], threads: Sequence[Hashable], ids: Sequence[Hashable]
+) -> Sequence[int]:
+    """For each row, the first row that it is tied to through any chain of texts and threads.
+
+    A row is also tied to the thread that bears its id. An empty value ties nothing.
+    """
+    leaders = array("l", range(len(texts)))
+
+    def leader(row: int) -> int:
+        while leaders[row] != row:
+            leaders[row] = leaders[leaders[row]]  # shorten the chain for next time
+            row = leaders[row]
+        return row
+
+    def tie(one: int, other: int) -> None:
+        first, second = sorted((leader(one), leader(other)))
+        leaders[second] = first
+
+    for values in (texts, threads):
+        first_rows: dict[Hashable, int] = {}
+        for row, value in enumerate(values):
+            if value and (first := first_rows.setdefault(value, row)) != row:
+                tie(first, row)
+    for row, value in enumerate(ids):
+        if first_rows.get(value, row) != row:
+            tie(first_rows[value], row)
+    return array("l", map(leader, range(len(texts))))
+
+
+def split_groups(
+    groups: Sequence[int], labels: Sequence[Hashable], shares: Mapping[str, float], seed: int
+) -> list[str]:
+    """A split's name for each row, where `groups` is from `group_rows`.
+
+    Groups are dealt out in random order, each to the split that is furthest behind in its labels.
+    """
+    shares = {name: share for name, share in shares.items() if share > 0}
+    if not shares:
+        raise ValueError("at least one split needs a share above zero")
+    followers: dict[int, list[Hashable]] = defaultdict(list)
+    for row, group in enumerate(groups):
+        if row != group:
+            followers[group].append(labels[row])
+
+    def size(group: int) -> int:
+        return 1 + len(followers.get(group, ()))
+
+    order = [row for row, group in enumerate(groups) if row == group]
+    random.Random(seed).shuffle(order)
+    # A large group dealt late could not be made up for. The rest keep their random order, or the
+    # small splits would get only short conversations.
+    order.sort(key=lambda group: -size(group) if size(group) > len(groups) / 50 else 0)
+    dealt: dict[str, Counter[Hashable]] = {name: Counter() for name in shares}
+    splits = [""] * len(groups)
+    for group in order:
+        members = {labels[group]: 1}
+        for label in followers.get(group, ()):
+            members[label] = members.get(label, 0) + 1
+        fullness = {
+            name: sum(n * (dealt[name][label] + n / 2) for label, n in members.items()) / share
+            for name, share in shares.items()
+        }
+        splits[group] = min(fullness, key=fullness.__getitem__)
+        for label, count in members.items():
+            dealt[splits[group]][label] += count
+    for name in sorted(shares, key=shares.__getitem__, reverse=True):
+        held = Counter(splits[group] for group in order)
+        if not held[name] and held and max(held.values()) > 1:
+            richest = held.most_common(1)[0][0]
+            splits[min((g for g in reversed(order) if splits[g] == richest), key=size)] = name
+    return [splits[group] for group in groups]
+
+
+def balanced_rows(labels: Sequence[Hashable], seed: int) -> list[int]:
+    """The numbers of as many rows of each label as the rarest has. Rows without one are left out."""
+    rows: dict[Hashable, list[int]] = defaultdict(list)
+    for row, label in enumerate(labels):
+        if label is not None:
+            rows[label].append(row)
+    rarest = min(map(len, rows.values()), default=0)
+    generator = random.Random(seed)
+    return sorted(row for some in rows.values() for row in generator.sample(some, rarest))
