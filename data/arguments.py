@@ -1,0 +1,126 @@
+"""Read marked-up arguments from files, folders and zips: CDCP, brat, and `mine`'s own JSON."""
+
+import contextlib
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from data.brat import parse_brat
+from data.cdcp import parse_cdcp
+from data.columns import split_named, split_of_path
+from data.graph_json import graph_entries, parse_graph
+from data.graphs import ArgumentGraph
+from data.json_stream import json_values
+from data.sources import Source, decode, report_skipped, walk
+
+log = logging.getLogger(__name__)
+
+_CDCP, _BRAT = ".ann.json", ".ann"
+_FORMATS = "CDCP (.txt with .ann.json), brat (.txt with .ann), or the JSON that `mine` writes"
+
+
+def read_arguments(paths: Iterable[str | Path]) -> list[ArgumentGraph]:
+    """Every graph in `paths`. One that names no split takes it from its file's or folder's name."""
+    graphs: dict[tuple[str, int], ArgumentGraph] = {}
+    notes: Counter[str] = Counter()
+    for path in [paths] if isinstance(paths, str | Path) else paths:
+        skipped, found = [], False
+        for source in walk([path]):
+            read = _read(source, notes)
+            if read is None:
+                skipped.append(source.name)
+            for number, graph in enumerate(read or []):
+                found = True
+                # Keyed, because `folder/*` names each document twice: as text and as annotation.
+                graphs[graph.where, number] = graph
+        if not found and Path(path).suffix.lower() not in (".txt", _BRAT):
+            raise ValueError(f"{path} holds no marked-up arguments; give {_FORMATS}")
+        report_skipped(skipped, "not marked-up arguments")
+    for note, count in notes.items():
+        log.warning("%s: %d", note, count)
+    if not graphs:
+        raise ValueError(f"nothing is marked up in the given files; give {_FORMATS}")
+    return list(graphs.values())
+
+
+def _read(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
+    """The graphs that one file stands for, or None if it is not in a format that we know."""
+    name = source.path.name
+    for ending in (_CDCP, _BRAT):
+        if name.endswith(ending):
+            stem = name.removesuffix(ending)
+            if (text := source.beside(f"{stem}.txt")) is None:
+                raise ValueError(f"{source.name} marks up {stem}.txt; put that file beside it")
+            return _read_pair(text, source, notes)
+    if name.endswith(".txt"):
+        stem = name.removesuffix(".txt")
+        if annotation := source.beside(stem + _CDCP) or source.beside(stem + _BRAT):
+            return _read_pair(source, annotation, notes) if source.named else []
+        if source.named:
+            raise ValueError(f"{source.name} has no {stem}.ann beside it; give {_FORMATS}")
+        return None
+    if source.path.stem.endswith(".txt"):  # CDCP comes with a parser's output, as in 1.txt.json
+        return []
+    if (
+        source.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+        or source.name == "standard input"
+    ):
+        return _read_json(source)
+    return None
+
+
+def _read_pair(text: Source, annotation: Source, notes: Counter[str]) -> list[ArgumentGraph]:
+    words = text.read_text()
+    if annotation.path.name.endswith(_CDCP):
+        values = [value for _, value in _json_values(annotation)]
+        with _blame(annotation.name):
+            graph = parse_cdcp(words, values[0] if len(values) == 1 else None)
+    else:
+        marks = annotation.read_text()
+        with _blame(annotation.name):
+            graph = parse_brat(words, marks, notes)
+        if not graph.propositions:  # brat makes an empty .ann for each text before work starts
+            notes["brat documents with nothing marked were left out"] += 1
+            return []
+    # A document is named for its subject, so "drug-test" gives no split, though "test_07" does.
+    names = [*reversed(text.path.parent.parts), text.path.stem.rstrip("0123456789-_ ")]
+    split = next(filter(None, map(split_named, names)), None)
+    return [replace(graph, id=text.path.stem, split=split, where=annotation.name)]
+
+
+def _read_json(source: Source) -> list[ArgumentGraph] | None:
+    graphs: list[ArgumentGraph] = []
+    for line, value in _json_values(source):
+        ours = isinstance(value, dict) and value.keys() & {"graphs", "propositions"}
+        if not (ours or graphs or source.named):
+            return None
+        with _blame(source.name):
+            entries = graph_entries(value)
+        for number, entry in enumerate(entries, start=1):
+            place = f"line {line}" if entry is value else f"graph {number}"
+            name = entry.get("id") if isinstance(entry, dict) else None
+            where = f"{source.name}, {place}" + ("" if name is None else f" (id {name})")
+            with _blame(where):
+                graph = parse_graph(entry)
+                split = split_named(graph.split) if graph.split else None
+                if graph.split and not split:
+                    raise ValueError(f"the split {graph.split!r} has to be train, val or test")
+            graphs.append(replace(graph, split=split or split_of_path(source.path), where=where))
+    return graphs
+
+
+def _json_values(source: Source) -> Iterator[tuple[int, object]]:
+    with source.open() as stream:
+        yield from json_values(decode(stream, source.name), source.name)
+
+
+@contextlib.contextmanager
+def _blame(where: str) -> Iterator[None]:
+    """Put the file's name before a parser's complaint, which may start with its line."""
+    try:
+        yield
+    except ValueError as error:
+        joint = "," if str(error).startswith("line ") else ":"
+        raise ValueError(f"{where}{joint} {error}") from None

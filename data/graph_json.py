@@ -1,0 +1,109 @@
+"""Read the JSON that `claimbert mine` writes, after a person may have corrected it."""
+
+from dataclasses import replace
+from typing import Any
+
+from data.graphs import VERSION, ArgumentGraph, NamedLink, Proposition, assemble, excerpt
+
+_KINDS = {
+    str: "text in quotes",
+    int: "a whole number",
+    list: "a list in square brackets",
+    str | int: "a whole number or text in quotes",
+    int | float: "a number",
+}
+
+
+def graph_entries(value: Any) -> list[Any]:
+    """The graphs in a value at the top of a file: a whole document's, or the one on a line."""
+    if isinstance(value, dict) and "graphs" in value:
+        _check_version(value)
+        return _value(value, "graphs", list, "the file")
+    return [value]
+
+
+def parse_graph(entry: Any) -> ArgumentGraph:
+    """The inverse of `ArgumentGraph.to_json`, allowing for the edits of a person."""
+    if isinstance(entry, dict):
+        _check_version(entry)
+    text = _value(entry, "text", str, "the graph")
+    propositions: dict[str, Proposition] = {}
+    end = 0
+    for position, item in enumerate(_value(entry, "propositions", list, "the graph")):
+        name = _name(item, "id", f"proposition {position}", default=position)
+        what = f"proposition {name}"
+        if name in propositions:
+            raise ValueError(f"two propositions have the id {name}; give one of them another")
+        start, end = _find_span(text, item, what, after=end)
+        propositions[name] = Proposition(start, end, _type(item, what), _probability(item, what))
+    links = [
+        NamedLink(
+            _name(item, "source", "a link"),
+            _name(item, "target", "a link"),
+            _type(item, "a link", default="support"),
+            _probability(item, "a link"),
+        )
+        for item in _value(entry, "links", list, "the graph")
+    ]
+    return replace(
+        assemble(text, propositions, links),
+        id=_name(entry, "id", "the graph", default="") or None,
+        split=_value(entry, "split", str, "the graph", default="") or None,
+    )
+
+
+def _find_span(text: str, item: Any, what: str, after: int) -> tuple[int, int]:
+    """A proposition's offsets. Its words alone will do, since nobody should count characters."""
+    words = _value(item, "text", str, what, default="").strip()
+    if words and item.get("start") is None and item.get("end") is None:
+        start = text.find(words, after)
+        if start < 0 and text.count(words) != 1:
+            raise ValueError(
+                f"{what}, {excerpt(words)}, is not in the text after the proposition before it; "
+                "copy its words exactly, and list the propositions in order"
+            )
+        start = text.index(words) if start < 0 else start
+        return start, start + len(words)
+    start, end = _value(item, "start", int, what), _value(item, "end", int, what)
+    if words and words != text[start:end].strip():
+        raise ValueError(
+            f"{what} has the text {excerpt(words)}, but its offsets give "
+            f'{excerpt(text[start:end])}; delete its "start" and "end" to go by its text'
+        )
+    return start, end
+
+
+def _check_version(document: dict[str, Any]) -> None:
+    if document.get("version", VERSION) not in (VERSION, str(VERSION)):
+        raise ValueError(
+            f"it has format version {document['version']}, and this claimbert reads version "
+            f"{VERSION}; upgrade claimbert"
+        )
+
+
+def _value(item: Any, key: str, kind: Any, what: str, default: Any = None) -> Any:
+    if not isinstance(item, dict):
+        raise ValueError(f"{what} has to be an object in braces, not {excerpt(str(item))}")
+    value = default if item.get(key) is None else item[key]
+    if value is None:
+        raise ValueError(f'{what} has no "{key}"; write it as `claimbert mine` does')
+    if not isinstance(value, kind) or isinstance(value, bool):
+        raise ValueError(f'the "{key}" of {what} has to be {_KINDS[kind]}, not {value!r:.40}')
+    return value
+
+
+def _name(item: Any, key: str, what: str, default: Any = None) -> str:
+    return str(_value(item, key, str | int, what, default))
+
+
+def _type(item: Any, what: str, default: str | None = None) -> str:
+    name = _value(item, "type", str, what, default).strip()
+    if not name:
+        raise ValueError(f'{what} has a blank "type"; give it one')
+    return name
+
+
+def _probability(item: Any, what: str) -> float | None:
+    if item.get("probability") is None:
+        return None
+    return _value(item, "probability", int | float, what)
