@@ -88,7 +88,7 @@ class FakeX:
         size = int(query.get("max_results", 10))
         if not smallest <= size <= largest:
             return invalid(f"max_results is not between {smallest} and {largest}")
-        below = int(query.get(cursor_name, "f" * 20), 16)
+        below = int(query.get(cursor_name, "f" * 20).partition("z")[0], 16)
         reaches_old = path != "/tweets/search/recent" and ("start_time" in query or "users" in path)
         matches = [
             post
@@ -100,7 +100,8 @@ class FakeX:
         posts = matches[: min(size, self.page_sizes.pop(0)) if self.page_sizes else size]
         meta = {"result_count": len(posts)}
         if len(matches) > len(posts):
-            meta["next_token"] = f"{int(posts[-1]['id']) if posts else below - 1:x}"
+            last = int(posts[-1]["id"]) if posts else below
+            meta["next_token"] = f"{last:x}z{len(self.requests)}"  # new even after an empty page
         return 200, self._page(posts, query) | {"meta": meta}
 
     def _matches(self, post, query):

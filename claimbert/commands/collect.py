@@ -1,0 +1,184 @@
+"""Fetch posts from X, with the token in X_BEARER_TOKEN.
+
+X charges for every post read, so --limit caps the posts in the output file. Each page is saved
+as it arrives. Run the same command again to carry on after a stop, or raise --limit to get more.
+
+examples:
+  claimbert collect user ada_demo
+  claimbert collect timeline ada_demo --limit 200 --out ada.jsonl
+  claimbert collect tweet --ids labelled_ids.csv --limit 5000 --out labelled.jsonl
+  claimbert collect replies 1900000000000000001 --limit 500 --out thread.jsonl
+  claimbert collect search "bike lanes lang:en" --conversations --limit 1000 --out lanes.jsonl
+"""
+
+import argparse
+import contextlib
+import json
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from claimbert.collecting import Collector
+from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.files import check_output
+from claimbert.page_file import PageFile, open_page_file
+from data.x_client import XClient
+from data.x_ids import post_id, read_post_ids
+
+# The options that decide which posts belong in a file, and so can't change between its runs.
+_JOB_OPTIONS = ("user", "post", "query", "since", "until", "exclude", "archive", "conversations")
+_USER = re.compile(r"(?:@|(?:https?://)?(?:\w+\.)?(?:x|twitter)\.com/)?(\w{1,15})/?(\?.*)?", re.A)
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_subparsers(dest="operation", metavar="OPERATION", required=True).add_parser
+    user = add("user", help="print a user's profile")
+    user.add_argument("user", metavar="NAME", help="a username, or a link to the profile")
+
+    timeline = add("timeline", help="a user's posts, newest first")
+    timeline.add_argument("user", metavar="NAME", help="a username, a link, or id:NUMBER")
+    timeline.add_argument(
+        "--exclude", action="append", choices=["replies", "retweets"], help="may be given twice"
+    )
+
+    tweet = add("tweet", help="posts by id, keeping any labels")
+    tweet.add_argument("posts", metavar="ID", nargs="*", help="a post's id, or a link to it")
+    tweet.add_argument("--ids", metavar="FILE", help="a list or table of ids; - for standard input")
+    add_reading_arguments(tweet)
+
+    replies = add("replies", help="the whole conversation around a post")
+    replies.add_argument("post", metavar="ID", help="the id of any post in it, or a link")
+
+    search = add("search", help="posts that match a query, newest first")
+    search.add_argument("query", help="in X's search syntax")
+    search.add_argument(
+        "--conversations", action="store_true", help="also fetch each hit's whole conversation"
+    )
+
+    for operation in (timeline, search):
+        for bound in ("--since", "--until"):
+            operation.add_argument(
+                bound, type=_time, metavar="TIME", help="2026-03-01 or 2026-03-01T09:00, in UTC"
+            )
+    for operation in (replies, search):
+        operation.add_argument("--archive", action="store_true", help="reach past the last 7 days")
+    for operation in (timeline, tweet, replies, search):
+        required = operation is not tweet  # ids typed by hand are their own limit
+        operation.add_argument(
+            "--limit", type=int, required=required, metavar="N", help="the most posts to hold"
+        )
+        operation.add_argument(
+            "--out", type=Path, required=required, metavar="FILE.jsonl", help="the file to add to"
+        )
+        operation.add_argument(
+            "--authors", action="store_true", help="add authors' profiles, which may cost more"
+        )
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.operation == "user":
+        print(json.dumps(XClient().user(_username(args.user)), indent=2))
+    elif args.operation == "tweet":
+        _collect_by_id(args)
+    elif args.operation == "timeline":
+        if not re.fullmatch(r"id:[0-9]{1,19}", args.user):
+            args.user = _username(args.user)
+        args.exclude = sorted(set(args.exclude or []))
+        with _collector(args) as collector:
+            collector.timeline(args.user, args.since, args.until, args.exclude)
+    elif args.operation == "replies":
+        args.post = post_id(args.post)
+        with _collector(args) as collector:
+            collector.replies(args.post, args.archive)
+            if reason := collector.pages.missing.get(args.post):
+                log.warning("post %s is %s, so only replies to it were sought", args.post, reason)
+    else:
+        with _collector(args) as collector:
+            collector.search(args.query, args.since, args.until, args.archive, args.conversations)
+
+
+def _collect_by_id(args: argparse.Namespace) -> None:
+    if bool(args.posts) == bool(args.ids):
+        raise ValueError("give either the ids themselves, or a file of them with --ids")
+    if args.ids and (args.limit is None or args.out is None):
+        raise ValueError("X charges for every post read, so --ids needs --limit and --out")
+    wanted: dict[str, dict[str, str]] = {post_id(text): {} for text in args.posts}
+    if args.ids:
+        wanted = read_post_ids(args.ids, columns_from(args))
+
+    with _collector(args) as collector:
+        pages = collector.pages
+        saved = [each for each in wanted if each in pages.posts and "label" in wanted[each]]
+        if stale := [each for each in saved if wanted[each]["label"] != pages.posts[each].label]:
+            log.warning(
+                "%d saved posts, such as %s, keep the label that they were first saved with",
+                len(stale),
+                stale[0],
+            )
+        collector.by_id(wanted)
+
+    missing = {each: pages.missing[each] for each in wanted if each in pages.missing}
+    for reason, count in Counter(missing.values()).items():
+        log.warning("%d of %d posts are missing: %s", count, len(wanted), reason)
+    if args.out:  # otherwise the pages are on standard output, and they hold this list
+        for each, reason in missing.items():
+            print(f"{each}\t{reason}")
+
+
+@contextlib.contextmanager
+def _collector(args: argparse.Namespace) -> Iterator[Collector]:
+    """A collector on the output file, with a progress bar, and a last word however it ends."""
+    if args.limit is not None and args.limit < 1:
+        raise ValueError("--limit must be at least 1")
+    client = XClient(args.authors)
+    job: dict[str, Any] = {"operation": args.operation}
+    job |= {name: getattr(args, name) for name in _JOB_OPTIONS if name in args}
+    with contextlib.ExitStack() as stack:
+        pages = PageFile(job)
+        if args.out:
+            if args.out.suffix.lower() not in (".jsonl", ".ndjson"):
+                raise ValueError(f"{args.out}: pages are saved as JSON Lines; end it in .jsonl")
+            check_output(args.out, [args.ids] if getattr(args, "ids", None) else [])
+            pages = stack.enter_context(open_page_file(args.out, job))
+        before = len(pages.posts)
+        limit = args.limit or before + len(args.posts)
+        bar = tqdm(
+            total=limit, initial=min(before, limit), unit=" posts", leave=False, disable=None
+        )
+        collector = Collector(client, pages, limit, on_saved=bar.update)
+        try:
+            with bar:
+                yield collector
+        except BaseException:
+            if args.out and pages.posts:
+                held = len(pages.posts)
+                log.info("%s holds %d posts; the same command will carry on", args.out, held)
+            raise
+    if args.out:
+        total = len(pages.posts)
+        log.info("%s holds %d posts, %d of them new", args.out, total, total - before)
+    if collector.stopped_at_limit:
+        log.info("stopped at --limit %d; run again with a higher one to carry on", limit)
+
+
+def _username(text: str) -> str:
+    if match := _USER.fullmatch(text):
+        return match[1].lower()
+    raise ValueError(f"{text!r} is not a username, which is 1 to 15 letters, digits or underscores")
+
+
+def _time(text: str) -> str:
+    try:
+        moment = datetime.fromisoformat(text)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time like 2026-03-01T09:00") from None
+    return f"{moment:%Y-%m-%dT%H:%M:%S}Z"
