@@ -1,3 +1,50 @@
-"""Find claims, and the arguments between them, in posts and comments."""
+"""Find claims, and the arguments between them, in posts and comments.
 
+>>> from claimbert import ClaimDetector
+>>> ClaimDetector.load("runs/claim").predict(["The dam was never inspected."])[0].label
+'claim'
+"""
+
+import importlib
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from claimbert.detector import ClaimDetector
+    from claimbert.miner import ArgumentMiner
+
+__all__ = ["ArgumentMiner", "ClaimDetector"]
 __version__ = "0.1.0"
+
+_HOMES = {"ClaimDetector": "claimbert.detector", "ArgumentMiner": "claimbert.miner"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import torch only when it is needed, so that `--help` answers at once."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def _check_that_our_packages_are_visible() -> None:
+    """`bert`, `tokenizer` and `data` are plain names, which a user's own modules may also have."""
+    home = Path(__file__).resolve().parent.parent
+    if sys.argv[:1] == ["-m"] and "claimbert" in sys.orig_argv and Path.cwd().resolve() != home:
+        # `python -m claimbert` puts the current folder on the path, and needs nothing from it.
+        sys.path[:] = [entry for entry in sys.path if entry != os.getcwd()]
+    for name in ("bert", "tokenizer", "data"):
+        loaded = sys.modules.get(name)
+        spec = loaded.__spec__ if loaded else importlib.util.find_spec(name)
+        places = spec and [spec.origin, *(spec.submodule_search_locations or ())]
+        found = next(filter(None, places or ()), None)
+        if found is None or Path(found).resolve() != home / name / "__init__.py":
+            raise ImportError(
+                f"{found or 'another module'} hides claimbert's own package '{name}'; "
+                "rename it, or run your program from another folder"
+            )
+
+
+_check_that_our_packages_are_visible()

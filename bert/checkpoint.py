@@ -1,0 +1,123 @@
+"""Move weights between our modules and checkpoint files, which name them as transformers does."""
+
+import contextlib
+import re
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from bert.safetensors import read_safetensors
+
+# Our name for each part, and the checkpoint's. A part that isn't listed has the same name in both.
+_RENAMED = [
+    (r"embeddings\.word\.", "embeddings.word_embeddings."),
+    (r"embeddings\.position\.", "embeddings.position_embeddings."),
+    (r"embeddings\.segment\.", "embeddings.token_type_embeddings."),
+    (r"embeddings\.norm\.", "embeddings.LayerNorm."),
+    (r"^bert\.layers\.", "bert.encoder.layer."),
+    (r"^(bert\..*attention)\.(query|key|value)\.", r"\1.self.\2."),
+    (r"^(bert\..*attention\.output)\.", r"\1.dense."),
+    (r"^(bert\..*)attention_norm\.", r"\1attention.output.LayerNorm."),
+    (r"^(bert\..*)feed_forward\.expand\.", r"\1intermediate.dense."),
+    (r"^(bert\..*)feed_forward\.contract\.", r"\1output.dense."),
+    (r"^(bert\..*)feed_forward_norm\.", r"\1output.LayerNorm."),
+    (r"^masked_words\.dense\.", "cls.predictions.transform.dense."),
+    (r"^masked_words\.norm\.", "cls.predictions.transform.LayerNorm."),
+    (r"^masked_words\.bias$", "cls.predictions.bias"),
+    (r"^next_sentence\.", "cls.seq_relationship."),
+]
+
+
+def stored_name(name: str) -> str:
+    """The name that one of our weights has in a checkpoint."""
+    for pattern, replacement in _RENAMED:
+        name = re.sub(pattern, replacement, name)
+    return name
+
+
+def stored_weights(model: nn.Module) -> dict[str, Tensor]:
+    """The weights of a model with a head, ready to be written."""
+    return {stored_name(name): weight.cpu() for name, weight in model.state_dict().items()}
+
+
+def read_weights(folder: Path) -> dict[str, Tensor]:
+    """Read a folder's weights, and bring the names in older checkpoints up to date."""
+    if (folder / "model.safetensors").exists():
+        weights = read_safetensors(folder / "model.safetensors")
+    elif (folder / "pytorch_model.bin").exists():
+        weights = read_pickled(folder / "pytorch_model.bin")
+    else:
+        raise ValueError(f"{folder} holds neither model.safetensors nor pytorch_model.bin")
+    return {_current_name(str(name)): weight for name, weight in weights.items()}
+
+
+def _current_name(name: str) -> str:
+    name = name.replace("LayerNorm.gamma", "LayerNorm.weight")
+    name = name.replace("LayerNorm.beta", "LayerNorm.bias")
+    return f"bert.{name}" if name.startswith(("embeddings.", "encoder.", "pooler.")) else name
+
+
+def read_pickled(path: Path) -> dict[str, Any]:
+    """Read a file from `torch.save`. `weights_only` stops it from running code."""
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            stored = torch.load(file, map_location="cpu", weights_only=True)
+        except MemoryError:
+            raise
+        except Exception:  # a damaged pickle can fail in nearly any way
+            stored = None
+    if not isinstance(stored, dict):
+        raise ValueError(f"{path} is cut off, is corrupt, or holds more than plain weights")
+    return stored
+
+
+def load_weights(
+    module: nn.Module,
+    weights: Mapping[str, Tensor],
+    prefix: str = "",
+    *,
+    source: Path,
+    optional: Sequence[str] = (),
+) -> None:
+    """Fill `module`, whose weights' names start with `prefix`, without copying.
+
+    Weights whose names start with one of `optional` keep their values if the file lacks them.
+    """
+    found = {}
+    for name, current in module.state_dict().items():
+        key = stored_name(prefix + name)
+        weight = weights.get(key)
+        if not isinstance(weight, Tensor):
+            if name.startswith(tuple(optional)):
+                continue
+            raise ValueError(f"{source}: the weight {key} is missing")
+        if weight.shape != current.shape:
+            raise ValueError(
+                f"{source}: the weight {key} has shape {tuple(weight.shape)}, "
+                f"where config.json calls for {tuple(current.shape)}"
+            )
+        found[name] = weight.float()
+    module.load_state_dict(found, strict=False, assign=True)
+
+
+@contextlib.contextmanager
+def without_weights() -> Iterator[None]:
+    """Build modules with shapes but no values. Drawing 110M numbers to discard takes seconds."""
+    with torch.device("meta"), _SkipInitialisation():
+        yield
+
+
+class _SkipInitialisation(torch.overrides.TorchFunctionMode):
+    """Even with no values to draw, `nn.init.normal_` would spend a second on importing."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if getattr(func, "__module__", None) == "torch.nn.init":
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **(kwargs or {}))

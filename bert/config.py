@@ -1,0 +1,88 @@
+"""The numbers that fix a BERT's shape, under the names they have in `config.json`."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# Keys of config.json that would make the network something other than BERT if they differed.
+_WHAT_BERT_IS = {
+    "model_type": "bert",
+    "hidden_act": "gelu",
+    "position_embedding_type": "absolute",
+    "is_decoder": False,
+    "add_cross_attention": False,
+}
+
+
+@dataclass(frozen=True)
+class BertConfig:
+    """The defaults are bert-base-uncased."""
+
+    vocab_size: int = 30522
+    hidden_size: int = 768
+    num_hidden_layers: int = 12
+    num_attention_heads: int = 12
+    intermediate_size: int = 3072
+    max_position_embeddings: int = 512
+    type_vocab_size: int = 2
+    hidden_dropout_prob: float = 0.1
+    attention_probs_dropout_prob: float = 0.1
+    layer_norm_eps: float = 1e-12
+    initializer_range: float = 0.02
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if field.type is int and not (type(value) is int and value > 0):
+                raise ValueError(f"{field.name} must be a whole number above 0, not {value!r}")
+            if field.type is float and not (type(value) in (int, float) and 0 <= value < 1):
+                raise ValueError(f"{field.name} must be at least 0 and below 1, not {value!r}")
+        if self.hidden_size % self.num_attention_heads:
+            raise ValueError(
+                f"hidden_size {self.hidden_size} can't be shared equally among "
+                f"{self.num_attention_heads} attention heads"
+            )
+
+    @classmethod
+    def from_folder(cls, folder: Path) -> "BertConfig":
+        """Read `config.json`. Keys that only other libraries use are passed over."""
+        path = folder / "config.json"
+        try:
+            stored = json.loads(path.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{path} is cut off or is not JSON ({error})") from None
+        if not isinstance(stored, dict) or not stored.keys() & {"model_type", "hidden_size"}:
+            raise ValueError(f"{path} does not describe a model")
+        for key, expected in _WHAT_BERT_IS.items():
+            if stored.get(key) not in (None, expected):
+                raise ValueError(
+                    f"{path}: {key} is {stored[key]!r}, and only BERT ({key} {expected!r}) can "
+                    "be loaded; try google-bert/bert-base-uncased"
+                )
+        names = stored.keys() & {field.name for field in dataclasses.fields(cls)}
+        try:
+            return cls(**{name: stored[name] for name in names})
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"model_type": "bert", "hidden_act": "gelu", **dataclasses.asdict(self)}
+
+
+def _size(layers: int, width: int, heads: int) -> BertConfig:
+    return BertConfig(
+        num_hidden_layers=layers,
+        hidden_size=width,
+        num_attention_heads=heads,
+        intermediate_size=4 * width,
+    )
+
+
+SIZES = {
+    "tiny": _size(layers=2, width=128, heads=2),
+    "small": _size(layers=6, width=384, heads=12),
+    "base": _size(layers=12, width=768, heads=12),
+    "large": _size(layers=24, width=1024, heads=16),
+}

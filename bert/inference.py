@@ -1,0 +1,97 @@
+"""Rebuild an encoder's dense layers for predicting: in fp32, a 16-bit type or int8.
+
+The dense layers are nearly all of BERT's arithmetic. Embeddings, layer norms and the running sum
+that passes from layer to layer stay in fp32, where they cost little and keep the error small.
+"""
+
+import platform
+from typing import cast
+
+import torch
+from torch import Tensor, nn
+
+from bert.model import BertModel, EncoderLayer
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def has_onednn(device: torch.device) -> bool:
+    """Whether the x86 kernels of oneDNN, a library that comes inside PyTorch, can be used."""
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+
+
+def cpu_has(*features: str) -> bool:
+    """Whether the processor has any of these instruction sets."""
+    found = torch.cpu.get_capabilities()
+    return any(found.get(feature) for feature in features)
+
+
+class FloatLinear(nn.Module):
+    """A dense layer in a fixed floating-point type."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.weight, self.bias = weight.to(dtype), bias.to(dtype)
+        # For fp32, PyTorch's default library is much slower than oneDNN on AMD processors.
+        self.use_onednn = dtype == torch.float32 and has_onednn(weight.device)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        hidden = hidden.to(self.weight.dtype)
+        if self.use_onednn:
+            linear = torch.ops.mkldnn._linear_pointwise
+            return linear(hidden, self.weight, self.bias, "none", [], "")
+        return nn.functional.linear(hidden, self.weight, self.bias)
+
+
+class Int8Linear(nn.Module):
+    """A dense layer that multiplies 8-bit integers.
+
+    Each output has its own scale, and so has each token, so that one of BERT's rare huge
+    activations costs only its own token's precision, and no text's result depends on its batch.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        # Without VNNI, pairs of products are summed in 16 bits, which full-range weights overflow.
+        top = 127 if cpu_has("avx512_vnni", "avx_vnni") else 63
+        self.scale = weight.abs().amax(dim=1).clamp(min=1e-12) / top
+        rounded = (weight / self.scale[:, None]).round().to(torch.int8)
+        self.weight = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self.zero = torch.zeros(len(weight), dtype=torch.int64)
+        self.bias = bias
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        largest = torch.maximum(hidden.amax(1, keepdim=True), -hidden.amin(1, keepdim=True))
+        scale = largest.clamp_(min=1e-12) / 127  # (T, 1)
+        # Shift to 1..255. The extra half turns the conversion's cutting-off into rounding.
+        shifted = torch.addcmul(torch.tensor(128.5), hidden, 1 / scale)
+        rounded = shifted.to(torch.int32).to(torch.uint8)  # two steps are faster than one
+        product = torch.ops.onednn.qlinear_pointwise(
+            rounded, 1.0, 128, self.weight, self.scale, self.zero,
+            None, 1.0, 0, torch.float32, "none", [], "",
+        )  # fmt: skip
+        return torch.addcmul(self.bias, product, scale, out=product)
+
+
+@torch.no_grad()
+def prepare_for_inference(model: BertModel, precision: str) -> None:
+    """Change `model` in place, on its device. Afterwards only `bert.packed.encode` can run it."""
+    if precision == "int8" and not has_onednn(model.pooler.dense.weight.device):
+        raise ValueError("int8 needs an x86 processor and --device cpu; use --precision auto")
+
+    def rebuilt(*parts: nn.Linear) -> nn.Module:
+        weight = torch.cat([p.weight for p in parts]) if parts[1:] else parts[0].weight.detach()
+        bias = torch.cat([p.bias for p in parts])
+        if precision == "int8":
+            return Int8Linear(weight, bias)
+        return FloatLinear(weight, bias, DTYPES[precision])
+
+    for layer in cast(list[EncoderLayer], model.layers):
+        attention, feed_forward = layer.attention, layer.feed_forward
+        attention.query_key_value = rebuilt(attention.query, attention.key, attention.value)
+        del attention.query, attention.key, attention.value
+        attention.add_module("output", rebuilt(attention.output))
+        feed_forward.add_module("expand", rebuilt(feed_forward.expand))
+        feed_forward.add_module("contract", rebuilt(feed_forward.contract))
+    model.eval()

@@ -1,0 +1,190 @@
+"""BERT's encoder (Devlin et al. 2019), in the order that data flows through it.
+
+    ids -> Embeddings -> EncoderLayer x N -> one vector for each token -> Pooler -> one for the text
+
+This file is the definition, written to be read. `bert/packed.py` computes the same numbers from
+the same weights, faster. In the shape comments, B is the number of texts in the batch, L their
+length in tokens, H the hidden size, A the number of attention heads, and D = H / A.
+"""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from bert.checkpoint import load_weights, read_weights, without_weights
+from bert.config import BertConfig
+from bert.hub import find_checkpoint
+
+
+class Embeddings(nn.Module):
+    """A token starts as the sum of three learnt vectors: what it is, where, and in which text."""
+
+    def __init__(self, config: BertConfig) -> None:
+        super().__init__()
+        self.word = nn.Embedding(config.vocab_size, config.hidden_size)
+        self.position = nn.Embedding(config.max_position_embeddings, config.hidden_size)
+        self.segment = nn.Embedding(config.type_vocab_size, config.hidden_size)
+        self.norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
+        self.dropout = nn.Dropout(config.hidden_dropout_prob)
+
+    def forward(self, ids: Tensor, positions: Tensor, segments: Tensor) -> Tensor:
+        summed = self.word(ids) + self.segment(segments) + self.position(positions)  # (B, L, H)
+        return self.dropout(self.norm(summed))
+
+
+class SelfAttention(nn.Module):
+    """Each token takes a weighted average of all the tokens, and chooses the weights itself.
+
+    Its *query* says what it looks for, each token's *key* says what that token offers, and the
+    *value* is what is handed over. Several heads do this side by side, each in D dimensions.
+    """
+
+    def __init__(self, config: BertConfig) -> None:
+        super().__init__()
+        self.heads = config.num_attention_heads
+        self.query = nn.Linear(config.hidden_size, config.hidden_size)
+        self.key = nn.Linear(config.hidden_size, config.hidden_size)
+        self.value = nn.Linear(config.hidden_size, config.hidden_size)
+        self.output = nn.Linear(config.hidden_size, config.hidden_size)
+        self.dropout = nn.Dropout(config.attention_probs_dropout_prob)
+
+    def forward(self, hidden: Tensor, is_real: Tensor) -> tuple[Tensor, Tensor]:
+        query = self.split_heads(self.query(hidden))
+        key = self.split_heads(self.key(hidden))
+        value = self.split_heads(self.value(hidden))
+
+        weights = attention_weights(query, key, is_real)  # (B, A, L, L)
+        mixed = self.dropout(weights) @ value  # (B, A, L, D)
+
+        joined = mixed.transpose(1, 2).flatten(2)  # (B, L, A, D) -> (B, L, H)
+        return self.output(joined), weights
+
+    def split_heads(self, vectors: Tensor) -> Tensor:
+        # (B, L, H) -> (B, L, A, D) -> (B, A, L, D)
+        return vectors.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+
+def attention_weights(query: Tensor, key: Tensor, is_real: Tensor) -> Tensor:
+    """How much each token (row) attends to each token (column). Every row sums to 1."""
+    # A sum of D products grows like the root of D. Unscaled, the softmax would be all or nothing.
+    scores = query @ key.transpose(-1, -2) / math.sqrt(query.size(-1))  # (B, A, L, L)
+    # Padding gets the lowest score there is, which the softmax turns into a weight of 0.
+    scores = scores.masked_fill(~is_real[:, None, None, :], torch.finfo(scores.dtype).min)
+    return scores.softmax(dim=-1)
+
+
+class FeedForward(nn.Module):
+    """A two-layer network that works on each token alone. Two thirds of a layer's weights."""
+
+    def __init__(self, config: BertConfig) -> None:
+        super().__init__()
+        self.expand = nn.Linear(config.hidden_size, config.intermediate_size)
+        self.contract = nn.Linear(config.intermediate_size, config.hidden_size)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return self.contract(nn.functional.gelu(self.expand(hidden)))  # H -> 4H -> H
+
+
+class EncoderLayer(nn.Module):
+    """Attention, then feed-forward. Each *adds* to the token's vector, which is then normalised."""
+
+    def __init__(self, config: BertConfig) -> None:
+        super().__init__()
+        self.attention = SelfAttention(config)
+        self.attention_norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
+        self.feed_forward = FeedForward(config)
+        self.feed_forward_norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
+        self.dropout = nn.Dropout(config.hidden_dropout_prob)
+
+    def forward(self, hidden: Tensor, is_real: Tensor) -> tuple[Tensor, Tensor]:
+        attended, weights = self.attention(hidden, is_real)
+        hidden = self.attention_norm(hidden + self.dropout(attended))
+        hidden = self.feed_forward_norm(hidden + self.dropout(self.feed_forward(hidden)))
+        return hidden, weights
+
+
+class Pooler(nn.Module):
+    """Turns the last vector of [CLS], the first token, into a summary of the whole text."""
+
+    def __init__(self, config: BertConfig) -> None:
+        super().__init__()
+        self.dense = nn.Linear(config.hidden_size, config.hidden_size)
+
+    def forward(self, first_token: Tensor) -> Tensor:
+        return torch.tanh(self.dense(first_token))  # (B, H)
+
+
+@dataclass(frozen=True)
+class BertOutput:
+    last_hidden_state: Tensor  # (B, L, H)
+    pooler_output: Tensor  # (B, H)
+    hidden_states: tuple[Tensor, ...] | None  # the embeddings, then each layer: (B, L, H)
+    attentions: tuple[Tensor, ...] | None  # each layer: (B, A, L, L)
+
+
+class BertModel(nn.Module):
+    """The whole encoder. Built from a config, it has random weights."""
+
+    def __init__(self, config: BertConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.embeddings = Embeddings(config)
+        self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.num_hidden_layers))
+        self.pooler = Pooler(config)
+        initialise(self, config)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        output_hidden_states: bool = False,
+        output_attentions: bool = False,
+    ) -> BertOutput:
+        """All three tensors are (B, L). The mask is 0 at padding; the type is 1 in a second text."""
+        self.check_length(input_ids.size(1))
+        positions = torch.arange(input_ids.size(1), device=input_ids.device)
+        segments = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
+        is_real = (torch.ones_like(input_ids) if attention_mask is None else attention_mask).bool()
+
+        hidden = self.embeddings(input_ids, positions, segments)
+        hidden_states, attentions = [hidden], []
+        for layer in self.layers:
+            hidden, weights = layer(hidden, is_real)
+            if output_hidden_states:
+                hidden_states.append(hidden)
+            if output_attentions:
+                attentions.append(weights)
+
+        return BertOutput(
+            last_hidden_state=hidden,
+            pooler_output=self.pooler(hidden[:, 0]),
+            hidden_states=tuple(hidden_states) if output_hidden_states else None,
+            attentions=tuple(attentions) if output_attentions else None,
+        )
+
+    def check_length(self, length: int) -> None:
+        limit = self.config.max_position_embeddings
+        if length > limit:
+            raise ValueError(f"{length} tokens are more than this model's {limit} positions")
+
+    @classmethod
+    def from_pretrained(cls, name_or_folder: str | Path) -> "BertModel":
+        """Load a checkpoint by its hub name or its folder, in fp32 and in eval mode."""
+        folder = find_checkpoint(name_or_folder, check=BertConfig.from_folder)
+        with without_weights():
+            model = cls(BertConfig.from_folder(folder))
+        load_weights(model, read_weights(folder), "bert.", source=folder)
+        return model.eval()
+
+
+def initialise(module: nn.Module, config: BertConfig) -> None:
+    """Draw small random weights, as Google did before pre-training."""
+    for part in module.modules():
+        if isinstance(part, nn.Linear | nn.Embedding):
+            nn.init.normal_(part.weight, std=config.initializer_range)
+        if isinstance(part, nn.Linear) and part.bias is not None:
+            nn.init.zeros_(part.bias)

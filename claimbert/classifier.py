@@ -1,0 +1,97 @@
+"""Run a classifier over many texts: in batches of like length, with long texts in windows."""
+
+import hashlib
+import itertools
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from bert.checkpoint import load_weights, read_weights
+from bert.heads import BertClassifier
+from bert.inference import prepare_for_inference
+from bert.packed import Tokens, pack
+from claimbert.devices import choose_device, choose_precision
+from claimbert.folder import find_model, open_model
+from claimbert.metrics import softmax
+
+# A CPU is fastest while a batch's activations stay in its cache. A GPU has to be kept full.
+BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32768}
+REMEMBERED = 8192  # recent inputs whose results are kept, since posts repeat
+# A text is a claim if any part of it is, so the window least like these labels speaks for it.
+_NOTHING_FOUND = ("no_claim", "none", "not_factual", "comment")
+
+
+def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
+    """Indices in batches of like length, each within the device's budget of tokens."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > BATCH_TOKENS[device.type]:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+@torch.no_grad()
+def text_logits(
+    model: BertClassifier, texts: Sequence[Sequence[Tokens]], labels: Sequence[str]
+) -> list[NDArray[np.float32]]:
+    """One row of logits for each text, given as its windows."""
+    inputs = list(itertools.chain.from_iterable(texts))
+    if not inputs:
+        return []
+    device = model.classifier.weight.device
+    batches = list(batches_by_length([len(tokens.ids) for tokens in inputs], device))
+    results = [model(pack([inputs[index] for index in batch], device)) for batch in batches]
+    logits = torch.cat(results).float().cpu().numpy()[np.argsort(np.concatenate(batches))]
+    ends = itertools.accumulate(map(len, texts), initial=0)
+    return [_combine(logits[start:end], labels) for start, end in itertools.pairwise(ends)]
+
+
+def _combine(windows: NDArray[np.float32], labels: Sequence[str]) -> NDArray[np.float32]:
+    if len(windows) == 1:
+        return windows[0].copy()
+    for label in _NOTHING_FOUND:
+        if label in labels:
+            return windows[softmax(windows)[:, labels.index(label)].argmin()].copy()
+    return windows.mean(0)
+
+
+class Classifier:
+    """A trained claim or stance model, ready to predict."""
+
+    def __init__(self, name_or_folder: str | Path, stage: str, device: str, precision: str) -> None:
+        self.folder, self.about = find_model(name_or_folder, stage)
+        where = choose_device("cpu" if (device, precision) == ("auto", "int8") else device)
+        precision = choose_precision(precision, where)
+        bert, self.encoder = open_model(self.folder, self.about)
+        self.model = BertClassifier(bert, len(self.about.labels))
+        load_weights(self.model, read_weights(self.folder), source=self.folder)
+        prepare_for_inference(self.model.to(where).eval().bert, precision)
+        self._recent: OrderedDict[bytes, NDArray[np.float32]] = OrderedDict()
+
+    def probabilities(self, texts: Sequence[Sequence[Tokens]]) -> list[dict[str, float]]:
+        """Each label's probability for each text. A text with no windows gets none."""
+        keys = [
+            hashlib.blake2b(repr(windows).encode(), digest_size=16).digest() for windows in texts
+        ]
+        new = {
+            k: text for k, text in zip(keys, texts, strict=True) if text and k not in self._recent
+        }
+        logits = text_logits(self.model, list(new.values()), self.about.labels)
+        self._recent.update(zip(new, logits, strict=True))
+        results: list[dict[str, float]] = [{} for _ in texts]
+        for key, result in zip(keys, results, strict=True):
+            if key in self._recent:
+                self._recent.move_to_end(key)
+                result.update(
+                    zip(self.about.labels, softmax(self._recent[key]).tolist(), strict=True)
+                )
+        while len(self._recent) > REMEMBERED:
+            self._recent.popitem(last=False)
+        return results

@@ -1,0 +1,115 @@
+"""Train a vocabulary or a model. Every stage runs with --stage alone, on the starter set.
+
+stages:
+  vocab    learn a WordPiece vocabulary from text
+  mlm      pre-train by guessing masked words
+  nsp      pre-train by telling whether one sentence follows another
+  claim    learn to find claims, from labelled rows
+  graph    learn argument graphs, from marked-up comments
+  stance   learn whether replies support, deny, query or comment
+
+examples:
+  claimbert train --stage claim --init small
+  claimbert train --stage claim --data labelled.csv --out runs/mine
+  claimbert train --stage mlm --data posts.txt
+  claimbert train --stage claim --init runs/mlm --data labelled.csv
+  claimbert train --stage claim --resume
+"""
+
+import argparse
+import dataclasses
+from typing import Any
+
+from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.training.settings import CHOICES, Settings, flag
+from data import Columns
+
+# Flags that only some stages understand.
+_ONLY_FOR = {
+    **dict.fromkeys(("binary", "meaning", "hold_out_topic"), ("claim",)),
+    **dict.fromkeys(("vocab_size", "add_pieces", "score"), ("vocab",)),
+    "balance": ("claim", "stance"),
+    "whole_words": ("mlm", "nsp"),
+    "nsp_alone": ("nsp",),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def add(group: Any, name: str, help: str, **options: Any) -> None:
+        if name in CHOICES:
+            options["choices"] = CHOICES[name]
+        elif options.get("type") in (int, float):
+            options["metavar"] = "N" if options["type"] is int else "X"
+        elif not options:
+            options["action"] = "store_true"
+        # A flag that isn't given stays None, and the recipe decides.
+        group.add_argument(flag(name), help=help, default=None, **options)
+
+    add(parser, "stage", "what to train", required=True)
+    add(
+        parser,
+        "data",
+        "files, folders or zips (default: the starter set)",
+        nargs="+",
+        metavar="PATH",
+    )
+    add(parser, "val", "validation data (default: a split of --data)", metavar="PATH")
+    add(
+        parser,
+        "init",
+        "the model to start from: base (the default), small, tiny, a hub name, a folder, or "
+        "random:tiny, random:small, random:base or random:large",
+        metavar="NAME_OR_FOLDER",
+    )
+    add(parser, "out", "where the result goes (default: runs/STAGE)", metavar="FOLDER")
+    add(parser, "vocab", "a new vocabulary for the starting model", metavar="FILE")
+    add(parser, "recipe", "ours, or the paper's")
+    add(parser, "resume", "continue the stopped run in --out, with its settings")
+    add(parser, "overwrite", "replace a model or a stopped run in --out")
+
+    group = parser.add_argument_group("learning (the defaults suit the stage and the model's size)")
+    add(group, "epochs", "passes over the data", type=int)
+    add(group, "max_steps", "train for so many batches (with --epochs: at most so many)", type=int)
+    add(group, "batch_size", "examples in a step, over all processes", type=int)
+    add(group, "lr", "the peak learning rate", type=float)
+    add(group, "dropout", "the encoder's dropout rate", type=float)
+    add(group, "max_length", "tokens in one input", type=int)
+    add(group, "seed", "the seed of all randomness (default: 0)", type=int)
+    either = argparse.BooleanOptionalAction
+    add(group, "hashtag_words", "keep a hashtag's words after [TAG]", action=either)
+
+    group = parser.add_argument_group("claim and stance")
+    add(group, "binary", "merge the classes into claim and no_claim")
+    add(group, "balance", "weight rare classes (soft: by the root), or sample equal numbers")
+    add(group, "meaning", "what your labels mean by a claim, for the model card", metavar="TEXT")
+    add(group, "hold_out_topic", "leave this topic out, to test on it later", metavar="TOPIC")
+
+    group = parser.add_argument_group("vocab, mlm and nsp")
+    add(group, "vocab_size", "pieces in the vocabulary (default: 30522)", type=int)
+    add(group, "add_pieces", "keep the vocabulary of --init, and add so many pieces", type=int)
+    add(group, "score", "how the next merge is chosen")
+    add(group, "whole_words", "mask all the pieces of a word together")
+    add(group, "nsp_alone", "don't go on with masked words beside the next sentence")
+
+    group = parser.add_argument_group("hardware")
+    add(group, "device", "auto, cpu, cuda, cuda:N or mps", metavar="D")
+    add(group, "precision", "auto is 16 bits where the hardware has them")
+    add(group, "accumulate", "split each batch into so many parts, to save memory", type=int)
+    add(group, "checkpoint_minutes", "time between checkpoints (default: 5)", type=float)
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    names = {field.name for field in dataclasses.fields(Settings)}
+    given = {k: value for k, value in vars(args).items() if k in names and value is not None}
+    for name in given.keys() & _ONLY_FOR.keys():
+        if args.stage not in _ONLY_FOR[name]:
+            raise ValueError(f"{flag(name)} is for --stage {' or '.join(_ONLY_FOR[name])}")
+    if (columns := columns_from(args)) != Columns():
+        given["columns"] = dataclasses.asdict(columns)
+
+    from claimbert.devices import reuse_freed_memory
+    from claimbert.training.run import train
+
+    reuse_freed_memory()
+    train(given)

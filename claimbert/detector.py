@@ -1,0 +1,98 @@
+"""`ClaimDetector`: a trained claim model, for use from Python."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from claimbert.classifier import Classifier
+
+CHUNK = 1024  # texts that are tokenised and sorted by length together
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str | None  # None for an empty text
+    probabilities: dict[str, float]  # empty for an empty text
+    truncated: bool = False  # only a model from the paper's recipe cuts long texts
+
+
+class ClaimDetector:
+    """Says whether texts make claims. Get one from `ClaimDetector.load`."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier = classifier
+        self.labels = tuple(classifier.about.labels)
+        self.uses_topics = classifier.about.uses_topics
+
+    @classmethod
+    def load(
+        cls, folder: str | Path, *, device: str = "auto", precision: str = "auto"
+    ) -> "ClaimDetector":
+        """Load what `train.py --stage claim` saved. Precision is auto, fp32, bf16, fp16 or int8."""
+        return cls(Classifier(folder, "claim", device, precision))
+
+    def predict(
+        self,
+        texts: Iterable[str],
+        topics: str | Iterable[str | None] | None = None,
+        *,
+        threshold: float | None = None,
+    ) -> list[Prediction]:
+        """One prediction for each text, in order.
+
+        A model that was trained with topics needs one for all the texts, or one for each. With
+        `threshold`, a two-class model says `claim` from that probability upwards.
+        """
+        check_texts(texts)
+        if threshold is None:
+            threshold = self._classifier.about.thresholds.get("claim")
+        elif "claim" not in self.labels or len(self.labels) != 2:
+            raise ValueError(f"a threshold needs a two-class model; this one has {self.labels}")
+        elif not 0 <= threshold <= 1:
+            raise ValueError(f"a threshold lies between 0 and 1, and {threshold} does not")
+        if topics is None or isinstance(topics, str):
+            pairs: Iterable[tuple[str, str | None]] = ((text, topics) for text in texts)
+        else:
+            pairs = zip(texts, topics, strict=True)
+        return [each for chunk in chunks(pairs, CHUNK) for each in self._predict(chunk, threshold)]
+
+    def _predict(
+        self, pairs: list[tuple[str, str | None]], threshold: float | None
+    ) -> Iterator[Prediction]:
+        encoder = self._classifier.encoder
+        texts = encoder.pieces(as_text(text) for text, _ in pairs)
+        topics: list[list[int] | None] = [None] * len(texts)
+        if self.uses_topics:
+            topics = list(encoder.pieces(as_text(topic) for _, topic in pairs))
+        inputs = list(zip(texts, topics, strict=True))
+        if any(text and topic == [] for text, topic in inputs):
+            raise ValueError("this model was trained with topics, so each text needs a topic")
+        windows = [encoder.windows(text, topic) if text else [] for text, topic in inputs]
+        for pair, scores in zip(inputs, self._classifier.probabilities(windows), strict=True):
+            label = max(scores, key=scores.__getitem__, default=None)
+            if scores and threshold is not None:
+                label = "claim" if scores["claim"] >= threshold else self.labels[0]
+            yield Prediction(label, scores, not (encoder.rules.windows or encoder.fits(*pair)))
+
+
+def check_texts(texts: object) -> None:
+    if isinstance(texts, str | bytes):
+        raise TypeError("give a list of texts, not one string: [text]")
+
+
+def as_text(value: object) -> str:
+    """None and NaN, which is how a data frame holds an empty cell, are empty texts."""
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    if not isinstance(value, str):
+        raise TypeError(f"a text must be a string, not {type(value).__name__}: {value!r:.40}")
+    return value
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    stream = iter(items)
+    while chunk := list(itertools.islice(stream, size)):
+        yield chunk

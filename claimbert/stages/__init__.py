@@ -1,0 +1,1 @@
+"""One module for each `--stage`. Each has a function `train(run)`."""

@@ -1,0 +1,67 @@
+"""From raw text to a model's input. Training and predicting both come through here."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from bert.packed import Tokens
+from tokenizer import WordPieceTokenizer, normalize_tweet
+from tokenizer.normalizer import normalize_aligned
+from tokenizer.wordpiece import truncate_pair
+
+
+@dataclass(frozen=True)
+class TextRules:
+    """How a model reads. Its folder stores these, so predicting can't drift from training."""
+
+    max_length: int
+    hashtag_words: bool  # keep a hashtag's words after [TAG]
+    windows: bool = True  # read a long text whole, in windows, where the thesis cuts it
+
+
+@dataclass(frozen=True)
+class TextEncoder:
+    tokenizer: WordPieceTokenizer
+    rules: TextRules
+
+    def normalize(self, text: str) -> str:
+        return normalize_tweet(text, self.rules.hashtag_words)
+
+    def pieces(self, texts: Iterable[str]) -> list[list[int]]:
+        """The ids of each text, without [CLS] and [SEP]."""
+        return [ids[1:-1] for ids in self.tokenizer.encode_ids([self.normalize(t) for t in texts])]
+
+    def pieces_and_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """The ids of one text, and the stretch of the raw text that each came from."""
+        aligned = normalize_aligned(text, self.rules.hashtag_words)
+        encoding = self.tokenizer.encode(aligned.text)
+        return encoding.ids[1:-1], [aligned.original_span(*span) for span in encoding.offsets[1:-1]]
+
+    def join(self, first: Sequence[int], second: Sequence[int] | None = None) -> Tokens:
+        """One input, cut to `max_length`. A pair loses tokens from its longer text first."""
+        start, separator = self.tokenizer.cls_id, self.tokenizer.sep_id
+        if second is None:
+            ids = [start, *first[: self.rules.max_length - 2], separator]
+            return Tokens(ids, len(ids))
+        first, second = truncate_pair(list(first), list(second), self.rules.max_length - 3)
+        return Tokens([start, *first, separator, *second, separator], len(first) + 2)
+
+    def fits(self, text: Sequence[int], context: Sequence[int] | None = None) -> bool:
+        return len(text) + (2 if context is None else len(context) + 3) <= self.rules.max_length
+
+    def windows(self, text: Sequence[int], context: Sequence[int] | None = None) -> list[Tokens]:
+        """Inputs that between them hold all of `text`, each after the `context`, such as a topic."""
+        parts, room = [text], self.rules.max_length - 2
+        if self.rules.windows and not self.fits(text, context):
+            if context is not None:
+                context = context[: max((room - 1) // 2, room - 1 - len(text))]
+                room -= len(context) + 1
+            parts = [text[start : start + room] for start in window_starts(len(text), room)]
+        return [self.join(part) if context is None else self.join(context, part) for part in parts]
+
+
+def window_starts(length: int, room: int) -> list[int]:
+    """Evenly spaced starts for windows of `room` tokens that overlap by a quarter or more."""
+    if length <= room:
+        return [0]
+    steps = -(-(length - room) // max(1, room * 3 // 4))
+    return [(length - room) * step // steps for step in range(steps + 1)]
