@@ -31,8 +31,8 @@ _MAY_TOUCH = {
     "broken heart": r"</3++",
 }
 _STAND_ALONE = {
-    "smile": r"=\)++|:-?\]|\^_*+\^",
-    "sad": r"=\(++|:-?\[",
+    "smile": r"=\)++|:-\]|\^_*+\^",
+    "sad": r"=\(++|:-\[",
     "crying": r"T_++T|;_++;",
     "laughing": r"[:=;]-?D++|xD++",
     "playful": r"[:;]-?[Pp]",

@@ -39,16 +39,18 @@ _STYLED = regex.compile(
     r"[\p{dt=Font}\p{dt=Wide}\p{dt=Narrow}\p{dt=Small}\p{dt=Circle}\p{dt=Square}\ufb00-\ufb06…]"
 )
 
+_PICTURE_HOST = r"pic\.(?:twitter|x)\.com"
 LINK = regex.compile(
     rf"""
     __URL__  # as the CDCP corpus writes one
-    | (?: https?://t\.co | pic\.(?:twitter|x)\.com ) / (?: (?!https?:) [A-Za-z0-9] )++
+    # X's own links have a known shape, and exports often glue them to what is around them.
+    | (?: https?://t\.co | {_PICTURE_HOST} ) / (?: (?!https?:|{_PICTURE_HOST}) [A-Za-z0-9] )++
     | (?: (?i: https? | ftp ) :// (?={_WORD})
         | (?: \G | (?<!{_WORD}|[@.\-]) )
           (?: (?i:www) \. (?={_WORD})
             # Without a path, "Amazon.com" is a name, and often the subject of the claim.
             | (?: [A-Za-z0-9\-]++ \. )++ (?:com|org|net|gov|edu|info|io|co|ly|be|me|gl|tv|uk|eu)
-              (?<!pic\.(?:twitter|x)\.com) / (?={_WORD}) ) )
+              (?<!{_PICTURE_HOST}) / (?={_WORD}) ) )
       (?: {_WORD} | [\-.~:/?\#@!$&'*+,;=%] | \( [^\s()]*+ \) )+
       (?<![.,:;!?'*])  # closing punctuation belongs to the sentence
     """,

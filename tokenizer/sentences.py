@@ -5,6 +5,7 @@ between. A decimal or a link has no gap inside it, so it can't be cut. The word 
 """
 
 import itertools
+import re
 import string
 from collections.abc import Iterator
 
@@ -41,15 +42,15 @@ _LIST_MARKER = regex.compile(r"[-*•‣▪–—>]|•.*|\(?(?:\d{1,2}|[a-z]|[i
 _WRAPPED_LINE = 60  # a line this long has probably run into the margin
 
 # A word ends at a space, or where a sentence plainly ends without one: 好。好 or "done.The next".
-_WORD = regex.compile(
+_WORD = re.compile(  # re, because its idea of a space is the same as str.strip's
     rf"""\S+?(?: (?!\S)
-    | (?<=[{_FIRM_STOPS}]) [{_FIRM_STOPS}{regex.escape(_CLOSERS)}]*+
-    | (?<=\p{{Ll}}{{2}}[.!?]) (?={_OPENING_WORD.pattern}\ ) )""",
-    regex.VERBOSE,
+    | (?<=[{_FIRM_STOPS}]) [{_FIRM_STOPS}{re.escape(_CLOSERS)}]*+
+    | (?<=[a-z]{{2}}[.!?]) (?={_OPENING_WORD.pattern}\ ) )""",
+    re.VERBOSE,
 )
 _LINE_BREAK = regex.compile(r"\r\n|[\n\r\x85\u2028]")
 _TAG = regex.compile(r"[#@]\w+|[:;]-?[DPp]\b")
-_CLAUSE = regex.compile(r"[^\s.,;][^.,;]*+[.,;]*+")
+_CLAUSE = re.compile(r"(?=\S)[^.,;]*+[.,;]*+")
 
 
 def split_sentences(text: str) -> list[Span]:

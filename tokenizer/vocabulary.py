@@ -69,8 +69,10 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
     """The pieces in a model folder, and the tokenizer's keyword arguments."""
     config_path, path = folder / "tokenizer_config.json", folder / "vocab.txt"
     config = _read_json(config_path)
+    normalizer: dict[str, Any] = {}
+    extra: dict[int, str] = {}
     if path.exists():
-        pieces, normalizer, extra = read_pieces(path), {}, {}
+        pieces = read_pieces(path)
     elif (path := folder / "tokenizer.json").exists():
         pieces, normalizer, extra = _read_tokenizer_json(path)
     else:
@@ -153,6 +155,8 @@ def _check_length(pieces: list[str], config: dict[str, Any], path: Path) -> None
     expected, slack = config.get("piece_count"), 0
     if expected is None:
         expected, slack = _read_json(path.with_name("config.json")).get("vocab_size"), _SPARE_ROWS
+    elif path.suffix == ".txt" and not path.read_bytes().endswith(b"\n"):
+        pieces = pieces[:-1]  # we end every line, so this one is not whole
     if isinstance(expected, int) and len(pieces) < expected - slack:
         raise ValueError(
             f"{path} is cut off: it has {len(pieces):,} pieces of {expected:,}; {_REMEDY}"

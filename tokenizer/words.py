@@ -56,7 +56,7 @@ class WordSplitter(dict[int, str]):
         """The words of `text`. A placeholder is one word, and keeps its capitals."""
         if "[" not in text:
             return text.translate(self).split()
-        words = []
+        words: list[str] = []
         for index, part in enumerate(_PLACEHOLDER.split(text)):
             words += [part] if index % 2 else part.translate(self).split()
         return words
