@@ -1,0 +1,52 @@
+"""What both outputs share: the choice of format, the page around the data, and the writing."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from claimbert.files import write_text
+
+# JSON lets these stand, but they would drive a terminal, break a line or fail to encode.
+_LEFT_RAW = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def choose_format(path: Path | None, extensions: Sequence[str]) -> str:
+    """The extension of `path`, if it is one of `extensions`. Standard output gets JSON."""
+    extension = ".json" if path is None else path.suffix.lower()
+    if extension not in extensions:
+        choices = f"{', '.join(extensions[:-1])} or {extensions[-1]}"
+        raise ValueError(f"{path}: the name picks the format, so it has to end in {choices}")
+    return extension
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=indent)
+    return _LEFT_RAW.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n"
+
+
+def as_page(name: str, content: Any) -> str:
+    """One HTML file that holds `content`, and the shared and `name`'s own styles and scripts."""
+
+    def read(file_name: str) -> str:
+        return resources.files("claimbert.pages").joinpath(file_name).read_text(encoding="utf-8")
+
+    return Template(read("page.html")).substitute(
+        title=name.capitalize(),
+        style=read("page.css") + read(f"{name}.css"),
+        body=read(f"{name}.html"),
+        # With no "<" in the data, nothing that a post says can end the element that holds it.
+        content=as_json(content).replace("<", "\\u003c"),
+        script=read("page.js") + read(f"{name}.js"),
+    )
+
+
+def write_output(text: str, path: Path | None) -> None:
+    if path is None:
+        sys.stdout.write(text)
+    else:
+        write_text(path, text)
