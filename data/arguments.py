@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -35,14 +36,44 @@ def read_arguments(paths: Iterable[str | Path]) -> list[ArgumentGraph]:
                 found = True
                 # Keyed, because `folder/*` names each document twice: as text and as annotation.
                 graphs[graph.where, number] = graph
-        if not found and Path(path).suffix.lower() not in (".txt", _BRAT):
+        # A brat folder, named file by file, also holds settings and documents not yet begun.
+        if not found and Path(path).suffix not in (".txt", _BRAT, ".conf"):
             raise ValueError(f"{path} holds no marked-up arguments; give {_FORMATS}")
         report_skipped(skipped, "not marked-up arguments")
     for note, count in notes.items():
         log.warning("%s: %d", note, count)
     if not graphs:
         raise ValueError(f"nothing is marked up in the given files; give {_FORMATS}")
-    return list(graphs.values())
+    return _with_one_spelling(list(graphs.values()))
+
+
+def _with_one_spelling(graphs: list[ArgumentGraph]) -> list[ArgumentGraph]:
+    """Types come from the data, so without this a typed "Fact" would be a class beside "fact"."""
+    spans = _usual_spellings("proposition", (p.type for g in graphs for p in g.propositions))
+    links = _usual_spellings("link", (link.type for g in graphs for link in g.links))
+    return [
+        replace(
+            graph,
+            propositions=[replace(span, type=spans[span.type]) for span in graph.propositions],
+            links=[replace(link, type=links[link.type]) for link in graph.links],
+        )
+        for graph in graphs
+    ]
+
+
+def _usual_spellings(kind: str, types: Iterable[str]) -> dict[str, str]:
+    commonest: dict[str, str] = {}
+    usual = {}
+    totals: Counter[str] = Counter()
+    for name, count in Counter(types).most_common():
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        usual[name] = commonest.setdefault(plain, name)
+        totals[usual[name]] += count
+        if usual[name] != name:
+            log.warning("the %s type %r is read as %r", kind, name, usual[name])
+    counts = ", ".join(f"{name} {count:,}" for name, count in totals.most_common())
+    log.info("%s types: %s", kind, counts or "none")  # where a misspelt one shows up
+    return usual
 
 
 def _read(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
@@ -67,7 +98,7 @@ def _read(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
         source.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
         or source.name == "standard input"
     ):
-        return _read_json(source)
+        return _read_json(source, notes)
     return None
 
 
@@ -90,7 +121,7 @@ def _read_pair(text: Source, annotation: Source, notes: Counter[str]) -> list[Ar
     return [replace(graph, id=text.path.stem, split=split, where=annotation.name)]
 
 
-def _read_json(source: Source) -> list[ArgumentGraph] | None:
+def _read_json(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
     graphs: list[ArgumentGraph] = []
     for line, value in _json_values(source):
         ours = isinstance(value, dict) and value.keys() & {"graphs", "propositions"}
@@ -103,7 +134,7 @@ def _read_json(source: Source) -> list[ArgumentGraph] | None:
             name = entry.get("id") if isinstance(entry, dict) else None
             where = f"{source.name}, {place}" + ("" if name is None else f" (id {name})")
             with _blame(where):
-                graph = parse_graph(entry)
+                graph = parse_graph(entry, notes)
                 split = split_named(graph.split) if graph.split else None
                 if graph.split and not split:
                     raise ValueError(f"the split {graph.split!r} has to be train, val or test")

@@ -90,8 +90,8 @@ def _plain(name: str | None) -> str | None:
 
 def _merge_repeats(records: Iterable[Record], notes: Counter[str]) -> list[_Node]:
     nodes = [
-        _Node(record, row, *map(_plain, (record.id, record.parent_id, record.conversation_id)))
-        for row, record in enumerate(records, start=1)
+        _Node(each, row, _plain(each.id), _plain(each.parent_id), _plain(each.conversation_id))
+        for row, each in enumerate(records, start=1)
     ]
     ids = {node.id for node in nodes}
     distinct: dict[object, _Node] = {}

@@ -1,5 +1,6 @@
 """Read the JSON that `claimbert mine` writes, after a person may have corrected it."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +23,7 @@ def graph_entries(value: Any) -> list[Any]:
     return [value]
 
 
-def parse_graph(entry: Any) -> ArgumentGraph:
+def parse_graph(entry: Any, notes: Counter[str]) -> ArgumentGraph:
     """The inverse of `ArgumentGraph.to_json`, allowing for the edits of a person."""
     if isinstance(entry, dict):
         _check_version(entry)
@@ -34,7 +35,7 @@ def parse_graph(entry: Any) -> ArgumentGraph:
         what = f"proposition {name}"
         if name in propositions:
             raise ValueError(f"two propositions have the id {name}; give one of them another")
-        start, end = _find_span(text, item, what, after=end)
+        start, end = _find_span(text, item, what, end, notes)
         propositions[name] = Proposition(start, end, _type(item, what), _probability(item, what))
     links = [
         NamedLink(
@@ -52,25 +53,27 @@ def parse_graph(entry: Any) -> ArgumentGraph:
     )
 
 
-def _find_span(text: str, item: Any, what: str, after: int) -> tuple[int, int]:
+def _find_span(text: str, item: Any, what: str, after: int, notes: Counter[str]) -> tuple[int, int]:
     """A proposition's offsets. Its words alone will do, since nobody should count characters."""
-    words = _value(item, "text", str, what, default="").strip()
-    if words and item.get("start") is None and item.get("end") is None:
-        start = text.find(words, after)
-        if start < 0 and text.count(words) != 1:
+    words = _value(item, "text", str, what, default="")
+    if not words or item.get("start") is not None or item.get("end") is not None:
+        start, end = _value(item, "start", int, what), _value(item, "end", int, what)
+        if not words or words.strip() == text[start:end].strip():
+            return start, end
+        # Mending a typo moves all that follows it. Any other mismatch could mean either side.
+        if end - start != len(words) or text.count(words, after) != 1:
             raise ValueError(
-                f"{what}, {excerpt(words)}, is not in the text after the proposition before it; "
-                "copy its words exactly, and list the propositions in order"
+                f"{what} has the text {excerpt(words)}, but its offsets give "
+                f'{excerpt(text[start:end])}; delete its "start" and "end" to go by its text'
             )
-        start = text.index(words) if start < 0 else start
-        return start, start + len(words)
-    start, end = _value(item, "start", int, what), _value(item, "end", int, what)
-    if words and words != text[start:end].strip():
+        notes["propositions found by their text, which has moved from their offsets"] += 1
+    start = text.find(words, 0 if text.count(words) == 1 else after)
+    if start < 0:
         raise ValueError(
-            f"{what} has the text {excerpt(words)}, but its offsets give "
-            f'{excerpt(text[start:end])}; delete its "start" and "end" to go by its text'
+            f"{what}, {excerpt(words)}, is not in the text after the proposition before it; "
+            "copy its words exactly, and list the propositions in order"
         )
-    return start, end
+    return start, start + len(words)
 
 
 def _check_version(document: dict[str, Any]) -> None:
@@ -87,6 +90,8 @@ def _value(item: Any, key: str, kind: Any, what: str, default: Any = None) -> An
     value = default if item.get(key) is None else item[key]
     if value is None:
         raise ValueError(f'{what} has no "{key}"; write it as `claimbert mine` does')
+    if isinstance(value, float) and value.is_integer():  # as a data frame writes 6
+        value = int(value)
     if not isinstance(value, kind) or isinstance(value, bool):
         raise ValueError(f'the "{key}" of {what} has to be {_KINDS[kind]}, not {value!r:.40}')
     return value

@@ -142,6 +142,7 @@ function drawLines() {
     left: offsetLeft, right: offsetLeft + offsetWidth,
     top: offsetTop, bottom: offsetTop + offsetHeight,
   }));
+  const rightmost = boxes.reduce((most, box) => Math.max(most, box.right), 0);
   fill(byId("lines"), links.map((link) => {
     const [from, to] = [boxes[link.source], boxes[link.target]];
     const support = isSupport(link); // ends in an arrow; any other link is dashed and ends in a bar
@@ -152,7 +153,7 @@ function drawLines() {
       return line(link, `M${x} ${y}V${from.top + 14}q0 6 6 6H${from.left}`, head);
     }
     const [x, y] = [to.right + 2, to.bottom - (support ? 12 : 26)];
-    const far = Math.max(from.right, to.right) + (lanes.get(link) + 1.5) * LANE;
+    const far = rightmost + (lanes.get(link) + 1.5) * LANE;
     const head = support ? `M${x + 7} ${y - 4}l-7 4l7 4` : `M${x + 1} ${y - 6}v12`;
     return line(link, `M${from.right} ${from.top + 16}H${far}V${y}H${x}`, head);
   }));
