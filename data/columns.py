@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any
@@ -47,12 +48,14 @@ _SPLITS = {
     **dict.fromkeys(("val", "dev", "valid", "validation", "development"), "val"),
     **dict.fromkeys(("test", "testing", "devtest"), "test"),
 }
+_NOT_A_NUMBER = re.compile(r"[^\d\s.,+-]")
+_LAST_RESORT = 10  # added to a rank
 
 
 @functools.lru_cache(maxsize=4096)
 def bare(name: str) -> str:
     """A name without case, spaces, punctuation or the "(2)" that marks a repeat."""
-    return re.sub(r" \(\d+\)$|[\W_]", "", name.casefold())
+    return re.sub(r" \(\d+\)$|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def is_usual(name: str, columns: Columns, roles: Iterable[str] = _RANKS) -> bool:
@@ -67,37 +70,32 @@ def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
     """Give each role its column, going by the names and values in the first rows of a file."""
     names = list(dict.fromkeys(name for row in sample for name in row))
     listed = ", ".join(repr(name[:40]) for name in names[:30]) + (", ..." if names[30:] else "")
-    chosen, label_trouble = {}, None
+    chosen = {}
     for role in _RANKS:
-        if (wanted := getattr(columns, role)) is None:
-            continue
-        if found := _named(wanted, names, sample):
-            chosen[role] = found
-        elif role == "text" or wanted.lower() != "none":
-            raise ValueError(
-                f"{where}: --{role}-column names {wanted!r}, but the columns are {listed}"
-            )
-    for role in _RANKS:
-        if getattr(columns, role) is not None:
-            continue
-        found_all = _candidates(role, [n for n in names if n not in chosen.values()], sample)
-        if role == "text" and not columns.header and len(names) == 1:
-            found_all = names
-        if role not in ("text", "label") or len(found_all) == 1:
-            chosen |= {role: found_all[0]} if found_all else {}
-            continue
-        if found_all:
-            trouble = f"{' and '.join(map(repr, found_all))} could each be the {role}"
-        else:
-            trouble = f"no column has a usual name for the {role}; the columns are {listed}"
-        message = f"{where}: {trouble}; pick one with --{role}-column"
-        if role == "text":
-            no_header = columns.header and not found_all
-            raise ValueError(message + " (add --no-header if those are not names)" * no_header)
-        label_trouble = message
-    return Layout(
-        {r: chosen[r] for r in _RANKS if r in chosen}, corpora.recognise(names), label_trouble
-    )
+        wanted = getattr(columns, role)
+        if wanted is not None and (name := _named(wanted, names, sample)):
+            chosen[role] = name
+        elif wanted is not None and (role == "text" or wanted.lower() != "none"):
+            message = f"--{role}-column names {wanted!r}, but the columns are {listed}"
+            raise ValueError(f"{where}: {message}")
+    if not columns.header and len(names) == 1:
+        chosen["text"] = names[0]
+    label_trouble, label_ambiguous = None, False
+    for role in (role for role in _RANKS if role not in chosen and getattr(columns, role) is None):
+        found = _candidates(role, [name for name in names if name not in chosen.values()], sample)
+        trouble = f"no column has a usual name for the {role}; the columns are {listed}"
+        if found:
+            trouble = f"{' and '.join(map(repr, found))} could each be the {role}"
+        trouble = f"{where}: {trouble}; pick one with --{role}-column"
+        if role == "text" and len(found) != 1:
+            hint = " (and add --no-header if those are not names)"
+            raise ValueError(trouble + hint if columns.header and not found else trouble)
+        if role == "label" and len(found) != 1:
+            label_trouble, label_ambiguous = trouble, bool(found)
+        elif found:
+            chosen[role] = found[0]
+    in_order = {role: chosen[role] for role in _RANKS if role in chosen}
+    return Layout(in_order, corpora.recognise(names), label_trouble, label_ambiguous)
 
 
 def value_at(row: Row, name: str) -> Any:
@@ -111,7 +109,7 @@ def value_at(row: Row, name: str) -> Any:
 
 
 def split_named(value: str) -> str | None:
-    """ "train", "val" or "test" for any usual spelling of them."""
+    """The split, of train, val and test, that `value` is a usual spelling of."""
     return _SPLITS.get(bare(value))
 
 
@@ -127,14 +125,18 @@ def split_of_path(path: PurePosixPath) -> str | None:
 def standard_row(record: Record) -> Row:
     """The record's columns, renamed so that they read back the same with no options.
 
-    Each chosen column takes its standard name. One that could be mistaken for it, or that the user
-    turned off, gets "original_" in front.
+    Each chosen column takes its standard name. One that could be mistaken for it gets "original_"
+    in front.
     """
     chosen = record.layout.chosen or {"text": "text"}
     names = _renaming(tuple(record.fields), tuple(chosen.items()))
     row = {names[name]: value for name, value in record.fields.items()}
-    for name in map(_STANDARD_NAMES.__getitem__, chosen):
-        row[name] = getattr(record, name)
+    for role in chosen:
+        name = _STANDARD_NAMES[role]
+        if name not in row or name.endswith("id"):  # it lay nested, or may have been a number
+            row[name] = getattr(record, name)
+    if record.topic:
+        row["topic"] = record.topic
     if record.split:
         row["split"] = record.split
     if record.corpus:  # the renamed header no longer tells it
@@ -173,12 +175,10 @@ def _candidates(role: str, names: list[str], sample: Sequence[Row]) -> list[str]
             continue
         values = [row[name] for row in sample if row.get(name) not in (None, "")]
         if role == "text":  # "comments" may be a count, and "claim" a label
-            wordy = any(isinstance(v, str) and re.search(r"[^\d\s.,+-]", v) for v in values)
-            if wordy or not any(isinstance(value, dict | list) for value in values):
-                ranks[name] = (not wordy and rank > 0, rank, not wordy)
-        elif role == "split":  # a column named "set" may mean anything
-            if not values or any(split_named(str(value)) for value in values):
-                ranks[name] = (not values, rank, False)
-        elif role == "label" or not any(isinstance(value, dict | list) for value in values):
-            ranks[name] = (False, rank, False)
+            wordy = any(isinstance(value, str) and _NOT_A_NUMBER.search(value) for value in values)
+            rank += 0 if wordy else _LAST_RESORT
+        elif role == "split" and values and not any(split_named(str(value)) for value in values):
+            continue  # a column named "set" may mean anything
+        if not values or not all(isinstance(value, dict | list) for value in values):
+            ranks[name] = rank
     return [name for name, rank in ranks.items() if rank == min(ranks.values())]

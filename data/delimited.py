@@ -131,8 +131,8 @@ def _cells(lines: "_Lines", dialect: Dialect, name: str) -> Iterator[tuple[int, 
                 cells = parsed
             elif joined or lines.ended or (len(cells) != dialect.width > 1):
                 raise ValueError(
-                    f"{name}, line {lines.number}: a quoted cell doesn't close properly; double each "
-                    'quote inside it (""), or pass --no-quoting if quotes are just text in this file'
+                    f"{name}, line {lines.number}: a quoted cell doesn't close properly; double "
+                    'each quote inside it (""), or pass --no-quoting if quotes are just text here'
                 )
             elif not warned:
                 log.warning("%s, line %d: stray quotes are kept as text", name, lines.number)

@@ -50,7 +50,7 @@ def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int,
 def named_rows(
     rows: Iterable[tuple[int, list[Any]]], header_line: int, columns: Columns, name: str
 ) -> Iterator[tuple[int, Row]]:
-    """The (line, cells) below `header_line` as (line, row), less blank rows and repeated headers."""
+    """The (line, cells) below `header_line` as (line, row), less blanks and repeated headers."""
     header: list[Any] | None = None
     names: list[str] = []
     unnamed: list[str] = []

@@ -30,9 +30,8 @@ def json_values(pieces: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
             line = text.line
             try:
                 value = text.value()
-            except _InvalidJSON:
-                rest = text.buffer[text.at :].rstrip()
-                if first or not text.ended or "\n" in rest:
+            except _CutOff:
+                if first:
                     raise
                 log.warning("%s, line %d: the last line is cut off, and is left out", name, line)
                 return
@@ -53,8 +52,8 @@ def _items(text: "_Text") -> Iterator[tuple[int, Any]]:
     text.advance(text.at + 1)
 
 
-class _InvalidJSON(ValueError):
-    """Bad syntax, as against a value that is past a limit."""
+class _CutOff(ValueError):
+    """The text ends partway through a line of JSON."""
 
 
 class _Text:
@@ -62,7 +61,7 @@ class _Text:
 
     def __init__(self, pieces: Iterable[str], name: str) -> None:
         self.pieces, self.name = iter(pieces), name
-        self.buffer, self.at, self.line, self.ended = "", 0, 1, False
+        self.buffer, self.at, self.line = "", 0, 1
 
     def advance(self, to: int) -> None:
         self.line += self.buffer.count("\n", self.at, to)
@@ -83,15 +82,13 @@ class _Text:
                 value, end = _DECODER.raw_decode(self.buffer, self.at)
                 break
             except json.JSONDecodeError as error:
-                line = self.line + self.buffer.count("\n", self.at, error.pos)
                 # No token spans lines, so more text can't mend a fault before the last line.
-                hopeless = self.buffer[error.pos :].strip().count("\n") > 0
-                if not hopeless and len(self.buffer) - self.at > limits.MAX_ROW_CHARACTERS:
+                if "\n" in self.buffer[error.pos :].strip():
+                    raise self._explain(error, at_end=False) from None
+                if len(self.buffer) - self.at > limits.MAX_ROW_CHARACTERS:
                     raise limits.row_too_long(self.name, self.line) from None
-                if hopeless or not self._grow():
-                    cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-                    start = f", in the value that starts on line {self.line}" * (line != self.line)
-                    raise self.invalid(line, cause + start) from None
+                if not self._grow():
+                    raise self._explain(error, at_end=True) from None
             except RecursionError:
                 raise _too_deep(where) from None
             except ValueError:
@@ -104,10 +101,20 @@ class _Text:
         self.advance(end)
         return value
 
-    def invalid(self, line: int, cause: str) -> ValueError:
-        return _InvalidJSON(
-            f"{self.name}, line {line}: not valid JSON ({cause}); mend it, or export the file again"
-        )
+    def invalid(self, line: int, cause: str, kind: type[ValueError] = ValueError) -> ValueError:
+        return kind(f"{self.name}, line {line}: not valid JSON ({cause}); mend or export it again")
+
+    def _explain(self, error: json.JSONDecodeError, at_end: bool) -> ValueError:
+        line = self.line + self.buffer.count("\n", self.at, error.pos)
+        rest = self.buffer[error.pos :].strip()
+        one_line = "\n" not in self.buffer[self.at :].strip()
+        if at_end and one_line and (not rest.endswith("}") or "Unterminated" in error.msg):
+            return self.invalid(self.line, "it is cut off or is not JSON at all", _CutOff)
+        cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        cause += f" at {rest[:20]!r}" if rest else " at the end"
+        if line != self.line:
+            cause += f", in the value that starts on line {self.line}"
+        return self.invalid(line, cause)
 
     def _grow(self) -> bool:
         """Double what is unread, so that parsing a long value again and again stays linear."""
@@ -117,8 +124,9 @@ class _Text:
             parts.append(piece)
             if (wanted := wanted - len(piece)) < 0:
                 break
-        self.buffer, self.at, self.ended = "".join(parts), 0, len(parts) == 1
-        return not self.ended
+        if len(parts) > 1:
+            self.buffer, self.at = "".join(parts), 0
+        return len(parts) > 1
 
 
 def _depth(value: Any) -> int:

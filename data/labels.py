@@ -6,6 +6,7 @@ it is a claim. So the labels of each corpus are looked at together.
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -40,9 +41,14 @@ _WORTH = _spelt(
 _CLAIMBUSTER = _WORTH | {"-1": "not_factual", "0": "unimportant", "1": "check_worthy"}
 # Its order is also the order of the classes.
 _BINARY = {
-    **{NO_CLAIM: NO_CLAIM, CLAIM: CLAIM},
-    **{"none": NO_CLAIM, "for": CLAIM, "against": CLAIM},
-    **{"not_factual": NO_CLAIM, "unimportant": CLAIM, "check_worthy": CLAIM},
+    NO_CLAIM: NO_CLAIM,
+    CLAIM: CLAIM,
+    "none": NO_CLAIM,
+    "for": CLAIM,
+    "against": CLAIM,
+    "not_factual": NO_CLAIM,
+    "unimportant": CLAIM,
+    "check_worthy": CLAIM,
 }
 
 
@@ -76,10 +82,8 @@ def labelled(
     report(mapping, counts)
     kept = [replace(record, label=mapping[record.corpus, record.label or ""]) for record in kept]
     found = sorted(set(mapping.values()), key=_place)
-    if classes is None and len(found) > 2 and set(TWO_CLASSES) <= set(found):
-        other = next(record for record in kept if record.label not in TWO_CLASSES)
-        message = "%s: %r is a class beside claim and no_claim; correct it or pass --binary if it shouldn't be"
-        log.warning(message, other.where, other.label)
+    if classes is None and len(found) > 2:
+        _warn_of_odd_class(kept)
     return kept, found if classes is None else list(classes)
 
 
@@ -130,13 +134,25 @@ def _usable(records: Iterable[Record]) -> list[Record]:
         rows = f"{skipped[reason]:,} row{'s' * (skipped[reason] > 1)}"
         if not record.layout.label_trouble:
             log.warning("skipped %s with %s (first at %s)", rows, reason, record.where)
-        elif kept and "could each be" not in reason:
+        elif kept and not record.layout.label_ambiguous:
             log.warning("skipped %s: %s", rows, reason)
         else:
             raise ValueError(reason)
     if not kept:
         raise ValueError("no row has both a text and a label; `claimbert label` adds labels")
     return kept
+
+
+def _warn_of_odd_class(records: list[Record]) -> None:
+    """One typing slip, or a spreadsheet's row of totals, turns a two-class file into three."""
+    odd = [record for record in records if _key(record.label or "") not in _TWO_CLASS]
+    beside_claims = set(TWO_CLASSES) <= {record.label for record in records}
+    if odd and (beside_claims or len(odd) <= max(1, len(records) / 50)):
+        log.warning(
+            "%s: the label %r makes more than two classes; if you meant two, correct it",
+            odd[0].where,
+            odd[0].label,
+        )
 
 
 def _onto(mapping: dict[Spelling, str], classes: Sequence[str]) -> dict[Spelling, str]:
@@ -153,8 +169,9 @@ def _onto(mapping: dict[Spelling, str], classes: Sequence[str]) -> dict[Spelling
 
 
 def _whole(label: str) -> str:
-    """The label without the ".0" that a spreadsheet gives a whole number."""
-    number = re.fullmatch(r"\+?(-?\d+)([.,]0{1,2})?", label)
+    """The label, with a whole number such as 1.0 or 1E+00 in its plainest form."""
+    plain = unicodedata.normalize("NFKC", label).replace("\u2212", "-")
+    number = re.fullmatch(r"\+?(-?\d+)(\.0+|,00?)?([eE]\+?0+)?", plain)
     return number[1] if number else label
 
 

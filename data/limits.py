@@ -1,4 +1,4 @@
-"""Limits on what is read. They lie far above real use, and stop a damaged file from eating memory."""
+"""Limits on what is read. They lie far above real use, and keep a bad file from eating memory."""
 
 MAX_ROW_CHARACTERS = 32_000_000  # a full page from X's API is a few million
 MAX_JSON_DEPTH = 100

@@ -36,21 +36,12 @@ def is_page(value: Row) -> bool:
     """Whether `value` is a whole reply from API v2. It may hold users, or only errors."""
     if "data" not in value:
         return bool(value) and value.keys() <= _PAGE_KEYS
-    marked = len(value.keys() & _PAGE_KEYS) > 1
-    return (
-        "text" not in value
-        and all(
-            "id" in item
-            and (
-                ("text" in item and marked)
-                or "username" in item
-                and "text" not in item
-                or is_post(item)
-            )
-            for item in _objects(value["data"])
-        )
-        and (marked or bool(_objects(value["data"])))
-    )
+    items = _objects(value["data"])
+    if "text" in value:
+        return False
+    if len(value.keys() & _PAGE_KEYS) > 1:  # others wrap rows in "data" too, but without these
+        return all("id" in item and ("text" in item or "username" in item) for item in items)
+    return bool(items) and all(map(is_post, items))
 
 
 def is_post(value: Row) -> bool:
@@ -81,7 +72,7 @@ def flat_post(post: Row, notes: Mapping[str, str]) -> Row:
 
 
 def archive_notes(items: Iterable[Any]) -> dict[str, str]:
-    """The long texts in an archive's note-tweet.js by time, which alone ties them to their posts."""
+    """The long texts in an archive's note-tweet.js, by the time that ties each to its post."""
     notes = {}
     for item in items:
         note = _object(_object(item).get("noteTweet"))
@@ -166,7 +157,7 @@ def _unescape(text: str) -> str:
 
 
 def _iso_time(value: Any) -> Any:
-    """ "Sun Mar 01 09:00:00 +0000 2026" as API v2 would write it. Anything else is left alone."""
+    """A time such as "Sun Mar 01 09:00:00 +0000 2026" as API v2 writes it; any other as it is."""
     try:
         _, month, rest = value.split(" ", 2)  # %b would follow the user's locale
         moment = datetime.strptime(f"{_MONTHS.index(month) + 1} {rest}", "%m %d %H:%M:%S %z %Y")

@@ -18,6 +18,7 @@ from data.sources import BYTE_ORDER_MARK, Source, decode, report_skipped, walk, 
 
 log = logging.getLogger(__name__)
 
+_NO_OVERRIDES = Columns()
 _TABLES = {".csv", ".tsv", ".tab"}
 _JSON = {".json", ".jsonl", ".ndjson", ".js"}
 _IN_FOLDERS = (_TABLES | _JSON | {".txt", ".xlsx"}) - {".js"}
@@ -37,12 +38,13 @@ _OTHER_FORMATS = {
 }
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 1000, 1_000_000, 200
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
+_BLANKS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # a failed formula
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}\.0")
 _WRAPPED_ID = re.compile(r"""'(\d+)|="(\d+)"|(\d{1,15})\.0""")
 
 
-def read_records(paths: Iterable[str | Path], columns: Columns = Columns()) -> Iterator[Record]:  # noqa: B008
-    """Every row of `paths` in order. A path is a file, a folder, a zip, or "-" for standard input."""
+def read_records(paths: Iterable[str | Path], columns: Columns = _NO_OVERRIDES) -> Iterator[Record]:
+    """Every row of `paths`, in order: files, folders, zips, or "-" for standard input."""
     announced: set[str] = set()
     for path in [paths] if isinstance(paths, str | Path) else paths:
         skipped, found = [], False
@@ -128,7 +130,7 @@ def _records(source: Source, columns: Columns, announced: set[str]) -> Iterator[
 def _announce(layout: Layout, source: Source, announced: set[str]) -> None:
     choices = ", ".join(f"{role} = {name!r}" for role, name in layout.chosen.items())
     choices += f" (laid out like the {layout.corpus} corpus)" if layout.corpus else ""
-    if choices not in announced:
+    if choices not in announced and list(layout.chosen.values()) != ["text"]:
         announced.add(choices)
         log.info("%s: columns %s", source.name, choices)
 

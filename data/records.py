@@ -33,6 +33,7 @@ class Layout:
     corpus: str | None = None
     # Why no column is the label. It is an error only to the commands that need labels.
     label_trouble: str | None = None
+    label_ambiguous: bool = False  # several could be, as against none
 
 
 @dataclass(slots=True)

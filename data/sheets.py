@@ -17,6 +17,7 @@ from data.sources import open_zip
 log = logging.getLogger(__name__)
 
 MAX_SHEET_ROWS = 1_048_576
+_SPARE_COLUMNS = 50
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
@@ -93,9 +94,6 @@ def _padded(
             width = len(cells)
             cells = cells + [""] * _SPARE_COLUMNS
         yield line, cells + [""] * (width - len(cells))
-
-
-_SPARE_COLUMNS = 10
 
 
 def _plain(value: Any) -> Any:

@@ -122,7 +122,7 @@ def decode(stream: io.BufferedReader, name: str, encoding: str | None = None) ->
             yield piece
     except UnicodeError:
         raise ValueError(
-            f"{name}, line {line} or soon after: not {encoding} text; name its encoding with --encoding"
+            f"{name}, line {line} or soon after: not {encoding} text; name another --encoding"
         ) from None
 
 

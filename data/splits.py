@@ -112,7 +112,7 @@ def split_groups(
 
 
 def balanced_rows(labels: Sequence[Hashable], seed: int) -> list[int]:
-    """The numbers of as many rows of each label as the rarest has. Rows without one are left out."""
+    """The numbers of as many rows of each label as the rarest has. Unlabelled rows get no place."""
     rows: dict[Hashable, list[int]] = defaultdict(list)
     for row, label in enumerate(labels):
         if label is not None:

@@ -1,0 +1,93 @@
+"""Label posts as claim or not in the terminal, with one key for each.
+
+Every answer is saved at once. Run the same command again to carry on. The result trains as it is.
+
+keys:  c claim   n not a claim   s skip   u undo   q quit
+
+examples:
+  claimbert label posts.csv --out labels.csv --sample 200        a test set, drawn at random
+  claimbert label posts.csv --out labels.csv                     training rows, in order
+  claimbert label posts.csv --out labels.csv --model runs/claim  the model's hardest posts first
+"""
+
+import argparse
+import logging
+import sys
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from tqdm import tqdm
+
+from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.files import check_output, locked
+from claimbert.labelling import picking, session
+from claimbert.labelling.answers import Answers
+from claimbert.labelling.keyboard import full_screen
+from claimbert.tables import check_format
+from data import Record, read_records
+
+log = logging.getLogger(__name__)
+
+_POSTS_PER_SITTING = 10_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="files, folders or zips of posts")
+    add("--out", type=Path, required=True, metavar="FILE", help=".csv, .tsv, .jsonl, .json, .xlsx")
+    # A test set that a model had picked would no longer be a fair measure.
+    order = parser.add_mutually_exclusive_group().add_argument
+    order("--sample", type=_positive, metavar="N", help="label N random posts, marked as test")
+    order("--model", type=Path, metavar="FOLDER", help="show its least certain posts first")
+    add("--pool", type=_positive, default=1000, metavar="N", help="most posts for --model to score")
+    add("--topic", help="the topic of posts that have none, for a model that needs one")
+    add("--revisit", action="store_true", help="show skipped posts again")
+    add("--seed", type=int, default=0, metavar="N", help="for the sample and the pool (default: 0)")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if "-" in args.files:
+        raise ValueError("label reads its keys from standard input; save the posts to a file")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise ValueError("label needs a terminal; run it without a pipe or a redirection")
+    check_format(args.out)
+    check_output(args.out, args.files)
+    lock = args.out.with_name(f".{args.out.name}.lock")
+    with locked(lock, f"{args.out} is being labelled in another window; quit that one first"):
+        answers = Answers(args.out)
+        split = "test" if args.sample else "train"
+        if posts := _pick(args, answers, split):
+            with full_screen() as keys:
+                session.ask(posts, answers, split, keys)
+        elif not args.sample:
+            hint = "; --revisit shows the skipped ones" if answers.skipped else ""
+            log.info("no post is left to label%s", hint)
+    if args.sample:
+        tests = sum(row["split"] == "test" for row in answers.rows)
+        log.info("the sample has %d of its %d posts", tests, args.sample)
+    log.info("%s: %s", args.out, session.tally(answers))
+
+
+def _pick(args: argparse.Namespace, answers: Answers, split: str) -> list[Record]:
+    records = read_records(args.files, columns_from(args))
+    if args.topic:
+        records = (replace(record, topic=record.topic or args.topic) for record in records)
+    with tqdm(records, "reading", unit=" rows", leave=False, disable=None) as progress:
+        posts = picking.waiting(progress, answers, split, args.revisit)
+        if args.sample:
+            return picking.random_sample(posts, args.sample - len(answers.tests), args.seed)
+        if args.model:
+            from claimbert import ClaimDetector
+
+            return picking.least_certain(
+                posts, ClaimDetector.load(args.model), args.pool, args.seed
+            )
+        return [record for _, record in islice(posts, _POSTS_PER_SITTING)]
+
+
+def _positive(value: str) -> int:
+    if not value.isdecimal() or int(value) < 1:
+        raise argparse.ArgumentTypeError("give a whole number above zero")
+    return int(value)

@@ -1,0 +1,89 @@
+"""The labels given so far. Each change is on disk, whole, before the next post is shown."""
+
+import json
+from pathlib import Path
+
+from claimbert.files import write_text
+from claimbert.tables import write_rows
+from data import Record, read_records
+from data.cleaning import duplicate_key, fingerprint
+from data.columns import set_aside, standard_row
+from data.splits import thread_of
+from tokenizer import normalize_tweet
+
+_SKIPS_VERSION = 1
+
+
+def post_key(record: Record) -> int:
+    """The same number for a post and its duplicates, or 0 for an empty post."""
+    return fingerprint(duplicate_key(normalize_tweet(record.text)))
+
+
+class Answers:
+    """The labelled rows in `path`. Skipped posts are listed in a hidden file beside it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._skips_path = path.with_name(f".{path.name}.skipped")
+        records = _read_labelled(path)
+        self.rows = [record.fields for record in records]
+        self.skipped = self._read_skips() if path.exists() else set()
+        # As the file stood at the start, for choosing what to show:
+        self.seen = {post_key(record) for record in records}
+        self.tests = [record for record in records if record.split == "test"]
+        self.test_threads = {thread_of(record) or record.id for record in self.tests} - {None}
+
+    def add(self, record: Record, label: str | None, split: str) -> None:
+        """Save the answer for `record`, where None is a skip."""
+        if label is None:
+            self.skipped.add(post_key(record))
+        else:
+            row = standard_row(record)
+            if record.corpus:  # a new label doesn't have that corpus's meaning
+                del row["corpus"]
+            for name, value in (("label", label), ("split", split)):
+                if row.get(name) not in (None, ""):
+                    row[set_aside(name, row)] = row[name]
+                row[name] = value
+            self.rows.append(row)
+        self._save(skips_changed=label is None)
+
+    def take_back(self, record: Record, label: str | None) -> None:
+        """Undo the latest `add`."""
+        if label is None:
+            self.skipped.discard(post_key(record))
+        else:
+            self.rows.pop()
+        self._save(skips_changed=label is None)
+
+    def _save(self, skips_changed: bool) -> None:
+        new = not self.path.exists()  # then any list of skips is left from a deleted file
+        if skips_changed or (new and self._skips_path.exists()):
+            skips = {"version": _SKIPS_VERSION, "posts": sorted(self.skipped)}
+            write_text(self._skips_path, json.dumps(skips))
+        write_rows(self.rows, self.path)
+
+    def _read_skips(self) -> set[int]:
+        if not self._skips_path.exists():
+            return set()
+        try:
+            skips = json.loads(self._skips_path.read_bytes())
+            if skips["version"] == _SKIPS_VERSION:
+                return set(skips["posts"])
+        except (ValueError, LookupError, TypeError):
+            pass
+        raise ValueError(
+            f"{self._skips_path} is damaged or from a newer claimbert; "
+            "delete it, and the posts that you skipped will come up again"
+        )
+
+
+def _read_labelled(path: Path) -> list[Record]:
+    records = list(read_records([path])) if path.exists() else []
+    for record in records:
+        if not {"text", "label", "split"} <= record.fields.keys():
+            raise ValueError(
+                f"{record.where}: this is not a file of answers, which has the columns text, "
+                "label and split; name a new file with --out"
+            )
+    return records

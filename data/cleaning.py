@@ -1,0 +1,224 @@
+"""Sanitise posts as Baker (2022) does: keep English, merge duplicates, balance and split.
+
+Rows wait on disk while memory holds a few numbers for each, so a large file needs little of it.
+"""
+
+import hashlib
+import json
+import logging
+import re
+import tempfile
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from data import labels, splits
+from data.columns import set_aside, standard_row
+from data.labels import Spelling
+from data.records import Record, Row
+
+log = logging.getLogger(__name__)
+
+_RETWEET_PREFIX = re.compile(r"\[RT\] ?:? ?\[MEN\] ?:? ?")
+_ENGLISH_NAMES = {"eng": "en", "english": "en"}
+# When copies lie in different splits, the held-out one keeps the post.
+_SPLITS_BY_PRIORITY = (None, "train", "val", "test")
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """What to do beyond merging duplicates."""
+
+    language: str | None = "en"  # None keeps every language
+    balance: bool = False
+    shares: Mapping[str, float] | None = None  # None leaves the splits as they are
+    seed: int = 0
+
+
+def fingerprint(text: str | None) -> int:
+    """A 64-bit hash that is the same in every run, or 0 for no text."""
+    if not text:
+        return 0
+    digest = hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest)
+
+
+def duplicate_key(normalized: str) -> str:
+    """What duplicates have in common: the normalised text, less case and a retweet's prefix."""
+    prefix = _RETWEET_PREFIX.match(normalized)
+    return (normalized[prefix.end() if prefix else 0 :] or normalized).casefold()
+
+
+def clean(
+    records: Iterable[Record], normalize: Callable[[str], str], cleaning: Cleaning
+) -> Iterator[Row]:
+    """The first copy of each post, with `normalized_text` and `copies`. It logs what went."""
+    posts = _Posts()
+    dropped: Counter[str] = Counter()
+    with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
+        for record in _in_language(records, cleaning.language, dropped):
+            if cleaning.balance and record.layout.label_ambiguous:
+                raise ValueError(record.layout.label_trouble)
+            if not (normalized := normalize(record.text)):
+                dropped["empty"] += 1
+            elif posts.add(record, duplicate_key(normalized)):
+                spool.write(json.dumps(_output_row(record, normalized)) + "\n")
+            else:
+                dropped["duplicates after normalising"] += 1
+        classes = posts.settle_labels()
+        kept = (
+            _balanced(classes, cleaning.seed, dropped) if cleaning.balance else range(len(classes))
+        )
+        _report(dropped, len(kept))
+        new_splits = iter(_split(posts, kept, classes, cleaning))
+        spool.seek(0)
+        lines = enumerate(spool)
+        for number in kept:
+            row = json.loads(next(line for at, line in lines if at == number))
+            row["copies"] = posts.copies[number]
+            if number in posts.votes:
+                row["label"] = spelling[1] if (spelling := posts.spellings[number]) else None
+            if split := next(new_splits, _SPLITS_BY_PRIORITY[posts.splits[number]]):
+                row["split"] = split
+            yield row
+
+
+class _Posts:
+    """What is remembered of each distinct post, in parallel arrays."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[int, int] = {}
+        self.copies, self.texts, self.threads, self.ids = (array("Q") for _ in range(4))
+        self.splits = bytearray()
+        self.spellings: list[Spelling | None] = []
+        self.votes: dict[int, Counter[Spelling | None]] = {}  # only where copies' labels differ
+        self._shared: dict[Spelling, Spelling] = {}
+
+    def add(self, record: Record, key: str) -> bool:
+        """Count the record in, and say whether it is the first of its kind."""
+        text = fingerprint(key)
+        spelling = None if record.label is None else (record.corpus, record.label)
+        spelling = spelling and self._shared.setdefault(spelling, spelling)
+        copies, split = _copies(record), _SPLITS_BY_PRIORITY.index(record.split)
+        # A sentence can be an argument on one topic and not on another, so each topic keeps it.
+        number = self.numbers.setdefault(text ^ fingerprint(record.topic), len(self.copies))
+        if number < len(self.copies):
+            if number not in self.votes and spelling != self.spellings[number]:
+                self.votes[number] = Counter({self.spellings[number]: self.copies[number]})
+            if number in self.votes:
+                self.votes[number][spelling] += copies
+            self.copies[number] += copies
+            self.splits[number] = max(self.splits[number], split)
+            return False
+        self.copies.append(copies)
+        self.texts.append(text)
+        self.threads.append(fingerprint(splits.thread_of(record)))
+        self.ids.append(fingerprint(record.id))
+        self.splits.append(split)
+        self.spellings.append(spelling)
+        return True
+
+    def settle_labels(self) -> list[str | None]:
+        """Give each post the label that most of its copies have, and return each post's class."""
+        self.numbers.clear()  # the largest thing in memory, and its work is done
+        mapping = labels.classes_of(self._shared)
+        outvoted = tied = 0
+        for number, votes in self.votes.items():
+            by_class: Counter[str] = Counter()
+            for spelling in filter(None, votes):
+                by_class[mapping[spelling]] += votes[spelling]
+            (winner, most), *others = by_class.most_common(2)
+            if others and others[0][1] == most:
+                self.spellings[number] = None
+                tied += 1
+            else:
+                self.spellings[number] = next(s for s in votes if s and mapping[s] == winner)
+                outvoted += bool(others)
+        if outvoted or tied:
+            message = (
+                "posts whose copies' labels differ: %d take the commonest, %d tie and get none"
+            )
+            log.warning(message, outvoted, tied)
+        if mapping:
+            labels.report(mapping, Counter(filter(None, self.spellings)))
+        return [spelling and mapping[spelling] for spelling in self.spellings]
+
+
+def _in_language(
+    records: Iterable[Record], language: str | None, dropped: Counter[str]
+) -> Iterator[Record]:
+    others: Counter[str] = Counter()
+    unknown = 0
+    for record in records:
+        if language is None or record.lang is None:
+            unknown += language is not None
+            yield record
+        elif _language(record.lang) == _language(language):
+            yield record
+        else:
+            others[record.lang] += 1
+    if unknown:
+        log.info(
+            "rows with no lang field, which are kept whatever their language: %s", f"{unknown:,}"
+        )
+    if others:
+        listed = ", ".join(f"{name} {count:,}" for name, count in others.most_common(5))
+        dropped[f"in another language ({listed}{', ...' * (len(others) > 5)})"] = others.total()
+
+
+def _language(tag: str) -> str:
+    code = tag.lower().replace("_", "-").partition("-")[0]
+    return _ENGLISH_NAMES.get(code, code)
+
+
+def _copies(record: Record) -> int:
+    """How many posts the record stands for, which is more than one if it was cleaned before."""
+    earlier = str(record.fields.get("copies")) if "normalized_text" in record.fields else ""
+    return int(earlier) if re.fullmatch(r"[1-9][0-9]{0,11}", earlier) else 1
+
+
+def _output_row(record: Record, normalized: str) -> Row:
+    row = standard_row(record)
+    if "copies" in row and "normalized_text" not in row:  # the user's own column
+        row[set_aside("copies", row)] = row.pop("copies")
+    row["normalized_text"] = normalized
+    return row
+
+
+def _balanced(classes: list[str | None], seed: int, dropped: Counter[str]) -> Sequence[int]:
+    if len(set(classes) - {None}) < 2:
+        raise ValueError(
+            "--balance needs labels of two classes or more; name their column with "
+            "--label-column, or add them with `claimbert label`"
+        )
+    kept = splits.balanced_rows(classes, seed)
+    dropped["without a label, so not balanced"] = unlabelled = classes.count(None)
+    dropped["from larger classes, to balance them"] = len(classes) - len(kept) - unlabelled
+    return array("l", kept)
+
+
+def _split(
+    posts: _Posts, kept: Sequence[int], classes: list[str | None], cleaning: Cleaning
+) -> list[str]:
+    if cleaning.shares is None:
+        return []
+    if any(posts.splits):
+        log.warning("the input's own splits are replaced, test rows included")
+    columns = (posts.texts, posts.threads, posts.ids)
+    groups = splits.group_rows(*(array("Q", map(column.__getitem__, kept)) for column in columns))
+    names = splits.split_groups(groups, [classes[n] for n in kept], cleaning.shares, cleaning.seed)
+    sizes = Counter(names)
+    log.info("split: %s", ", ".join(f"{name} {sizes[name]:,}" for name in cleaning.shares))
+    total = sum(cleaning.shares.values())
+    if any(abs(sizes[n] / len(names) - s / total) > 0.05 for n, s in cleaning.shares.items()):
+        log.warning("the shares are off, because the posts are few or lie in a few conversations")
+    return names
+
+
+def _report(dropped: Counter[str], kept: int) -> None:
+    steps = [(kept + dropped.total(), "read")]
+    steps += [(-count, reason) for reason, count in dropped.items() if count]
+    log.info("%s", "\n".join(f"{count:>10,}  {what}" for count, what in [*steps, (kept, "kept")]))
+    if not kept:
+        raise ValueError("no post is left to write; check --text-column and --lang")
