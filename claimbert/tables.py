@@ -120,7 +120,7 @@ def _write_table(rows: Rows, file: IO[str], delimiter: str) -> int:
     with _rectangular(rows) as (names, table):
         file.write(BYTE_ORDER_MARK)  # without it Excel reads UTF-8 as Windows-1252
         # Many TSVs have no quoting. A quoted header tells a reader that this one has.
-        quoting = csv.QUOTE_ALL if delimiter == "\t" else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_ALL if delimiter == "\t" else csv.QUOTE_MINIMAL
         if names:
             csv.writer(file, delimiter=delimiter, quoting=quoting).writerow(map(guard, names))
         writer = csv.writer(file, delimiter=delimiter)

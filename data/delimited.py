@@ -51,14 +51,15 @@ def unguard(cell: str) -> str:
 
 def sniff(head: Sequence[str], columns: Columns, suffix: str) -> Dialect:
     """Choose the delimiter under which the first lines look most like a table of posts."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_CHARACTERS))
+    # The csv module's limit is far too low, and ours gives the better message.
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_ROW_CHARACTERS))
     expected = "\t" if suffix in (".tsv", ".tab") else ","
     options = []
     for delimiter in columns.delimiter or _DELIMITERS:
         reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
         lines, sample = [1], []
         for cells in islice(reader, _SAMPLE_ROWS):
-            sample.append(cells)
+            sample.append(cells[: limits.MAX_COLUMNS + 1])
             lines.append(reader.line_num + 1)
         at, names = find_header(sample, columns)
         header = sample[at] if sample else []

@@ -79,8 +79,8 @@ def _unwrapped(value: Row, columns: Columns, where: str) -> list[Any] | None:
     if (rows := _from_data_frame(value, columns)) is not None:
         return rows
     parts = list(value.values())
-    if len(parts) == 1 and isinstance(parts[0], dict) and not columns.text:  # {"result": {...}}
-        return parts
+    if len(parts) == 1 and isinstance(parts[0], dict):  # {"result": {...}}
+        return parts if _is_row(parts[0], columns) else _unwrapped(parts[0], columns, where)
     if len(parts) > 1 and all(_is_row(part, columns) for part in parts):  # keyed by id
         return [part if "id" in part else {"id": key} | part for key, part in value.items()]
     return [] if any(value[key] == [] for key in value.keys() & _WRAPPER_KEYS) else None

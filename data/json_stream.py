@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 
 ASSIGNMENT = re.compile(r"\s*(?:window\.YTD|Grailbird)\.[\w.]+\s*=")
 _SPACE = re.compile(r"[\s\ufeff]*")  # files that were joined have a byte-order mark each
+_SHORT_TOKEN = 20
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None)  # pandas writes a blank as NaN
 
 
@@ -82,8 +83,9 @@ class _Text:
                 value, end = _DECODER.raw_decode(self.buffer, self.at)
                 break
             except json.JSONDecodeError as error:
-                # No token spans lines, so more text can't mend a fault before the last line.
-                if "\n" in self.buffer[error.pos :].strip():
+                # More text can mend only a fault in the last token, and only a string is long.
+                rest = self.buffer[error.pos :].strip()
+                if "\n" in rest or (len(rest) > _SHORT_TOKEN and "Unterminated" not in error.msg):
                     raise self._explain(error, at_end=False) from None
                 if len(self.buffer) - self.at > limits.MAX_ROW_CHARACTERS:
                     raise limits.row_too_long(self.name, self.line) from None

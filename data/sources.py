@@ -34,7 +34,10 @@ _WIDE_ENCODINGS = {
 }
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 # What zipfile and gzip raise for damaged data, whichever byte is at fault.
-ARCHIVE_FAULTS = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_ARCHIVE_FAULTS = (
+    *(zipfile.BadZipFile, gzip.BadGzipFile, zlib.error),
+    *(EOFError, NotImplementedError, UnicodeDecodeError),
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Source:
         try:
             with self._open() as raw:
                 packed = _Counted(raw)
-                stream = io.BufferedReader(packed)
+                stream: io.BufferedReader[Any] = io.BufferedReader(packed)
                 if stream.peek(2)[:2] == b"\x1f\x8b":
 
                     def check(unpacked: int) -> None:
@@ -62,7 +65,7 @@ class Source:
 
                     stream = io.BufferedReader(_Counted(gzip.GzipFile(fileobj=stream), check))
                 yield stream
-        except ARCHIVE_FAULTS as error:
+        except _ARCHIVE_FAULTS as error:
             raise _damaged(self.name, error) from None
 
     def read_text(self, encoding: str | None = None) -> str:
@@ -144,7 +147,7 @@ def open_zip(file: Path | IO[bytes], name: str, size: int) -> zipfile.ZipFile:
     """Open a zip of `size` bytes, after holding its table of contents against the limits."""
     try:
         archive = zipfile.ZipFile(file)
-    except (*ARCHIVE_FAULTS, ValueError) as error:
+    except (*_ARCHIVE_FAULTS, ValueError) as error:
         raise _damaged(name, error) from None
     members = archive.infolist()
     if len(members) > limits.MAX_ARCHIVE_FILES:
