@@ -1,0 +1,63 @@
+from collections import Counter
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from data import Record
+from data.splits import assign_splits, balance
+
+SHARES = {"train": 0.8, "test": 0.13, "val": 0.07}
+
+
+def split(records, seed=0):
+    return assign_splits(records, SHARES, seed, key=lambda record: record.text)
+
+
+def test_each_label_is_split_in_the_shares_by_seed():
+    records = [Record(f"post {n}", label="rare" if n < 100 else "usual") for n in range(1000)]
+    names = split(records)
+    assert Counter(names[:100]) == {"train": 80, "test": 13, "val": 7}
+    assert Counter(names[100:]) == {"train": 720, "test": 117, "val": 63}
+    assert names == split(records) != split(records, seed=1)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(-15, 8), st.booleans()), max_size=30))
+def test_no_text_or_conversation_is_parted(rows):
+    records = [
+        Record(
+            f"post {text}", label=str(label), conversation_id=str(thread) if thread > 0 else None
+        )
+        for text, thread, label in rows
+    ]
+    homes = {}
+    for record, name in zip(records, split(records), strict=True):
+        for tie in filter(None, (record.text, record.conversation_id)):
+            assert homes.setdefault(tie, name) == name
+
+
+def test_replies_stay_with_their_parents_without_a_conversation_id():
+    records = [
+        Record(f"post {n}", id=str(n), parent_id=str(n - 1) if n % 4 else None) for n in range(200)
+    ]
+    names = split(records)
+    assert all(len(set(names[n : n + 4])) == 1 for n in range(0, 200, 4))
+    assert set(names) == set(SHARES)
+
+
+def test_every_split_gets_a_row_if_it_can():
+    assert sorted(split([Record(text) for text in "abc"])) == ["test", "train", "val"]
+    assert sorted(split([Record(text) for text in "ab"])) == ["test", "train"]
+
+
+def test_one_huge_conversation_goes_to_train_and_is_made_up_for():
+    records = [Record(f"post {n}", conversation_id="1" if n < 700 else None) for n in range(1000)]
+    assert Counter(split(records)) == {"train": 800, "test": 130, "val": 70}
+
+
+def test_balance_keeps_the_order_and_draws_by_seed():
+    records = [Record("a", line=n, label="rare" if n % 10 == 0 else "usual") for n in range(100)]
+    kept = balance(records, seed=0)
+    assert Counter(record.label for record in kept) == {"rare": 10, "usual": 10}
+    assert kept == sorted(kept, key=lambda record: record.line) == balance(records, seed=0)
+    assert kept != balance(records, seed=1)
