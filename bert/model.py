@@ -144,7 +144,7 @@ class BertModel(nn.Module):
         output_hidden_states: bool = False,
         output_attentions: bool = False,
     ) -> BertOutput:
-        """All three tensors are (B, L). The mask is 0 at padding; the type is 1 in a second text."""
+        """All three are (B, L). The mask is 0 at padding, and the type is 1 in a second text."""
         self.check_length(input_ids.size(1))
         positions = torch.arange(input_ids.size(1), device=input_ids.device)
         segments = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,15 @@ from claimbert.metrics import softmax
 BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32768}
 REMEMBERED = 8192  # recent inputs whose results are kept, since posts repeat
 # A text is a claim if any part of it is, so the window least like these labels speaks for it.
-_NOTHING_FOUND = ("no_claim", "none", "not_factual", "comment")
+NOTHING_FOUND = ("no_claim", "none", "not_factual", "comment")
+
+
+def claim_probability(probabilities: Mapping[str, float]) -> float:
+    """The chance of a claim of any kind, for a model that may tell several kinds apart."""
+    for label in NOTHING_FOUND:
+        if label in probabilities:
+            return 1 - probabilities[label]
+    raise ValueError(f"can't tell which of the labels {', '.join(probabilities)} are claims")
 
 
 def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
@@ -56,7 +64,7 @@ def text_logits(
 def _combine(windows: NDArray[np.float32], labels: Sequence[str]) -> NDArray[np.float32]:
     if len(windows) == 1:
         return windows[0].copy()
-    for label in _NOTHING_FOUND:
+    for label in NOTHING_FOUND:
         if label in labels:
             return windows[softmax(windows)[:, labels.index(label)].argmin()].copy()
     return windows.mean(0)
@@ -67,7 +75,7 @@ class Classifier:
 
     def __init__(self, name_or_folder: str | Path, stage: str, device: str, precision: str) -> None:
         self.folder, self.about = find_model(name_or_folder, stage)
-        where = choose_device("cpu" if (device, precision) == ("auto", "int8") else device)
+        where = choose_device(device, precision)
         precision = choose_precision(precision, where)
         bert, self.encoder = open_model(self.folder, self.about)
         self.model = BertClassifier(bert, len(self.about.labels))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from claimbert.classifier import Classifier
 
-CHUNK = 1024  # texts that are tokenised and sorted by length together
+CHUNK = 512  # texts that are tokenised and sorted by length together
 Item = TypeVar("Item")
 
 

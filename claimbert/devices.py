@@ -11,8 +11,10 @@ import torch
 from bert.inference import DTYPES, cpu_has, has_onednn
 
 
-def choose_device(name: str = "auto") -> torch.device:
+def choose_device(name: str = "auto", precision: str = "auto") -> torch.device:
     """`auto` is CUDA or MPS when present. Under torchrun, each process takes its own GPU."""
+    if name == "auto" and precision == "int8":
+        name = "cpu"
     if name == "auto":
         has_mps = torch.backends.mps.is_available() and "RANK" not in os.environ
         name = "cuda" if torch.cuda.is_available() else "mps" if has_mps else "cpu"

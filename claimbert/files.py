@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 
 @contextlib.contextmanager
@@ -49,14 +50,14 @@ def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
 
 
 @contextlib.contextmanager
-def locked(path: Path, busy_message: str) -> Iterator[None]:
+def locked(path: Path, busy_message: str) -> Iterator[IO[bytes]]:
     """Hold the file `path` as a lock. The system frees it when the process dies, by any means."""
-    with path.open("ab") as file:
+    with path.open("a+b") as file:
+        file.seek(0)
         try:
             if sys.platform == "win32":
                 import msvcrt
 
-                file.seek(0)
                 msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
             else:
                 import fcntl
@@ -64,4 +65,4 @@ def locked(path: Path, busy_message: str) -> Iterator[None]:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
             raise ValueError(busy_message) from None
-        yield
+        yield file

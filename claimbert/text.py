@@ -49,7 +49,7 @@ class TextEncoder:
         return len(text) + (2 if context is None else len(context) + 3) <= self.rules.max_length
 
     def windows(self, text: Sequence[int], context: Sequence[int] | None = None) -> list[Tokens]:
-        """Inputs that between them hold all of `text`, each after the `context`, such as a topic."""
+        """Inputs that together hold all of `text`, each after the `context`, such as a topic."""
         parts, room = [text], self.rules.max_length - 2
         if self.rules.windows and not self.fits(text, context):
             if context is not None:

@@ -83,14 +83,14 @@ def build_conversations(records: Iterable[Record]) -> list[Conversation]:
     return conversations
 
 
-def _plain(name: str | None) -> str | None:
+def plain_id(name: str | None) -> str | None:
     """An id without Reddit's `t1_` or `t3_`, or the `.0` that a column with blanks picks up."""
     return re.sub(r"^t[13]_|(?<=\d)\.0$", "", (name or "").strip()) or None
 
 
 def _merge_repeats(records: Iterable[Record], notes: Counter[str]) -> list[_Node]:
     nodes = [
-        _Node(each, row, _plain(each.id), _plain(each.parent_id), _plain(each.conversation_id))
+        _Node(each, row, plain_id(each.id), plain_id(each.parent_id), plain_id(each.conversation_id))
         for row, each in enumerate(records, start=1)
     ]
     ids = {node.id for node in nodes}

@@ -60,7 +60,7 @@ def read_records(paths: Iterable[str | Path], columns: Columns = _NO_OVERRIDES) 
             raise ValueError(f"{path} holds no file of posts ({', '.join(sorted(_IN_FOLDERS))})")
 
 
-def _rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
+def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
     """Tell the format, by the content where the name leaves doubt, and read it."""
     name, suffix = source.name, source.path.suffix.lower()
     with source.open() as stream:
@@ -104,7 +104,7 @@ def _head(lines: Iterator[str]) -> list[str]:
 
 
 def _records(source: Source, columns: Columns, announced: set[str]) -> Iterator[Record]:
-    rows = _rows(source, columns)
+    rows = read_rows(source, columns)
     first = list(islice(rows, _SAMPLE_ROWS))
     if not first:
         log.warning("%s holds no rows", source.name)

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from data.columns import choose, split_named, split_of_path, value_at
-from data.reader import _rows
+from data.reader import read_rows
 from data.records import Columns, Row
 from data.sources import Source, walk
 
@@ -68,7 +68,7 @@ def _rows_and_columns(
     source: Source, columns: Columns
 ) -> tuple[list[tuple[int, Row]], dict[str, str]]:
     """The rows, and the columns that hold the id and what is kept with it."""
-    rows = list(_rows(source, columns))
+    rows = list(read_rows(source, columns))
     names = list(dict.fromkeys(name for _, row in rows for name in row))
     header_is_data = not names or _ID.fullmatch(names[0]) or _ROUNDED.fullmatch(names[0])
     if columns.header and header_is_data:

@@ -18,7 +18,7 @@ def train(run: Run) -> None:
     records, labels = labelled(read_data(run), binary=settings.binary)
     if settings.hold_out_topic:
         records = _without_topic(records, settings.hold_out_topic)
-    splits = split_data(run, records)
+    splits = split_data(run, records, lambda record: record.text)
 
     topics = {record.topic for record in splits[0] if record.topic}
     # A topic that never changes tells the model nothing.

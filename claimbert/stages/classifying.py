@@ -46,11 +46,16 @@ def read_data(run: Run) -> list[Record]:
     return records
 
 
-def split_data(run: Run, records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
-    """Training and validation rows. Test rows are only checked for overlap with those."""
+def split_data(
+    run: Run, records: Sequence[Record], content: Callable[[Record], str]
+) -> tuple[list[Record], list[Record]]:
+    """Training and validation rows. Rows whose `content` reads the same are duplicates.
+
+    Test rows are only checked for overlap.
+    """
 
     def key(record: Record) -> str:
-        return " ".join(run.encoder.normalize(record.text).lower().split())
+        return " ".join(run.encoder.normalize(content(record)).lower().split())
 
     train = [record for record in records if record.split in ("train", None)]
     val = [record for record in records if record.split == "val"]

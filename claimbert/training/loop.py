@@ -54,7 +54,7 @@ def rate_at(step: int, total: int, settings: Settings) -> float:
 
 
 @contextlib.contextmanager
-def evaluating(run: Run, task: Task) -> Iterator[None]:
+def evaluating(run: Run, task: torch.nn.Module) -> Iterator[None]:
     """Inside this, the task has no dropout and keeps no gradients."""
     task.to(run.device).eval()
     with torch.no_grad(), autocast(run.device, run.precision):

@@ -22,11 +22,10 @@ from typing import Any
 import torch
 from torch import nn
 
-import data
 from bert import BertConfig
 from bert.checkpoint import stored_weights
 from bert.safetensors import write_safetensors
-from claimbert import __version__
+from claimbert import __version__, starter
 from claimbert.card import model_card
 from claimbert.devices import choose_device, choose_precision, explaining_out_of_memory
 from claimbert.files import locked, write_text
@@ -37,8 +36,6 @@ from claimbert.training.start import Origin, Start, text_encoder
 from claimbert.world import World, joined
 
 CHECKPOINT_VERSION = 1
-STARTER = Path(data.__file__).parent / "starter"
-_STARTER_FILES = {"graph": "comments.jsonl", "stance": "conversations.jsonl"}
 _MEMORY_ADVICE = (
     "add --accumulate 4 (which also works with --resume), or choose a smaller --max-length or "
     "--init small"
@@ -73,12 +70,11 @@ class Run:
     @property
     def paths(self) -> list[str]:
         """The training data, which is the starter set if none was named."""
-        name = _STARTER_FILES.get(self.settings.stage, "posts.jsonl")
-        return self.settings.data or [str(STARTER / name)]
+        return self.settings.data or [starter.starter_file(self.settings.stage)]
 
     @property
     def starter_only(self) -> bool:
-        own = all(Path(path).resolve().is_relative_to(STARTER.resolve()) for path in self.paths)
+        own = all(Path(path).resolve().is_relative_to(starter.FOLDER) for path in self.paths)
         before = self.origin.about
         return own and not (before and before.labels and not before.starter_only)
 
@@ -150,6 +146,17 @@ class Run:
             has_script = command in ("train", "evaluate")
             program = f"python {command}.py" if has_script else f"python -m {program}"
         log.info("next: %s %s", program, shlex.join(map(str, arguments)))
+
+    def suggest_stage(self, stage: str, *arguments: str | Path, same_data: bool = True) -> None:
+        settings = self.settings
+        data = ["--data", *(settings.data if same_data else ["LABELLED_DATA"])]
+        recipe = ["--recipe", "paper"] if settings.recipe == "paper" else []
+        out = (
+            ["--out", str(self.folder.parent / stage)] if self.folder.parent != Path("runs") else []
+        )
+        self.suggest(
+            "train", "--stage", stage, *arguments, *data * bool(settings.data), *recipe, *out
+        )
 
 
 def fingerprint(examples: Iterable[object]) -> str:

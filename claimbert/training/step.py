@@ -30,7 +30,7 @@ class Task(nn.Module):
         raise NotImplementedError
 
     def validate(self) -> dict[str, float]:
-        """Figures on held-out data. The first picks the best epoch: lowest if a loss, else highest."""
+        """Held-out figures. The first picks the best epoch: its lowest if a loss, else highest."""
         raise NotImplementedError
 
 

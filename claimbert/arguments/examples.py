@@ -1,0 +1,81 @@
+"""Marked-up comments as training examples."""
+
+import logging
+import random
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from claimbert.arguments.comments import MAX_DISTANCE, Comment, candidate_pairs
+from claimbert.arguments.scores import spans
+from claimbert.training.run import Run, fingerprint
+from data.arguments import read_arguments
+from data.graphs import ArgumentGraph
+
+VALIDATION_SHARE = 0.1
+
+log = logging.getLogger(__name__)
+
+
+class GraphExample(NamedTuple):
+    graph: ArgumentGraph
+    comment: Comment
+    types: list[int]  # for each proposition
+    links: list[int]  # for each candidate pair: 0 for no link, or else 1 + its type
+
+
+@dataclass(frozen=True)
+class GraphData:
+    types: list[str]
+    link_types: list[str]
+    train: list[GraphExample]
+    val: list[GraphExample]
+
+
+def read_graph_data(run: Run) -> GraphData:
+    """Read and split the run's comments, and begin the run."""
+    train, val = _split(run, read_arguments(run.paths))
+    source = ", ".join(run.paths)
+    types = sorted({each.type for graph in train + val for each in graph.propositions})
+    link_types = sorted({link.type for graph in train + val for link in graph.links})
+    if not any(graph.links for graph in train):
+        raise ValueError(f"{source}: no training comment has a link, so none can be learnt")
+    if not any(graph.propositions for graph in val):
+        raise ValueError(f"{source}: no validation comment has a proposition; mark up more")
+    if far := sum(abs(k.source - k.target) > MAX_DISTANCE for graph in train for k in graph.links):
+        log.warning("%d links span over %d propositions, and can't be learnt", far, MAX_DISTANCE)
+
+    def example(graph: ArgumentGraph) -> GraphExample:
+        linked = {(k.source, k.target): 1 + link_types.index(k.type) for k in graph.links}
+        pairs = candidate_pairs(len(graph.propositions)).tolist()
+        return GraphExample(
+            graph,
+            Comment.of(graph.text, run.encoder, spans(graph)),
+            [types.index(each.type) for each in graph.propositions],
+            [linked.get((source, target), 0) for source, target in pairs],
+        )
+
+    data = GraphData(types, link_types, list(map(example, train)), list(map(example, val)))
+    run.begin(fingerprint([types, link_types, *(e[1:] for e in data.train + data.val), len(val)]))
+    return data
+
+
+def _split(
+    run: Run, graphs: list[ArgumentGraph]
+) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
+    train = [graph for graph in graphs if graph.split in ("train", None)]
+    if run.settings.val:
+        val = read_arguments([run.settings.val])
+    else:
+        val = [graph for graph in graphs if graph.split == "val"]
+    texts = sorted({graph.text for graph in train})  # copies of a comment stay on one side
+    if not val:
+        if len(texts) < 2:
+            raise ValueError(f"{', '.join(run.paths)} has fewer than two training comments")
+        count = max(1, round(VALIDATION_SHARE * len(texts)))
+        held_out = set(random.Random(run.settings.seed).sample(texts, count))
+        val = [graph for graph in train if graph.text in held_out]
+        train = [graph for graph in train if graph.text not in held_out]
+        log.info("no validation comments were given, so %d are set aside, by seed", len(val))
+    elif shared := len({graph.text for graph in val}.intersection(texts)):
+        log.warning("the splits overlap: %d validation comments are also training ones", shared)
+    return train, val

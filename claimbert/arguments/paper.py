@@ -1,0 +1,76 @@
+"""The network of Srivastava, Bhatnagar and Goel (2022), which `--recipe paper` trains.
+
+Phase I types each proposition alone. Phase II lets a comment's propositions attend to each other,
+and links j to i where i's conclusion vector points the same way as j's premise vector. The paper
+takes the spans as given, so on raw text each sentence stands for a proposition.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from bert import BertConfig
+from bert.heads import BertClassifier
+from bert.model import EncoderLayer, initialise
+from bert.packed import Tokens, send
+from claimbert.arguments.comments import Comment, Reading, candidate_pairs
+from claimbert.text import TextEncoder
+
+LAYERS_AVERAGED = 4
+WIDTH = 100
+DROPOUT = 0.4
+
+
+class Linker(nn.Module):
+    def __init__(self, config: BertConfig) -> None:
+        super().__init__()
+        rates = {"hidden_dropout_prob": DROPOUT, "attention_probs_dropout_prob": DROPOUT}
+        self.context = EncoderLayer(dataclasses.replace(config, **rates))  # type: ignore[arg-type]
+        self.conclusion = nn.Linear(config.hidden_size, WIDTH, bias=False)
+        self.premise = nn.Linear(config.hidden_size, WIDTH, bias=False)
+        initialise(self, config)
+
+    def forward(self, propositions: Tensor) -> Tensor:
+        """For one comment's (N, H) vectors, each candidate pair's cosine, which is 1 for a link."""
+        is_real = torch.ones(1, len(propositions), dtype=torch.bool, device=propositions.device)
+        hidden = self.context(propositions[None], is_real)[0][0]
+        conclusions = nn.functional.normalize(self.conclusion(hidden).float())
+        premises = nn.functional.normalize(self.premise(hidden).float())
+        sources, targets = send(candidate_pairs(len(hidden)), hidden.device).unbind(1)
+        return (premises.index_select(0, sources) * conclusions.index_select(0, targets)).sum(1)
+
+
+class PaperNetwork(nn.Module):
+    def __init__(self, typer: BertClassifier, encoder: TextEncoder) -> None:
+        super().__init__()
+        self.bert, self.classifier, self.encoder = typer.bert, typer.classifier, encoder
+        self.linker = Linker(typer.bert.config)
+
+    def describe(self, comment: Comment) -> tuple[Tensor, Tensor]:
+        """Each proposition's type logits, and the weighted mean of its last [CLS] vectors."""
+        inputs, device = proposition_inputs(comment, self.encoder), self.classifier.weight.device
+        logits, vectors = [], []
+        for start in range(0, len(inputs), 16):
+            rows = [torch.tensor(tokens.ids) for tokens in inputs[start : start + 16]]
+            ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1).to(device)
+            out = self.bert(ids.clamp(min=0), ids >= 0, output_hidden_states=True)
+            layers = torch.stack([h[:, 0] for h in out.hidden_states[1:][-LAYERS_AVERAGED:]], dim=2)
+            weights = torch.arange(1, layers.size(2) + 1, device=device)  # later layers count more
+            vectors.append((layers * weights / weights.sum()).sum(2))
+            logits.append(self.classifier(out.pooler_output))
+        return torch.cat(logits).float(), torch.cat(vectors).float()
+
+    def read(self, comments: Sequence[Comment]) -> Reading:
+        comments = [c.as_sentences() if c.spans is None else c for c in comments]
+        types, links = [torch.empty(0, self.classifier.out_features)], [torch.empty(0)]
+        for comment in (comment for comment in comments if comment.spans):
+            logits, vectors = self.describe(comment)
+            types.append(logits.softmax(1).cpu())
+            links.append(self.linker(vectors).clamp(0, 1).cpu())
+        return Reading(comments, torch.cat(types).numpy(), torch.cat(links).numpy()[:, None])
+
+
+def proposition_inputs(comment: Comment, encoder: TextEncoder) -> list[Tokens]:
+    return [encoder.join(comment.ids[each.start : each.stop]) for each in comment.token_ranges()]

@@ -1,0 +1,60 @@
+"""Find the propositions in raw comments, their types, and which supports which.
+
+examples:
+  claimbert mine --text "Buses should run later, because night staff need to get home."
+  claimbert mine --model runs/graph comments.csv --out graphs.html
+  claimbert mine essays/ --whole-files --out graphs.json
+"""
+
+import argparse
+import dataclasses
+import logging
+from pathlib import Path
+
+from claimbert.commands.reading import add_reading_arguments
+from claimbert.commands.running import add_input_arguments, add_model_arguments, input_records
+from claimbert.files import check_output
+from claimbert.pages import check_graph_format, write_graphs
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add = parser.add_argument
+    add(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help=".html, .json, .jsonl or .dot (default: print JSON)",
+    )
+    add("--threshold", type=float, metavar="P", help="keep links from this probability upwards")
+    add_model_arguments(parser, "runs/graph")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_graph_format(args.out)
+    if args.out:
+        check_output(args.out, [*args.files, args.model])
+    records = list(input_records(args))
+
+    from tqdm import tqdm
+
+    from claimbert.detector import chunks
+    from claimbert.devices import explaining_out_of_memory, reuse_freed_memory
+    from claimbert.miner import ArgumentMiner, check_size
+
+    reuse_freed_memory()
+    for record in records:
+        check_size(record.text, record.where)
+    miner = ArgumentMiner.load(args.model, device=args.device, precision=args.precision)
+    miner.mine([], threshold=args.threshold)  # refuses one that is out of range
+    graphs = []
+    with explaining_out_of_memory("split the longest comments into sections"):
+        for chunk in chunks(tqdm(records, unit=" comments", disable=None, leave=False), 32):
+            found = miner.mine([record.text for record in chunk], threshold=0)
+            graphs += [dataclasses.replace(g, id=r.id) for g, r in zip(found, chunk, strict=True)]
+    write_graphs(graphs, args.out, miner.threshold if args.threshold is None else args.threshold)
+    if args.out:
+        log.info("wrote %d graphs to %s", len(graphs), args.out)

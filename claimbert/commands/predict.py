@@ -1,0 +1,57 @@
+"""Find the claims in a file. Each row keeps its columns, and gains `prediction` and `p_LABEL`.
+
+examples:
+  claimbert predict --text "The new bridge cost twice its budget."
+  claimbert predict --model runs/claim posts.csv --out claims.csv
+  claimbert predict posts.jsonl --top 20
+  claimbert predict speech.txt --whole-files --sentences --only-claims
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+from claimbert.commands.reading import add_reading_arguments
+from claimbert.commands.running import add_input_arguments, add_model_arguments, input_records
+from claimbert.files import check_output
+from claimbert.tables import check_format
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add = parser.add_argument
+    add("--out", type=Path, metavar="FILE", help=".csv, .tsv, .jsonl, .json or .xlsx")
+    add("--resume", action="store_true", help="continue a stopped run, or say why that can't be")
+    add("--topic", help="the topic of every row, for a model that was trained with topics")
+    add("--sentences", action="store_true", help="a row for each sentence, with its offsets")
+    add("--threshold", type=float, metavar="P", help="say claim from this probability upwards")
+    add("--only-claims", action="store_true", help="leave out the other rows")
+    add("--top", type=int, metavar="N", help="only the N likeliest claims, likeliest first")
+    add_model_arguments(parser, "runs/claim")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    records = input_records(args)
+    if args.top is not None and args.top < 1:
+        raise ValueError(f"--top must be at least 1, not {args.top}")
+    if args.resume and not args.out:
+        raise ValueError("--resume continues a run that writes to a file; give the same --out")
+    rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    out = args.out
+    if size > 1:
+        if not out or args.top or "-" in args.files:
+            raise ValueError("under torchrun, give files and --out, and leave out --top")
+        stem, dot, extension = out.name.partition(".")
+        out = out.with_name(f"{stem}.part{rank + 1}-of-{size}{dot}{extension}")
+    if out:
+        check_format(out)
+        check_output(out, [*args.files, args.model])
+
+    from claimbert.devices import reuse_freed_memory
+    from claimbert.predicting import Job, predict_rows
+
+    reuse_freed_memory()
+    job = Job(args.model, args.device, args.precision, args.topic, args.threshold, args.sentences)
+    mine = (record for index, record in enumerate(records) if index % size == rank)
+    predict_rows(job, mine, out, only_claims=args.only_claims, top=args.top, resume=args.resume)

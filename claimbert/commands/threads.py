@@ -1,0 +1,78 @@
+"""Rebuild conversations, give each post a stance, and rank the claims by how disputed they are.
+
+A stance is what a post says about the claim. It is not a verdict on whether the claim is true.
+
+examples:
+  claimbert threads replies.jsonl --out threads.html
+  claimbert threads forum.csv --parent-column reply_to --claim-model runs/claim --out threads.json
+"""
+
+import argparse
+import itertools
+import logging
+from pathlib import Path
+from typing import Any
+
+from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.commands.running import add_model_arguments
+from claimbert.files import check_output
+from claimbert.pages import check_thread_format, write_threads
+from data import read_records
+from data.conversations import build_conversations
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="posts with ids and parent ids, or -")
+    add("--out", type=Path, metavar="FILE", help=".html or .json (default: print JSON)")
+    add("--claim-model", metavar="FOLDER", help="also give each post a claim probability")
+    add("--topic", help="the topic, for a claim model that was trained with topics")
+    add_model_arguments(parser, "runs/stance")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_thread_format(args.out)
+    if args.out:
+        check_output(args.out, [*args.files, args.model, *filter(None, [args.claim_model])])
+
+    from tqdm import tqdm
+
+    from claimbert.classifier import Classifier, claim_probability
+    from claimbert.detector import CHUNK, ClaimDetector, chunks
+    from claimbert.devices import reuse_freed_memory
+    from claimbert.stance import posts_in_context, stance_windows
+
+    reuse_freed_memory()
+    model = Classifier(args.model, "stance", args.device, args.precision)
+    detector = args.claim_model and ClaimDetector.load(
+        args.claim_model, device=args.device, precision=args.precision
+    )
+    conversations = build_conversations(read_records(args.files, columns_from(args)))
+    posts = [post for each in conversations for post in posts_in_context(each)]
+    if len(posts) == len(conversations) > 1:
+        log.warning("no post replies to another; see --id-column and --parent-column")
+
+    stances: list[dict[str, float]] = []
+    claims: list[float | None] = []
+    for chunk in chunks(tqdm(posts, unit=" posts", disable=None, leave=False), CHUNK):
+        pairs = zip(chunk, stance_windows(model.encoder, chunk), strict=True)
+        stances += model.probabilities([windows * bool(p.text.strip()) for p, windows in pairs])
+        if detector:
+            found = detector.predict(
+                [p.text for p in chunk], [args.topic or p.topic for p in chunk]
+            )
+            claims += [claim_probability(p.probabilities) if p.label else None for p in found]
+
+    def by_conversation(values: list[Any]) -> list[list[Any]]:
+        ends = itertools.accumulate((len(each.posts) for each in conversations), initial=0)
+        return [values[start:end] for start, end in itertools.pairwise(ends)]
+
+    claimed = by_conversation(claims) if detector else None
+    write_threads(conversations, by_conversation(stances), claimed, args.out)
+    if args.out:
+        log.info(
+            "wrote %d posts in %d conversations to %s", len(posts), len(conversations), args.out
+        )

@@ -1,0 +1,131 @@
+"""`claimbert evaluate`: choose the rows to score, predict them, and compare with their labels."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from tqdm import tqdm
+
+from claimbert import metrics
+from claimbert.arguments.scores import score_graphs
+from claimbert.classifier import Classifier, claim_probability
+from claimbert.detector import CHUNK, ClaimDetector, chunks
+from claimbert.folder import About, find_model
+from claimbert.miner import ArgumentMiner
+from claimbert.stance import in_context, stance_windows
+from claimbert.starter import starter_file
+from data import Columns, Record, read_records
+from data.arguments import read_arguments
+from data.columns import split_named
+from data.corpora import meaning_of_claim
+from data.graphs import ArgumentGraph
+from data.labels import TWO_CLASSES, labelled
+
+Item = TypeVar("Item", Record, ArgumentGraph)
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Question:
+    model: str
+    data: list[str]
+    columns: Columns = field(default_factory=Columns)
+    split: str | None = None
+    topic: str | None = None
+    only_topic: str | None = None
+    binary: bool = False
+    device: str = "auto"
+    precision: str = "auto"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    question: Question
+    folder: Path
+    about: About
+    scores: dict[str, Any]
+    # A classifier's rows, and its probabilities for each, in the order of scores["labels"].
+    records: Sequence[Record] = ()
+    probabilities: metrics.Floats | None = None
+
+
+def evaluate(question: Question) -> Evaluation:
+    folder, about = find_model(question.model, "claim", "stance", "graph")
+    paths = question.data or [starter_file(about.stage)]
+    if not question.data:
+        log.warning("no --data: scores on the model-written starter set say nothing of real text")
+    if question.binary and about.stage != "claim":
+        raise ValueError("--binary is for claim models")
+    if about.stage == "graph":
+        gold = _chosen(read_arguments(paths), question, about)
+        miner = ArgumentMiner.load(folder, device=question.device, precision=question.precision)
+        return Evaluation(question, folder, about, score_graphs(miner, gold))
+
+    classifier = Classifier(folder, about.stage, question.device, question.precision)
+    records = list(read_records(paths, question.columns))
+    records = in_context(records) if about.stage == "stance" else records
+    if question.only_topic:
+        records = [record for record in records if record.topic == question.only_topic]
+        if not records:
+            raise ValueError(f"no row has the topic {question.only_topic!r}")
+    labels = list(TWO_CLASSES) if question.binary else about.labels
+    records, _ = labelled(_chosen(records, question, about), classes=labels)
+    theirs = meaning_of_claim(records[0].corpus)
+    if theirs and theirs not in (about.claim_meaning or theirs):
+        log.info("a claim is, to this data: %s; to the model: %s", theirs, about.claim_meaning)
+
+    probabilities = _probabilities(classifier, records, question.topic)
+    if labels != about.labels:
+        claim = [claim_probability(dict(zip(about.labels, p, strict=True))) for p in probabilities]
+        probabilities = np.stack([1 - np.array(claim), claim], axis=1)
+    truth = [labels.index(str(record.label)) for record in records]
+    predicted = probabilities.argmax(1)
+    if "claim" in about.thresholds:
+        predicted = (probabilities[:, 1] >= about.thresholds["claim"]).astype(np.int64)
+    scores = metrics.summarise(truth, predicted, labels)
+    scores["calibration_error"] = metrics.calibration_error(probabilities, truth)
+    return Evaluation(question, folder, about, scores, records, probabilities)
+
+
+def _chosen(items: list[Item], question: Question, about: About) -> list[Item]:
+    """The items of the split that was asked for, or else of the one most fit for scoring."""
+    present = {item.split for item in items}
+    split = next((name for name in ("test", "val") if name in present), None)
+    if question.split:
+        split = None if question.split == "all" else split_named(question.split) or "?"
+    if split and split not in present:
+        names = ", ".join(sorted(filter(None, present))) or "none"
+        raise ValueError(f"the data has no split {question.split!r}; its splits are: {names}")
+    log.info("scoring %s", f"the {split} split" if split else "every row")
+    trained_on = {Path(path).resolve() for path in about.training["settings"]["data"]}
+    if split in (None, "train") and trained_on & {Path(path).resolve() for path in question.data}:
+        log.warning("the model was trained on these rows, so its scores will flatter it")
+    return [item for item in items if split in (None, item.split)]
+
+
+def _probabilities(
+    classifier: Classifier, records: list[Record], topic: str | None
+) -> metrics.Floats:
+    about, results = classifier.about, []
+    if topic:
+        records = [dataclasses.replace(record, topic=topic) for record in records]
+    if about.uses_topics and (bare := [record for record in records if not record.topic]):
+        raise ValueError(f"{bare[0].where}: this model needs a topic; give --topic TOPIC")
+    with tqdm(total=len(records), unit=" rows", disable=None, leave=False) as bar:
+        for chunk in chunks(records, CHUNK):
+            if about.stage == "stance":
+                results += classifier.probabilities(stance_windows(classifier.encoder, chunk))
+            else:
+                texts, topics = [r.text for r in chunk], [r.topic for r in chunk]
+                results += [
+                    p.probabilities for p in ClaimDetector(classifier).predict(texts, topics)
+                ]
+            bar.update(len(chunk))
+    # A text of nothing but invisible characters has no prediction, and counts as an even guess.
+    return np.array(
+        [[r.get(label, 1 / len(about.labels)) for label in about.labels] for r in results]
+    )

@@ -1,0 +1,98 @@
+"""`claimbert inspect`: look inside a model as it reads one text."""
+
+import functools
+import logging
+import math
+from pathlib import Path
+
+import torch
+
+from bert.heads import MaskedWordHead
+from bert.model import BertOutput
+from claimbert.detector import ClaimDetector
+from claimbert.files import replacing
+from claimbert.training.settings import DEFAULT_INIT, Settings
+from claimbert.training.start import Origin, Start
+from tokenizer import normalize_tweet
+
+GUESSES = 5
+log = logging.getLogger(__name__)
+
+
+class Inspection:
+    def __init__(self, text: str, model: str | None) -> None:
+        self._text, self._name = text, model or DEFAULT_INIT
+        self._origin = Origin.find(self._name)
+        self._tokenizer, about = self._origin.tokenizer(), self._origin.about
+        hashtag_words = about.text.hashtag_words if about else Settings.hashtag_words
+        self.normalized = normalize_tweet(text, hashtag_words)
+        self.encoding = self._tokenizer.encode(self.normalized, allow_mask=True)
+
+    @functools.cached_property
+    def _start(self) -> Start:
+        """The model as training would find it, which gives the placeholders their vectors."""
+        return Start(Settings("mlm", out="", init=self._name), self._origin, self._tokenizer)
+
+    @functools.cached_property
+    def _output(self) -> BertOutput:
+        with torch.no_grad():
+            return self._start.bert.eval()(
+                torch.tensor([self.encoding.ids]), output_attentions=True
+            )
+
+    @torch.no_grad()
+    def mask_guesses(self) -> list[list[tuple[str, float]]]:
+        """For each [MASK], the likeliest pieces and their probabilities."""
+        masked = [
+            i for i, token in enumerate(self.encoding.ids) if token == self._tokenizer.mask_id
+        ]
+        if not masked:
+            return []
+        bert = self._start.bert
+        head = MaskedWordHead(bert.config)
+        if not self._start.carry_head(head, "masked_words"):
+            raise ValueError(f"{self._name} has no masked-word head; try --model base or runs/mlm")
+        logits = head(self._output.last_hidden_state[0, masked], bert.embeddings.word.weight)
+        likeliest = (row.topk(GUESSES) for row in logits.softmax(1))
+        pieces = self._tokenizer.pieces
+        return [[(pieces[i], float(p)) for p, i in zip(*top, strict=True)] for top in likeliest]
+
+    def explain(self, topic: str | None) -> tuple[str, float, list[tuple[str, float]]] | None:
+        """A claim model's label, its probability, and how far that falls without each word."""
+        if not (self._origin.about and self._origin.about.stage == "claim" and self._text.strip()):
+            return None
+        words = self._text.split()
+        shorter = [" ".join(words[:i] + words[i + 1 :]) for i in range(len(words))]
+        detector = ClaimDetector.load(self._name, precision="fp32")
+        whole, *others = detector.predict([self._text, *shorter], topic)
+        if whole.label is None:
+            return None
+        probability = whole.probabilities[whole.label]
+        effects = [
+            (word, probability - other.probabilities[whole.label])
+            for word, other in zip(words, others, strict=True)
+            if other.label
+        ]
+        return whole.label, probability, sorted(effects, key=lambda effect: -abs(effect[1]))
+
+    def draw_attention(self, path: Path, layer: int | None) -> None:
+        """A heat map for each head: each row shows where that token looks."""
+        from matplotlib.figure import Figure
+
+        layers, tokens = self._output.attentions or (), self.encoding.tokens
+        layer = len(layers) if layer is None else layer
+        if not 1 <= layer <= len(layers):
+            raise ValueError(f"--layer runs from 1 to {len(layers)} in this model")
+        heads = layers[layer - 1][0]
+        columns, side = min(4, len(heads)), min(12.0, 1.5 + 0.16 * len(tokens))
+        rows = math.ceil(len(heads) / columns)
+        figure = Figure(figsize=(columns * side, rows * side), layout="constrained")
+        figure.suptitle(f"Layer {layer}: each row shows where that token looks")
+        for number, weights in enumerate(heads, start=1):
+            axes = figure.add_subplot(rows, columns, number, title=f"head {number}")
+            axes.imshow(weights, cmap="Blues", vmin=0)
+            axes.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=8, parse_math=False)
+            axes.set_yticks(range(len(tokens)), tokens, fontsize=8, parse_math=False)
+        with replacing(path) as scratch:
+            figure.savefig(scratch, format=path.suffix[1:].lower())
+        log.info("wrote %s", path)

@@ -1,0 +1,87 @@
+"""`ArgumentMiner`: a trained graph model, for use from Python."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import torch
+
+from bert.checkpoint import load_weights, read_weights, without_weights
+from bert.heads import BertClassifier
+from bert.inference import prepare_for_inference
+from claimbert.arguments.comments import Comment, Span
+from claimbert.arguments.decoding import read_graphs
+from claimbert.arguments.network import GraphNetwork
+from claimbert.arguments.paper import PaperNetwork
+from claimbert.detector import as_text, check_texts, chunks
+from claimbert.devices import choose_device, choose_precision
+from claimbert.folder import About, find_model, open_model
+from data.graphs import ArgumentGraph
+
+MAX_CHARACTERS = 1_000_000  # in one comment
+
+
+class ArgumentMiner:
+    """Finds who-supports-what in comments. Get one from `ArgumentMiner.load`."""
+
+    def __init__(self, network: GraphNetwork | PaperNetwork, about: About) -> None:
+        self._network = network
+        self.types, self.link_types = tuple(about.labels), tuple(about.link_labels)
+        self.threshold = about.thresholds["link"]
+
+    @classmethod
+    def load(
+        cls, folder: str | Path, *, device: str = "auto", precision: str = "auto"
+    ) -> "ArgumentMiner":
+        """Load what `train.py --stage graph` saved. A paper-recipe model always runs in fp32."""
+        folder, about = find_model(folder, "graph")
+        where = choose_device(device, precision)
+        precision = choose_precision(precision, where)
+        bert, encoder = open_model(folder, about)
+        network: GraphNetwork | PaperNetwork
+        with without_weights():
+            if about.training["settings"]["recipe"] == "paper":
+                network = PaperNetwork(BertClassifier(bert, len(about.labels)), encoder)
+            else:
+                network = GraphNetwork(bert, encoder, len(about.labels), len(about.link_labels))
+        load_weights(network, read_weights(folder), source=folder)
+        network.to(where).eval()
+        if isinstance(network, GraphNetwork):
+            prepare_for_inference(bert, precision)
+        return cls(network, about)
+
+    @torch.no_grad()
+    def mine(
+        self,
+        texts: Iterable[str],
+        *,
+        spans: Iterable[Iterable[Span]] | None = None,
+        threshold: float | None = None,
+    ) -> list[ArgumentGraph]:
+        """A graph for each text, with offsets into it, and the links at or above `threshold`.
+
+        The model finds the propositions, unless `spans` gives each text's as (start, end) pairs.
+        """
+        check_texts(texts)
+        threshold = self.threshold if threshold is None else threshold
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"a threshold lies between 0 and 1, and {threshold} does not")
+        inputs = (
+            ((text, None) for text in texts) if spans is None else zip(texts, spans, strict=True)
+        )
+        graphs = []
+        for chunk in chunks(inputs, 256):
+            comments = [self._comment(as_text(text), given) for text, given in chunk]
+            graphs += read_graphs(self._network, comments, self.types, self.link_types)
+        return [graph.above(threshold) for graph in graphs]
+
+    def _comment(self, text: str, spans: Iterable[Span] | None) -> Comment:
+        check_size(text, "a text")
+        return Comment.of(text, self._network.encoder, spans)
+
+
+def check_size(text: str, where: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(
+            f"{where} has {len(text):,} characters, and the limit for one comment is "
+            f"{MAX_CHARACTERS:,}; split it into sections"
+        )

@@ -1,0 +1,145 @@
+"""`claimbert predict`: stream records through a detector, into rows."""
+
+import contextlib
+import functools
+import hashlib
+import heapq
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from claimbert.classifier import NOTHING_FOUND, Classifier, claim_probability
+from claimbert.detector import CHUNK, ClaimDetector, chunks
+from claimbert.devices import explaining_out_of_memory
+from claimbert.partial import Partial, saved_work
+from claimbert.tables import write_rows
+from data import Record
+from tokenizer import split_sentences
+
+Row = dict[str, Any]
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    model: str
+    device: str
+    precision: str
+    topic: str | None
+    threshold: float | None
+    sentences: bool
+
+
+def predict_rows(
+    job: Job,
+    records: Iterable[Record],
+    out: Path | None,
+    *,
+    only_claims: bool = False,
+    top: int | None = None,
+    resume: bool = False,
+) -> None:
+    classifier = Classifier(job.model, "claim", job.device, job.precision)
+    detector = ClaimDetector(classifier)
+    detector.predict([], threshold=job.threshold)  # refuses a threshold that doesn't apply
+    if job.topic and not detector.uses_topics:
+        log.warning("this model was trained without topics, so --topic is ignored")
+    if only_claims or top:
+        claim_probability(dict.fromkeys(detector.labels, 0.0))  # refuses labels of the user's own
+
+    counts: Counter[str] = Counter()
+    identity = ascii([classifier.about, job.precision, job.topic, job.threshold, job.sentences])
+    with (
+        saved_work(out, resume) if out else contextlib.nullcontext() as partial,
+        explaining_out_of_memory("close other programs, or use --device cpu"),
+    ):
+        rows: Iterable[Row] = _rows(job, detector, records, partial, identity, counts)
+        if only_claims:
+            rows = (row for row in rows if row["prediction"] not in (None, *NOTHING_FOUND))
+        if top:
+            scored = (row for row in rows if row["prediction"])
+            rows = heapq.nlargest(top, scored, key=lambda row: _rank(row, detector.labels))
+        written = write_rows(rows, out)
+    if out:
+        found = ", ".join(f"{count:,} {label}" for label, count in counts.items())
+        log.info("wrote %s rows to %s (%s)", f"{written:,}", out, found or "the input is empty")
+
+
+def _rows(
+    job: Job,
+    detector: ClaimDetector,
+    records: Iterable[Record],
+    partial: Partial | None,
+    identity: str,
+    counts: Counter[str],
+) -> Iterator[Row]:
+    texts = (part for record in records for part in _parts(record, job.sentences))
+    renamed: set[str] = set()
+    with tqdm(unit=" rows", disable=None if partial else True, leave=False) as bar:
+        for chunk in chunks(texts, CHUNK):
+            inputs = [(text, _topic(job, detector, record)) for record, text, _ in chunk]
+            work = functools.partial(_results, detector, inputs, job.threshold)
+            key = hashlib.sha256((identity + ascii(inputs)).encode()).hexdigest()
+            results = partial.recall_or_do(key, work) if partial else work()
+            for (record, _, place), result in zip(chunk, results, strict=True):
+                counts[result["prediction"] or "empty"] += 1
+                yield _merged(record.fields, {**place, **result}, renamed)
+            bar.update(len(chunk))
+
+
+def _parts(record: Record, sentences: bool) -> Iterator[tuple[Record, str, Row]]:
+    """The texts to score in a record, each with the columns that say where it lies."""
+    if not sentences:
+        yield record, record.text, {}
+        return
+    for start, end in split_sentences(record.text) or [(0, 0)]:
+        sentence = record.text[start:end]
+        yield record, sentence, {"sentence": sentence, "start": start, "end": end}
+
+
+def _topic(job: Job, detector: ClaimDetector, record: Record) -> str | None:
+    topic = (job.topic or record.topic) if detector.uses_topics else None
+    if detector.uses_topics and not topic and record.text.strip():
+        raise ValueError(
+            f"{record.where}: this model was trained with topics, and the row has none; "
+            "give --topic TOPIC, or name a column with --topic-column"
+        )
+    return topic
+
+
+def _results(
+    detector: ClaimDetector, inputs: list[tuple[str, str | None]], threshold: float | None
+) -> list[Row]:
+    texts, topics = zip(*inputs, strict=True)
+    results = []
+    for prediction in detector.predict(texts, topics, threshold=threshold):
+        scores = {label: round(value, 6) for label, value in prediction.probabilities.items()}
+        row = {f"p_{label}": scores.get(label) for label in detector.labels}
+        cut = {"truncated": True} if prediction.truncated else {}
+        results.append({"prediction": prediction.label, **row, **cut})
+    return results
+
+
+def _merged(fields: Row, added: Row, renamed: set[str]) -> Row:
+    """The row's own columns, then the new ones. One of its own with a new one's name is kept."""
+    row = {}
+    for name, value in fields.items():
+        kept = name
+        while kept in added or (kept != name and kept in fields):
+            kept = f"input_{kept}"
+        if kept != name and name not in renamed:
+            renamed.add(name)
+            log.warning("the input already has a column %r, which is kept as %r", name, kept)
+        row[kept] = value
+    return row | added
+
+
+def _rank(row: Row, labels: Iterable[str]) -> float:
+    """A model of check-worthiness ranks by that, and any other by the chance of a claim."""
+    scores = {label: row[f"p_{label}"] for label in labels}
+    return scores.get("check_worthy", claim_probability(scores))

@@ -1,0 +1,22 @@
+"""`--stage stance`: learn whether a post supports, denies, queries or comments on a claim."""
+
+import functools
+
+from claimbert.stages.classifying import read_data, split_data, train_classifier
+from claimbert.stance import in_context, stance_windows
+from claimbert.training.run import Run
+from data.labels import labelled
+
+
+def train(run: Run) -> None:
+    # Unlabelled posts are dropped only after they have served as parents and roots.
+    posts = in_context(read_data(run))
+    if not any(post.fields["root"] for post in posts):
+        raise ValueError(
+            f"{', '.join(run.paths)} has no replies; name the columns that tie posts together "
+            "with --id-column and --parent-column"
+        )
+    records, labels = labelled(posts)
+    splits = split_data(run, records, lambda post: f"{post.fields['root']} {post.text}")
+    train_classifier(run, labels, splits, functools.partial(stance_windows, run.encoder))
+    run.suggest("threads", "--model", run.folder, *run.paths, "--out", "threads.html")

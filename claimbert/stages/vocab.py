@@ -1,0 +1,63 @@
+"""`--stage vocab`: learn a WordPiece vocabulary, or add pieces to that of `--init`."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from claimbert.pretraining.corpus import pretraining_records
+from claimbert.text import TextEncoder
+from claimbert.training.run import Run
+from tokenizer import WordPieceTokenizer, coverage, extend_vocabulary, train_vocabulary
+
+HOLD_OUT_EVERY, MOST_HELD_OUT = 20, 5000
+
+log = logging.getLogger(__name__)
+
+
+def train(run: Run) -> None:
+    if not run.world.is_first:
+        return
+    settings, old = run.settings, run.encoder.tokenizer
+    held_out: list[str] = []
+    digest = hashlib.sha256()
+
+    def texts() -> Iterator[str]:
+        for number, record in enumerate(pretraining_records(run), start=1):
+            text = run.encoder.normalize(record.text)
+            digest.update(ascii(text).encode())
+            has_room = len(held_out) < MOST_HELD_OUT
+            if record.split != "val" and not (has_room and number % HOLD_OUT_EVERY == 0):
+                yield text
+            elif has_room:
+                held_out.append(text)
+
+    if settings.add_pieces:
+        log.info(
+            "adding up to %d pieces to the vocabulary of %s", settings.add_pieces, settings.init
+        )
+        pieces = extend_vocabulary(old, texts(), settings.add_pieces)
+    else:
+        log.info(
+            "learning up to %d pieces from nothing, by %s", settings.vocab_size, settings.score
+        )
+        score: Any = settings.score
+        pieces = train_vocabulary(
+            texts(), settings.vocab_size, score=score, lowercase=old.lowercase
+        )
+    run.begin(digest.hexdigest())
+    new = WordPieceTokenizer(pieces, **old.settings)
+
+    facts = {}
+    if any(any(map(str.islower, text)) for text in held_out):  # there are words to measure on
+        print(f"on {len(held_out):,} held-out texts:")
+        for name, tokenizer in ((settings.init, old), ("the new vocabulary", new)):
+            fit = coverage(tokenizer, held_out)
+            print(
+                f"  {name}: {len(tokenizer):,} pieces, {fit.pieces_per_word:.3f} pieces per word, "
+                f"{fit.unknown_rate:.2%} unknown"
+            )
+        facts["validation"] = {"pieces_per_word": fit.pieces_per_word, "unknown": fit.unknown_rate}
+    run.encoder = TextEncoder(new, run.encoder.rules)
+    run.save(None, facts)
+    run.suggest_stage("mlm", "--init", settings.init, "--vocab", run.folder / "vocab.txt")

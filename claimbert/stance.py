@@ -1,0 +1,44 @@
+"""What a stance model reads: a post, with its parent and the root of its conversation."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bert.packed import Tokens
+from claimbert.text import TextEncoder
+from data import Record
+from data.conversations import Conversation, build_conversations
+
+
+def posts_in_context(conversation: Conversation) -> list[Record]:
+    """The conversation's posts, each with the fields `root` and `parent` in place of its own.
+
+    Both are empty for the root, and `parent` is empty for a direct reply to the root.
+    """
+    texts = [post.record.text for post in conversation.posts]
+    return [
+        replace(
+            post.record,
+            conversation_id=conversation.id,
+            label=post.record.label and post.record.label.lower(),
+            fields={
+                "root": "" if post.parent is None else texts[0],
+                "parent": texts[post.parent] if post.parent else "",
+            },
+        )
+        for post in conversation.posts
+    ]
+
+
+def in_context(records: Iterable[Record]) -> list[Record]:
+    return [post for each in build_conversations(records) for post in posts_in_context(each)]
+
+
+def stance_windows(encoder: TextEncoder, posts: Sequence[Record]) -> list[list[Tokens]]:
+    """`[CLS] root [SEP] parent [SEP] post [SEP]`, with the post alone in the second segment."""
+    room, separator = encoder.rules.max_length // 4, encoder.tokenizer.sep_id
+    roots, parents = (encoder.pieces(p.fields[name] for p in posts) for name in ("root", "parent"))
+    texts = encoder.pieces(post.text for post in posts)
+    return [
+        encoder.windows(text, root[:room] + ([separator, *parent[:room]] if parent else []))
+        for text, root, parent in zip(texts, roots, parents, strict=True)
+    ]
