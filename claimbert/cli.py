@@ -36,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     args = _parse(list(sys.argv[1:] if argv is None else argv))
     _set_up_streams()
+    # By default torch's idle threads spin for so long that, with any other program running, they
+    # take the core that a working thread needs. This must be set before torch is imported.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         args.run(args)
         sys.stdout.flush()

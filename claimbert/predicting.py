@@ -37,13 +37,14 @@ class Job:
 
 def predict_rows(
     job: Job,
-    records: Iterable[Record],
+    records: Iterable[tuple[int, Record]],
     out: Path | None,
     *,
     only_claims: bool = False,
     top: int | None = None,
     resume: bool = False,
 ) -> None:
+    """`records` come with their row numbers, counted from 1 over all the input."""
     classifier = Classifier(job.model, "claim", job.device, job.precision)
     detector = ClaimDetector(classifier)
     detector.predict([], threshold=job.threshold)  # refuses a threshold that doesn't apply
@@ -73,12 +74,12 @@ def predict_rows(
 def _rows(
     job: Job,
     detector: ClaimDetector,
-    records: Iterable[Record],
+    records: Iterable[tuple[int, Record]],
     partial: Partial | None,
     identity: str,
     counts: Counter[str],
 ) -> Iterator[Row]:
-    texts = (part for record in records for part in _parts(record, job.sentences))
+    texts = (part for number, record in records for part in _parts(number, record, job.sentences))
     renamed: set[str] = set()
     with tqdm(unit=" rows", disable=None if partial else True, leave=False) as bar:
         for chunk in chunks(texts, CHUNK):
@@ -88,18 +89,21 @@ def _rows(
             results = partial.recall_or_do(key, work) if partial else work()
             for (record, _, place), result in zip(chunk, results, strict=True):
                 counts[result["prediction"] or "empty"] += 1
-                yield _merged(record.fields, {**place, **result}, renamed)
+                fields = record.fields
+                if job.sentences:  # a document is not repeated beside each of its sentences
+                    fields = {k: value for k, value in fields.items() if value != record.text}
+                yield _merged(fields, {**place, **result}, renamed)
             bar.update(len(chunk))
 
 
-def _parts(record: Record, sentences: bool) -> Iterator[tuple[Record, str, Row]]:
+def _parts(number: int, record: Record, sentences: bool) -> Iterator[tuple[Record, str, Row]]:
     """The texts to score in a record, each with the columns that say where it lies."""
     if not sentences:
         yield record, record.text, {}
         return
     for start, end in split_sentences(record.text) or [(0, 0)]:
         sentence = record.text[start:end]
-        yield record, sentence, {"sentence": sentence, "start": start, "end": end}
+        yield record, sentence, {"row": number, "start": start, "end": end, "text": sentence}
 
 
 def _topic(job: Job, detector: ClaimDetector, record: Record) -> str | None:

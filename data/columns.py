@@ -32,7 +32,7 @@ _USUAL_NAMES = {
         "inreplytostatusid inreplytotweetid inreplytoid referencedtweetsrepliedtoid",
         "replytoid parent replyto inreplyto",
     ),
-    "conversation": ("conversationid", "threadid rootid conversation thread"),
+    "conversation": ("conversationid", "threadid rootid linkid conversation thread"),
 }
 _RANKS = {
     role: {name: rank for rank, group in enumerate(groups) for name in group.split()}

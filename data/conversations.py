@@ -90,7 +90,9 @@ def plain_id(name: str | None) -> str | None:
 
 def _merge_repeats(records: Iterable[Record], notes: Counter[str]) -> list[_Node]:
     nodes = [
-        _Node(each, row, plain_id(each.id), plain_id(each.parent_id), plain_id(each.conversation_id))
+        _Node(
+            each, row, plain_id(each.id), plain_id(each.parent_id), plain_id(each.conversation_id)
+        )
         for row, each in enumerate(records, start=1)
     ]
     ids = {node.id for node in nodes}

@@ -63,6 +63,9 @@ def read_records(paths: Iterable[str | Path], columns: Columns = _NO_OVERRIDES) 
 def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
     """Tell the format, by the content where the name leaves doubt, and read it."""
     name, suffix = source.name, source.path.suffix.lower()
+    if columns.whole_files and suffix not in _TABLES | _JSON | {".xlsx"}:
+        yield 1, {"id": name, "text": source.read_text(columns.encoding)}
+        return
     with source.open() as stream:
         start = stream.peek(16)
         if start.startswith(b"PK\x03\x04"):

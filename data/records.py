@@ -23,6 +23,7 @@ class Columns:
     sheet: str | None = None
     header: bool = True  # without one, the columns are named 1, 2, 3, ...
     quoted: bool | None = None  # whether a table's quotation marks wrap cells or are just text
+    whole_files: bool = False  # a plain-text file is one document, and not a post on each line
 
 
 @dataclass(frozen=True)

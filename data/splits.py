@@ -9,6 +9,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
+from data.conversations import plain_id
 from data.records import Record
 
 
@@ -34,7 +35,7 @@ def balance(records: Sequence[Record], seed: int) -> list[Record]:
 
 def thread_of(record: Record) -> str | None:
     """The id that ties a record to its conversation. Older formats give only the parent's."""
-    return record.conversation_id or record.parent_id
+    return plain_id(record.conversation_id or record.parent_id)
 
 
 def group_rows(

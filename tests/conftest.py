@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # as the command line does, before torch loads
+
 
 def pretrained(name):
     """A model from the hub. Without a network the test is skipped, except in CI."""
@@ -31,3 +33,26 @@ def corpora():
     if not os.environ.get("CLAIMBERT_CORPORA"):
         pytest.skip("set CLAIMBERT_CORPORA to the folder of public corpora (docs/corpora.md)")
     return Path(os.environ["CLAIMBERT_CORPORA"])
+
+
+@pytest.fixture(scope="session")
+def toy_folder(tmp_path_factory):
+    """A very small random BERT with a vocabulary of its own, which needs no download."""
+    from tests.toy import write_toy_model
+
+    return write_toy_model(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process, and check its exit status."""
+    from claimbert.cli import main
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        found = main([str(argument) for argument in arguments])
+        output = capsys.readouterr()
+        assert found == status, output.err
+        return output
+
+    return run

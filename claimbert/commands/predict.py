@@ -8,6 +8,7 @@ examples:
 """
 
 import argparse
+import itertools
 import os
 from pathlib import Path
 
@@ -53,5 +54,5 @@ def run(args: argparse.Namespace) -> None:
 
     reuse_freed_memory()
     job = Job(args.model, args.device, args.precision, args.topic, args.threshold, args.sentences)
-    mine = (record for index, record in enumerate(records) if index % size == rank)
+    mine = itertools.islice(enumerate(records, start=1), rank, None, size)
     predict_rows(job, mine, out, only_claims=args.only_claims, top=args.top, resume=args.resume)

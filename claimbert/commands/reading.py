@@ -30,6 +30,9 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-header", action="store_true", help="the first row is data; columns are 1, 2, 3, ..."
     )
     group.add_argument(
+        "--whole-files", action="store_true", help="a plain-text file is one text, not one a line"
+    )
+    group.add_argument(
         "--quoting",
         action=argparse.BooleanOptionalAction,
         help="whether quotation marks wrap a table's cells, or are just text",
@@ -45,6 +48,7 @@ def columns_from(args: argparse.Namespace) -> Columns:
         sheet=args.sheet,
         header=not args.no_header,
         quoted=args.quoting,
+        whole_files=args.whole_files,
     )
 
 

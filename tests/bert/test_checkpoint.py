@@ -1,0 +1,95 @@
+import json
+import os
+import shutil
+
+import pytest
+import torch
+
+from bert import BertModel
+from bert.safetensors import write_safetensors
+from tests.toy import weights
+
+IDS = torch.tensor([[6, 20, 30, 7]])
+QUERY = "bert.encoder.layer.1.attention.self.query.weight"
+
+
+@pytest.fixture
+def folder(toy_folder, tmp_path):
+    return shutil.copytree(toy_folder, tmp_path / "model")
+
+
+def change_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize("prefix", ["bert.", ""])
+def test_an_old_pickled_checkpoint_loads(toy_folder, folder, prefix):
+    def old(name):
+        name = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta")
+        return name.replace("bert.", prefix)
+
+    torch.save(
+        {old(k): v.clone() for k, v in weights(folder).items()}, folder / "pytorch_model.bin"
+    )
+    (folder / "model.safetensors").unlink()
+    found, expected = (BertModel.from_pretrained(f)(IDS) for f in (folder, toy_folder))
+    assert torch.equal(found.pooler_output, expected.pooler_output)
+
+
+def test_half_precision_weights_load_as_fp32_in_eval_mode(folder):
+    write_safetensors(
+        folder / "model.safetensors", {k: v.half() for k, v in weights(folder).items()}
+    )
+    model = BertModel.from_pretrained(folder)
+    assert not model.training
+    assert {weight.dtype for weight in model.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize(
+    "replacement, cause", [({}, "is missing"), ({QUERY: torch.ones(3)}, "has shape")]
+)
+def test_a_missing_or_misshapen_weight_is_named(folder, replacement, cause):
+    kept = {name: weight for name, weight in weights(folder).items() if name != QUERY}
+    write_safetensors(folder / "model.safetensors", kept | replacement)
+    with pytest.raises(ValueError, match=f"{QUERY} {cause}"):
+        BertModel.from_pretrained(folder)
+
+
+@pytest.mark.parametrize(
+    "changes, message",
+    [
+        ({"model_type": "roberta"}, "roberta"),
+        ({"hidden_act": "relu"}, "relu"),
+        ({"position_embedding_type": "relative_key"}, "relative_key"),
+        ({"hidden_size": "wide"}, "config.json: hidden_size"),
+        ({"num_attention_heads": 5}, "5 attention heads"),
+    ],
+)
+def test_what_is_not_bert_is_refused_by_name(folder, changes, message):
+    change_config(folder, **changes)
+    with pytest.raises(ValueError, match=message):
+        BertModel.from_pretrained(folder)
+
+
+def test_a_cut_off_config_is_named(folder):
+    (folder / "config.json").write_text('{"model_type": "be')
+    with pytest.raises(ValueError, match=r"config\.json is cut off"):
+        BertModel.from_pretrained(folder)
+
+
+def test_a_pickle_cannot_run_code(folder, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    (folder / "model.safetensors").unlink()
+    torch.save({"weight": Trap()}, folder / "pytorch_model.bin")
+    with pytest.raises(ValueError, match="more than plain weights"):
+        BertModel.from_pretrained(folder)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_more_tokens_than_positions_names_the_limit(toy_folder):
+    with pytest.raises(ValueError, match=r"65 tokens .* 64 positions"):
+        BertModel.from_pretrained(toy_folder)(torch.ones(1, 65, dtype=torch.long))

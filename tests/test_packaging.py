@@ -1,0 +1,85 @@
+"""The layout's rules, and the product as it is when installed."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from claimbert import devices
+from claimbert.cli import COMMANDS
+from tests.toy import FAST, ROOT
+
+OURS = {"bert", "tokenizer", "data", "claimbert"}
+ALLOWED = {
+    "bert": {"bert", "torch", "numpy", "requests", "tqdm"},
+    "tokenizer": {"tokenizer", "emoji", "regex"},
+    "data": {"data", "requests", "openpyxl", "regex", "tqdm"},
+    "claimbert": OURS | {"torch", "numpy", "tqdm", "matplotlib", "openpyxl"},
+}
+
+
+@pytest.mark.parametrize("package", ALLOWED)
+def test_each_package_imports_only_what_it_may(package):
+    for path in (ROOT / package).rglob("*.py"):
+        source, imported = path.read_text(encoding="utf-8"), set()
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module.split(".")[0])
+        assert imported - sys.stdlib_module_names <= ALLOWED[package], path
+        assert "MultiheadAttention" not in source and "nn.Transformer" not in source
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example_and_does_not_import_torch(command):
+    arguments = [sys.executable, "-X", "importtime", "-m", "claimbert", command, "--help"]
+    result = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True, check=True)
+    assert f"  claimbert {command} " in result.stdout
+    assert " torch" not in result.stderr
+
+
+def test_auto_precision_is_fp32_on_a_cpu_without_bf16(monkeypatch):
+    monkeypatch.setattr(devices, "cpu_has", lambda *features: False)
+    assert devices.choose_precision("auto", devices.choose_device("cpu")) == "fp32"
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """A wheel of the project, unpacked as pip would."""
+    source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
+    skip = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__", "venv")
+    shutil.copytree(ROOT, source, ignore=skip, dirs_exist_ok=True)
+    build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    zipfile.ZipFile(next((source / "dist").glob("*.whl"))).extractall(site)
+    return site
+
+
+def python(installed, folder, *arguments):
+    environment = {**os.environ, "PYTHONPATH": str(installed)}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def test_the_wheel_holds_the_four_packages_and_their_files(installed):
+    assert {path.name for path in installed.iterdir() if "dist-info" not in path.name} == OURS
+    for package in OURS:
+        for path in (ROOT / package).rglob("*.*"):
+            assert "__pycache__" in path.parts or (installed / path.relative_to(ROOT)).exists()
+
+
+def test_it_works_beside_a_users_own_data_module(installed, toy_folder, tmp_path):
+    (tmp_path / "data.py").write_text("raise SystemExit('this is not ours')")
+    (tmp_path / "tokenizer").mkdir()
+    train = ["train", "--stage", "claim", "--init", toy_folder, "--max-steps", 1, *FAST]
+    for command in (train, ["predict", "--text", "rent rose"]):
+        result = python(installed, tmp_path, "-m", "claimbert", *command)
+        assert result.returncode == 0, result.stderr
+    assert '"prediction"' in result.stdout
+    errors = python(installed, tmp_path, "-c", "import claimbert").stderr
+    assert "data.py hides claimbert's own package 'data'" in errors
