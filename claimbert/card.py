@@ -34,7 +34,12 @@ def model_card(about: About) -> str:
         "its data. Use it to study what is said, and not to single out the people who say it. "
         "The terms of its data and its starting model still apply."
     )
-    parts = [f"# claimbert {about.stage} model", _PURPOSES[about.stage], "\n".join(lines), limits]
+    parts = [
+        f"# claimbert {about.stage} model",
+        _PURPOSES.get(about.stage, ""),
+        "\n".join(lines),
+        limits,
+    ]
     return "\n\n".join(parts) + "\n"
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +14,11 @@ from bert.checkpoint import load_weights, read_weights
 from bert.heads import BertClassifier
 from bert.inference import prepare_for_inference
 from bert.packed import Tokens, pack
+from claimbert.batching import batches_by_length
 from claimbert.devices import choose_device, choose_precision
 from claimbert.folder import find_model, open_model
 from claimbert.metrics import softmax
 
-# A CPU is fastest while a batch's activations stay in its cache. A GPU has to be kept full.
-BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32768}
 REMEMBERED = 8192  # recent inputs whose results are kept, since posts repeat
 # A text is a claim if any part of it is, so the window least like these labels speaks for it.
 NOTHING_FOUND = ("no_claim", "none", "not_factual", "comment")
@@ -31,18 +30,6 @@ def claim_probability(probabilities: Mapping[str, float]) -> float:
         if label in probabilities:
             return 1 - probabilities[label]
     raise ValueError(f"can't tell which of the labels {', '.join(probabilities)} are claims")
-
-
-def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
-    """Indices in batches of like length, each within the device's budget of tokens."""
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > BATCH_TOKENS[device.type]:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
 
 
 @torch.no_grad()
@@ -77,7 +64,7 @@ class Classifier:
         self.folder, self.about = find_model(name_or_folder, stage)
         where = choose_device(device, precision)
         precision = choose_precision(precision, where)
-        bert, self.encoder = open_model(self.folder, self.about)
+        bert, self.maker = open_model(self.folder, self.about)
         self.model = BertClassifier(bert, len(self.about.labels))
         load_weights(self.model, read_weights(self.folder), source=self.folder)
         prepare_for_inference(self.model.to(where).eval().bert, precision)

@@ -1,15 +1,13 @@
 """`ClaimDetector`: a trained claim model, for use from Python."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
+from claimbert.batching import CHUNK, chunks
+from claimbert.checks import as_text, check_texts, check_threshold
 from claimbert.classifier import Classifier
-
-CHUNK = 512  # texts that are tokenised and sorted by length together
-Item = TypeVar("Item")
+from data.labels import CLAIM, NO_CLAIM, TWO_CLASSES
 
 
 @dataclass(frozen=True)
@@ -49,10 +47,10 @@ class ClaimDetector:
         check_texts(texts)
         if threshold is None:
             threshold = self._classifier.about.thresholds.get("claim")
-        elif "claim" not in self.labels or len(self.labels) != 2:
-            raise ValueError(f"a threshold needs a two-class model; this one has {self.labels}")
-        elif not 0 <= threshold <= 1:
-            raise ValueError(f"a threshold lies between 0 and 1, and {threshold} does not")
+        elif self.labels != TWO_CLASSES:
+            raise ValueError(f"a threshold needs the labels claim and no_claim, not {self.labels}")
+        else:
+            check_threshold(threshold)
         if topics is None or isinstance(topics, str):
             pairs: Iterable[tuple[str, str | None]] = ((text, topics) for text in texts)
         else:
@@ -62,37 +60,17 @@ class ClaimDetector:
     def _predict(
         self, pairs: list[tuple[str, str | None]], threshold: float | None
     ) -> Iterator[Prediction]:
-        encoder = self._classifier.encoder
-        texts = encoder.pieces(as_text(text) for text, _ in pairs)
+        maker = self._classifier.maker
+        texts = maker.pieces(as_text(text) for text, _ in pairs)
         topics: list[list[int] | None] = [None] * len(texts)
         if self.uses_topics:
-            topics = list(encoder.pieces(as_text(topic) for _, topic in pairs))
+            topics = list(maker.pieces(as_text(topic) for _, topic in pairs))
         inputs = list(zip(texts, topics, strict=True))
         if any(text and topic == [] for text, topic in inputs):
             raise ValueError("this model was trained with topics, so each text needs a topic")
-        windows = [encoder.windows(text, topic) if text else [] for text, topic in inputs]
+        windows = [maker.windows(text, topic) if text else [] for text, topic in inputs]
         for pair, scores in zip(inputs, self._classifier.probabilities(windows), strict=True):
             label = max(scores, key=scores.__getitem__, default=None)
             if scores and threshold is not None:
-                label = "claim" if scores["claim"] >= threshold else self.labels[0]
-            yield Prediction(label, scores, not (encoder.rules.windows or encoder.fits(*pair)))
-
-
-def check_texts(texts: object) -> None:
-    if isinstance(texts, str | bytes):
-        raise TypeError("give a list of texts, not one string: [text]")
-
-
-def as_text(value: object) -> str:
-    """None and NaN, which is how a data frame holds an empty cell, are empty texts."""
-    if value is None or (isinstance(value, float) and value != value):
-        return ""
-    if not isinstance(value, str):
-        raise TypeError(f"a text must be a string, not {type(value).__name__}: {value!r:.40}")
-    return value
-
-
-def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    stream = iter(items)
-    while chunk := list(itertools.islice(stream, size)):
-        yield chunk
+                label = CLAIM if scores[CLAIM] >= threshold else NO_CLAIM
+            yield Prediction(label, scores, not (maker.rules.windows or maker.fits(*pair)))

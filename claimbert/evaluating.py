@@ -12,8 +12,9 @@ from tqdm import tqdm
 
 from claimbert import metrics
 from claimbert.arguments.scores import score_graphs
+from claimbert.batching import CHUNK, chunks
 from claimbert.classifier import Classifier, claim_probability
-from claimbert.detector import CHUNK, ClaimDetector, chunks
+from claimbert.detector import ClaimDetector
 from claimbert.folder import About, find_model
 from claimbert.miner import ArgumentMiner
 from claimbert.stance import in_context, stance_windows
@@ -118,7 +119,7 @@ def _probabilities(
     with tqdm(total=len(records), unit=" rows", disable=None, leave=False) as bar:
         for chunk in chunks(records, CHUNK):
             if about.stage == "stance":
-                results += classifier.probabilities(stance_windows(classifier.encoder, chunk))
+                results += classifier.probabilities(stance_windows(classifier.maker, chunk))
             else:
                 texts, topics = [r.text for r in chunk], [r.topic for r in chunk]
                 results += [

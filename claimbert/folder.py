@@ -13,7 +13,7 @@ from typing import Any
 from bert import BertConfig, BertModel
 from bert.checkpoint import without_weights
 from bert.hub import find_checkpoint
-from claimbert.text import TextEncoder, TextRules
+from claimbert.text import InputMaker, TextRules
 from tokenizer import WordPieceTokenizer
 
 FORMAT_VERSION = 1
@@ -98,7 +98,7 @@ def find_model(name_or_folder: str | Path, *stages: str) -> tuple[Path, About]:
     return folder, about
 
 
-def open_model(folder: Path, about: About) -> tuple[BertModel, TextEncoder]:
+def open_model(folder: Path, about: About) -> tuple[BertModel, InputMaker]:
     """A trained model's encoder, as yet without weights, and its way of reading."""
     config, tokenizer = BertConfig.from_folder(folder), WordPieceTokenizer.from_pretrained(folder)
     if len(tokenizer) != config.vocab_size:
@@ -112,7 +112,7 @@ def open_model(folder: Path, about: About) -> tuple[BertModel, TextEncoder]:
             "model-labelled; train on real data before you trust it"
         )
     with without_weights():
-        return BertModel(config), TextEncoder(tokenizer, about.text)
+        return BertModel(config), InputMaker(tokenizer, about.text)
 
 
 def holds_model(folder: Path) -> bool:

@@ -90,7 +90,7 @@ class Inspection:
         figure.suptitle(f"Layer {layer}: each row shows where that token looks")
         for number, weights in enumerate(heads, start=1):
             axes = figure.add_subplot(rows, columns, number, title=f"head {number}")
-            axes.imshow(weights, cmap="Blues", vmin=0)
+            axes.imshow(weights.numpy(), cmap="Blues", vmin=0)
             axes.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=8, parse_math=False)
             axes.set_yticks(range(len(tokens)), tokens, fontsize=8, parse_math=False)
         with replacing(path) as scratch:

@@ -12,7 +12,8 @@ from claimbert.arguments.comments import Comment, Span
 from claimbert.arguments.decoding import read_graphs
 from claimbert.arguments.network import GraphNetwork
 from claimbert.arguments.paper import PaperNetwork
-from claimbert.detector import as_text, check_texts, chunks
+from claimbert.batching import chunks
+from claimbert.checks import as_text, check_texts, check_threshold
 from claimbert.devices import choose_device, choose_precision
 from claimbert.folder import About, find_model, open_model
 from data.graphs import ArgumentGraph
@@ -36,13 +37,13 @@ class ArgumentMiner:
         folder, about = find_model(folder, "graph")
         where = choose_device(device, precision)
         precision = choose_precision(precision, where)
-        bert, encoder = open_model(folder, about)
+        bert, maker = open_model(folder, about)
         network: GraphNetwork | PaperNetwork
         with without_weights():
             if about.training["settings"]["recipe"] == "paper":
-                network = PaperNetwork(BertClassifier(bert, len(about.labels)), encoder)
+                network = PaperNetwork(BertClassifier(bert, len(about.labels)), maker)
             else:
-                network = GraphNetwork(bert, encoder, len(about.labels), len(about.link_labels))
+                network = GraphNetwork(bert, maker, len(about.labels), len(about.link_labels))
         load_weights(network, read_weights(folder), source=folder)
         network.to(where).eval()
         if isinstance(network, GraphNetwork):
@@ -63,8 +64,7 @@ class ArgumentMiner:
         """
         check_texts(texts)
         threshold = self.threshold if threshold is None else threshold
-        if not 0 <= threshold <= 1:
-            raise ValueError(f"a threshold lies between 0 and 1, and {threshold} does not")
+        check_threshold(threshold)
         inputs = (
             ((text, None) for text in texts) if spans is None else zip(texts, spans, strict=True)
         )
@@ -76,7 +76,7 @@ class ArgumentMiner:
 
     def _comment(self, text: str, spans: Iterable[Span] | None) -> Comment:
         check_size(text, "a text")
-        return Comment.of(text, self._network.encoder, spans)
+        return Comment.of(text, self._network.maker, spans)
 
 
 def check_size(text: str, where: str) -> None:

@@ -13,8 +13,9 @@ from typing import Any
 
 from tqdm import tqdm
 
+from claimbert.batching import CHUNK, chunks
 from claimbert.classifier import NOTHING_FOUND, Classifier, claim_probability
-from claimbert.detector import CHUNK, ClaimDetector, chunks
+from claimbert.detector import ClaimDetector
 from claimbert.devices import explaining_out_of_memory
 from claimbert.partial import Partial, saved_work
 from claimbert.tables import write_rows

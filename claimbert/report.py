@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from claimbert import metrics
-from claimbert.charts import line_chart
 from claimbert.evaluating import Evaluation
 from claimbert.files import write_text
+from claimbert.pages.charts import line_chart
 
 Table = list[list[str]]  # the first row is the header
 MISTAKES_SHOWN = 20

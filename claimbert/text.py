@@ -19,7 +19,7 @@ class TextRules:
 
 
 @dataclass(frozen=True)
-class TextEncoder:
+class InputMaker:
     tokenizer: WordPieceTokenizer
     rules: TextRules
 

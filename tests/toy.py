@@ -53,7 +53,8 @@ def posts(count=160, seed=0):
     draw, rows = random.Random(seed).choice, []
     for index in range(count):
         verb = draw(["rose", "fell", "doubled"] if index % 2 else ["hello", "thanks", "wow"])
-        text = f"{draw(THINGS)} {verb} in {draw(PLACES)} {draw(TIMES)}" + " lol" * (index % 3)
+        before = "lol " * draw([0, 0, 3, 9])
+        text = f"{before}{draw(THINGS)} {verb} in {draw(PLACES)} {draw(TIMES)}"
         rows.append({"text": text, "label": "claim" if index % 2 else "no_claim"})
     return rows
 

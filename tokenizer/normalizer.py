@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import regex
 
-from tokenizer import emotions
+from tokenizer import emoticons
 from tokenizer.vocabulary import HASHTAG, MENTION, RETWEET, URL
 
 Match = regex.Match[str]
@@ -113,14 +113,14 @@ def _rules(mention_or_hashtag: Callable[[Match], str]) -> list[_Rule]:
     return [
         _Rule(lambda text: "\\u" in text, _JSON_ESCAPE, _decode_json_escape),
         _Rule(lambda text: "&" in text, _ENTITY, _decode_entity),
-        _Rule(lambda text: not text.isascii(), emotions.EMOJI, emotions.describe_emoji),
+        _Rule(lambda text: not text.isascii(), emoticons.EMOJI, emoticons.describe_emoji),
         _Rule(lambda text: not (text.isascii() and text.isprintable()), _INVISIBLE, lambda _: ""),
         _Rule(lambda text: not text.isascii(), _STYLED, _unstyle),
         _Rule(lambda text: "&" in text or "\\u" in text, _ESCAPE, _break_escape),
         _Rule(_may_hold_link, LINK, lambda _: f" {URL} "),
         _Rule(lambda text: "@" in text or "#" in text, _MENTION_OR_HASHTAG, mention_or_hashtag),
         _Rule(lambda text: MENTION in text, _RETWEET, lambda _: f" {RETWEET} "),
-        _Rule(re.compile(r"[:;=<^_]\S|xD").search, emotions.EMOTICON, emotions.describe_emoticon),
+        _Rule(re.compile(r"[:;=<^_]\S|xD").search, emoticons.EMOTICON, emoticons.describe_emoticon),
         _Rule(lambda text: "  " in text or not text.isprintable(), _SPACES, lambda _: " "),
         _Rule(lambda text: text != text.strip(" "), _EDGE_SPACE, lambda _: ""),
     ]

@@ -49,7 +49,7 @@ def read_graph_data(run: Run) -> GraphData:
         pairs = candidate_pairs(len(graph.propositions)).tolist()
         return GraphExample(
             graph,
-            Comment.of(graph.text, run.encoder, spans(graph)),
+            Comment.of(graph.text, run.maker, spans(graph)),
             [types.index(each.type) for each in graph.propositions],
             [linked.get((source, target), 0) for source, target in pairs],
         )

@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bert import BertModel
+from bert import BertConfig, BertModel
 from bert.packed import encode, pack, send
 from claimbert.arguments.comments import Comment, Reading, batch_pairs
-from claimbert.classifier import batches_by_length
-from claimbert.text import TextEncoder, window_starts
+from claimbert.batching import batches_by_length
+from claimbert.text import InputMaker, window_starts
 
 PAIR_WIDTH = 256
 FARTHEST = 10  # distances beyond this share one embedding
@@ -23,9 +23,10 @@ _PAIRS_AT_ONCE = 32768
 
 
 class GraphHead(nn.Module):
-    def __init__(self, width: int, types: int, link_types: int) -> None:
+    def __init__(self, config: BertConfig, types: int, link_types: int) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(0.1)
+        width = config.hidden_size
+        self.dropout = nn.Dropout(config.hidden_dropout_prob)
         self.tags = nn.Linear(width, 3)
         self.types = nn.Linear(width, types)
         # A proposition is described by the mean of its tokens, its first token and its likely type.
@@ -55,10 +56,10 @@ class GraphHead(nn.Module):
 
 
 class GraphNetwork(nn.Module):
-    def __init__(self, bert: BertModel, encoder: TextEncoder, types: int, link_types: int) -> None:
+    def __init__(self, bert: BertModel, maker: InputMaker, types: int, link_types: int) -> None:
         super().__init__()
-        self.bert, self.encoder = bert, encoder
-        self.graph = GraphHead(bert.config.hidden_size, types, link_types)
+        self.bert, self.maker = bert, maker
+        self.graph = GraphHead(bert.config, types, link_types)
 
     def forward(self, comments: Sequence[Comment]) -> tuple[Tensor, Tensor, Tensor]:
         """Logits for each token's tag, and for the types and links of the given spans."""
@@ -77,14 +78,14 @@ class GraphNetwork(nn.Module):
     def _token_vectors(self, comments: Sequence[Comment]) -> Tensor:
         """A vector for each token of each comment. A long comment is read in overlapping windows,
         and each token takes its vector from the window in which it is most central."""
-        room, device = self.encoder.rules.max_length - 2, self.graph.tags.weight.device
+        room, device = self.maker.rules.max_length - 2, self.graph.tags.weight.device
         windows, kept = [], []
         for comment in comments:
             starts = window_starts(len(comment.ids), room)
             seams = [(a + room + b) // 2 for a, b in itertools.pairwise(starts)]
             bounds = itertools.pairwise([0, *seams, len(comment.ids)])
             for start, (low, high) in zip(starts, bounds, strict=True):
-                windows.append(self.encoder.join(comment.ids[start : start + room]))
+                windows.append(self.maker.join(comment.ids[start : start + room]))
                 kept.append(slice(1 + low - start, 1 + high - start))  # 1 is for [CLS]
 
         lengths, vectors = [len(window.ids) for window in windows], {}

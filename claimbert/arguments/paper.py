@@ -16,7 +16,7 @@ from bert.heads import BertClassifier
 from bert.model import EncoderLayer, initialise
 from bert.packed import Tokens, send
 from claimbert.arguments.comments import Comment, Reading, candidate_pairs
-from claimbert.text import TextEncoder
+from claimbert.text import InputMaker
 
 LAYERS_AVERAGED = 4
 WIDTH = 100
@@ -43,14 +43,14 @@ class Linker(nn.Module):
 
 
 class PaperNetwork(nn.Module):
-    def __init__(self, typer: BertClassifier, encoder: TextEncoder) -> None:
+    def __init__(self, typer: BertClassifier, maker: InputMaker) -> None:
         super().__init__()
-        self.bert, self.classifier, self.encoder = typer.bert, typer.classifier, encoder
+        self.bert, self.classifier, self.maker = typer.bert, typer.classifier, maker
         self.linker = Linker(typer.bert.config)
 
     def describe(self, comment: Comment) -> tuple[Tensor, Tensor]:
         """Each proposition's type logits, and the weighted mean of its last [CLS] vectors."""
-        inputs, device = proposition_inputs(comment, self.encoder), self.classifier.weight.device
+        inputs, device = proposition_inputs(comment, self.maker), self.classifier.weight.device
         logits, vectors = [], []
         for start in range(0, len(inputs), 16):
             rows = [torch.tensor(tokens.ids) for tokens in inputs[start : start + 16]]
@@ -72,5 +72,5 @@ class PaperNetwork(nn.Module):
         return Reading(comments, torch.cat(types).numpy(), torch.cat(links).numpy()[:, None])
 
 
-def proposition_inputs(comment: Comment, encoder: TextEncoder) -> list[Tokens]:
-    return [encoder.join(comment.ids[each.start : each.stop]) for each in comment.token_ranges()]
+def proposition_inputs(comment: Comment, maker: InputMaker) -> list[Tokens]:
+    return [maker.join(comment.ids[each.start : each.stop]) for each in comment.token_ranges()]

@@ -11,6 +11,7 @@ import dataclasses
 import logging
 from pathlib import Path
 
+from claimbert.checks import check_threshold
 from claimbert.commands.reading import add_reading_arguments
 from claimbert.commands.running import add_input_arguments, add_model_arguments, input_records
 from claimbert.files import check_output
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
-    from claimbert.detector import chunks
+    from claimbert.batching import chunks
     from claimbert.devices import explaining_out_of_memory, reuse_freed_memory
     from claimbert.miner import ArgumentMiner, check_size
 
@@ -49,12 +50,13 @@ def run(args: argparse.Namespace) -> None:
     for record in records:
         check_size(record.text, record.where)
     miner = ArgumentMiner.load(args.model, device=args.device, precision=args.precision)
-    miner.mine([], threshold=args.threshold)  # refuses one that is out of range
+    threshold = miner.threshold if args.threshold is None else args.threshold
+    check_threshold(threshold)
     graphs = []
     with explaining_out_of_memory("split the longest comments into sections"):
         for chunk in chunks(tqdm(records, unit=" comments", disable=None, leave=False), 32):
             found = miner.mine([record.text for record in chunk], threshold=0)
             graphs += [dataclasses.replace(g, id=r.id) for g, r in zip(found, chunk, strict=True)]
-    write_graphs(graphs, args.out, miner.threshold if args.threshold is None else args.threshold)
+    write_graphs(graphs, args.out, threshold)
     if args.out:
         log.info("wrote %d graphs to %s", len(graphs), args.out)

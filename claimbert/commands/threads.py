@@ -40,8 +40,9 @@ def run(args: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
+    from claimbert.batching import CHUNK, chunks
     from claimbert.classifier import Classifier, claim_probability
-    from claimbert.detector import CHUNK, ClaimDetector, chunks
+    from claimbert.detector import ClaimDetector
     from claimbert.devices import reuse_freed_memory
     from claimbert.stance import posts_in_context, stance_windows
 
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
     stances: list[dict[str, float]] = []
     claims: list[float | None] = []
     for chunk in chunks(tqdm(posts, unit=" posts", disable=None, leave=False), CHUNK):
-        pairs = zip(chunk, stance_windows(model.encoder, chunk), strict=True)
+        pairs = zip(chunk, stance_windows(model.maker, chunk), strict=True)
         stances += model.probabilities([windows * bool(p.text.strip()) for p, windows in pairs])
         if detector:
             found = detector.predict(

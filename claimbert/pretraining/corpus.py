@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from claimbert.detector import chunks
+from claimbert.batching import chunks
 from claimbert.files import replacing
 from claimbert.training.run import Run
 from data import Columns, Record, read_records
@@ -60,7 +60,7 @@ def pretraining_records(run: Run) -> Iterator[Record]:
 def open_corpus(run: Run, split: Splitter | None) -> Corpus:
     """Tokenise the run's data, unless the run that this one resumes did, and begin the run."""
     ids, index = run.scratch / "corpus.ids", run.scratch / "corpus.npz"
-    digest = hashlib.sha256(ascii(run.encoder.tokenizer.pieces).encode())
+    digest = hashlib.sha256(ascii(run.maker.tokenizer.pieces).encode())
 
     def hashed() -> Iterator[Record]:
         rows = tqdm(pretraining_records(run), "reading", unit=" rows", disable=None, leave=False)
@@ -85,13 +85,13 @@ def open_corpus(run: Run, split: Splitter | None) -> Corpus:
 def _tokenise(
     run: Run, records: Iterator[Record], split: Splitter | None, file: IO[bytes]
 ) -> dict[str, Any]:
-    special = run.encoder.tokenizer.special_ids
+    special = run.maker.tokenizer.special_ids
     sentences, documents, position = array("q"), array("q"), 0
     for chunk in chunks(records, 1024):
         tokens = array("i")
         for record in chunk:
             spans = split(record.text) if split else [(0, len(record.text))]
-            parts = run.encoder.pieces(record.text[start:end] for start, end in spans)
+            parts = run.maker.pieces(record.text[start:end] for start, end in spans)
             whole = 0
             for part in (array("i", part) for part in parts if not special.issuperset(part)):
                 number = len(documents) // len(_DOCUMENT)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bert.packed import Tokens
 from claimbert.pretraining.corpus import Corpus
-from claimbert.text import TextEncoder
+from claimbert.text import InputMaker
 
 FOLLOWS, UNRELATED = 0, 1  # the classes of Google's next-sentence head
 
@@ -26,9 +26,9 @@ class Examples(Protocol):
 class Passages:
     """Each text, cut where it would pass the model's length, so that none of it goes unread."""
 
-    def __init__(self, corpus: Corpus, encoder: TextEncoder, held_out: bool) -> None:
-        self._corpus, self._encoder = corpus, encoder
-        texts, room = corpus.sentences[corpus.held_out == held_out], encoder.rules.max_length - 2
+    def __init__(self, corpus: Corpus, maker: InputMaker, held_out: bool) -> None:
+        self._corpus, self._maker = corpus, maker
+        texts, room = corpus.sentences[corpus.held_out == held_out], maker.rules.max_length - 2
         parts = -(-(texts["end"] - texts["start"]) // room)
         number_in_text = np.arange(parts.sum()) - np.repeat(parts.cumsum() - parts, parts)
         self._starts = np.repeat(texts["start"], parts) + room * number_in_text
@@ -36,7 +36,7 @@ class Passages:
 
     def get(self, index: int, random: np.random.Generator) -> Example:
         start = self._starts[index]
-        return Example(self._encoder.join(self._corpus.tokens(start, start + self.lengths[index])))
+        return Example(self._maker.join(self._corpus.tokens(start, start + self.lengths[index])))
 
 
 class Pairs:
@@ -46,8 +46,8 @@ class Pairs:
     takes its second half from another true pair, so that the second half alone gives nothing away.
     """
 
-    def __init__(self, corpus: Corpus, encoder: TextEncoder, held_out: bool, replies: bool) -> None:
-        self._corpus, self._encoder = corpus, encoder
+    def __init__(self, corpus: Corpus, maker: InputMaker, held_out: bool, replies: bool) -> None:
+        self._corpus, self._maker = corpus, maker
         halves = [_consecutive(corpus), *([_replies(corpus)] if replies else [])]
         first, second, in_held_out = (
             np.concatenate(column) for column in zip(*halves, strict=True)
@@ -66,7 +66,7 @@ class Pairs:
         self._first, self._second = self._first[useful], self._second[useful]
         sizes = [half["end"] - half["start"] for half in (self._first, self._second)]
         # Both kinds get the true pair's length, so that sorting by length mixes them evenly.
-        self.lengths = np.minimum(np.repeat(sizes[0] + sizes[1], 2), encoder.rules.max_length - 3)
+        self.lengths = np.minimum(np.repeat(sizes[0] + sizes[1], 2), maker.rules.max_length - 3)
 
     def get(self, index: int, random: np.random.Generator) -> Example:
         pair, relation = divmod(index, 2)
@@ -74,7 +74,7 @@ class Pairs:
         while relation == UNRELATED and self._follows(first, second):
             second = self._others[random.integers(len(self._others))]
         halves = (self._corpus.tokens(half["start"], half["end"]) for half in (first, second))
-        return Example(self._encoder.join(*halves), relation)
+        return Example(self._maker.join(*halves), relation)
 
     def _follows(self, first: Any, second: Any) -> bool:
         key = _key(first["hash"], second["hash"])

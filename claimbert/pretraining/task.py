@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from bert.heads import BertPretrainer
 from bert.model import initialise
 from bert.packed import PackedBatch, encode, pack, send
-from claimbert.detector import chunks
+from claimbert.batching import chunks
 from claimbert.pretraining.examples import Examples
 from claimbert.pretraining.masking import SHARE, Masker
 from claimbert.training.loop import describe, evaluating, fit
@@ -31,18 +31,18 @@ class Pretraining(Task):
         self.run, self.examples, self.held_out, self.lengths = run, train, val, train.lengths
         self.learns_pairs = settings.stage == "nsp"
         self.learns_words = not (self.learns_pairs and settings.nsp_alone)
-        self.masker = Masker(run.encoder.tokenizer, settings.whole_words)
+        self.masker = Masker(run.maker.tokenizer, settings.whole_words)
         # Dividing by a constant, and not by each batch's count, gives every target equal weight.
         self.targets_per_example = max(1.0, SHARE * float(train.lengths.mean()))
 
         start = run.start()
         self.model = model = BertPretrainer(start.bert)
-        if not start.carry_head(model.masked_words, "masked_words") and run.origin.folder:
-            log.info(
-                "%s has no masked-word head, so that starts from random weights", settings.init
-            )
-        if not (self.learns_pairs and settings.recipe == "paper"):  # the thesis takes a new head
-            start.carry_head(model.next_sentence, "next_sentence")
+        has_words = start.carry_head(model.masked_words, "masked_words")
+        if self.learns_words and run.origin.folder and not has_words:
+            log.info("%s has no masked-word head, so a new one is trained", settings.init)
+        new_head = self.learns_pairs and settings.recipe == "paper"  # as the thesis has it
+        has_pairs = not new_head and start.carry_head(model.next_sentence, "next_sentence")
+        self.was_trained = {"masked_words": has_words, "next_sentence": has_pairs}
         self.bag: nn.Linear | None = None
         if settings.bag_of_words:
             self.bag = nn.Linear(start.bert.config.hidden_size, start.bert.config.vocab_size)
@@ -62,7 +62,8 @@ class Pretraining(Task):
             return [{name: float(value.sum()) for name, value in f.items()} for f in each]
 
         count = min(len(self.held_out.lengths), MOST_VALIDATED)
-        batches = self.run.world.map(totals_of, list(chunks(range(count), 32)))
+        sample = np.random.default_rng(0).choice(len(self.held_out.lengths), count, replace=False)
+        batches = self.run.world.map(totals_of, list(chunks(sorted(sample.tolist()), 32)))
         total = {name: sum(batch[name] for batch in batches) for name in batches[0]}
         scores, words = {}, max(total["words"], 1)
         if self.learns_words:
@@ -142,4 +143,7 @@ def pretrain(run: Run, train: Examples, val: Examples) -> None:
     facts = {"sizes": sizes, "validation_before": before, "validation": after}
     if run.world.is_first:
         print(f"held-out, after: {describe(after)}")
+    for name, was_trained in task.was_trained.items():
+        if not (was_trained or task.model.get_parameter(f"{name}.bias").requires_grad):
+            delattr(task.model, name)  # or its random weights would pass for trained ones
     run.save(task.model, facts, architecture="BertForPreTraining")

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from bert.packed import Tokens
-from claimbert.stages.classifying import read_data, split_data, train_classifier
+from claimbert.training.classifying import read_data, split_data, train_classifier
 from claimbert.training.run import Run
 from data import Record
 from data.corpora import DEFINITION, meaning_of_claim
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def train(run: Run) -> None:
-    settings, encoder = run.settings, run.encoder
+    settings, maker = run.settings, run.maker
     records, labels = labelled(read_data(run), binary=settings.binary)
     if settings.hold_out_topic:
         records = _without_topic(records, settings.hold_out_topic)
@@ -33,10 +33,10 @@ def train(run: Run) -> None:
                 )
 
     def windows_of(rows: Sequence[Record]) -> list[list[Tokens]]:
-        texts = encoder.pieces(row.text for row in rows)
+        texts = maker.pieces(row.text for row in rows)
         if not uses_topics:
-            return [encoder.windows(text) for text in texts]
-        return list(map(encoder.windows, texts, encoder.pieces(row.topic or "" for row in rows)))
+            return [maker.windows(text) for text in texts]
+        return list(map(maker.windows, texts, maker.pieces(row.topic or "" for row in rows)))
 
     meanings = sorted(filter(None, {meaning_of_claim(record.corpus) for record in splits[0]}))
     unstated = DEFINITION if run.starter_only else "as its training data has it"

@@ -12,13 +12,13 @@ from claimbert.arguments.comments import Comment
 from claimbert.arguments.decoding import read_graphs
 from claimbert.arguments.examples import GraphData, read_graph_data
 from claimbert.arguments.network import GraphNetwork
-from claimbert.stages.graph_paper import train_in_two_phases
+from claimbert.arguments.paper_training import train_in_two_phases
 from claimbert.training.loop import fit
 from claimbert.training.run import Run
 from claimbert.training.step import Task
 
 LINKED_WEIGHT = 2.0  # about 3 pairs in 100 are linked
-LINK_SHARE, TAG_SHARE = 1.0, 0.5  # of the loss for each proposition, beside 1 for its type
+LINK_LOSS, TAG_LOSS = 1.0, 0.5  # weights in the loss, beside 1 for the types
 
 
 class Graphing(Task):
@@ -27,7 +27,7 @@ class Graphing(Task):
         self.run, self.data = run, data
         self.lengths = np.array([len(example.comment.ids) for example in data.train])
         start, before = run.start(), run.origin.about
-        self.model = GraphNetwork(start.bert, run.encoder, len(data.types), len(data.link_types))
+        self.model = GraphNetwork(start.bert, run.maker, len(data.types), len(data.link_types))
         if before and (before.labels, before.link_labels) == (data.types, data.link_types):
             start.carry_head(self.model.graph, "graph")
         self.model.bert.pooler.requires_grad_(False)
@@ -44,10 +44,8 @@ class Graphing(Task):
             return cross_entropy(logits.float(), flat, weights, reduction="sum")
 
         total = loss(types, [example.types for example in examples])
-        total += LINK_SHARE * loss(
-            links, [example.links for example in examples], self.link_weights
-        )
-        total += TAG_SHARE * loss(tags, [example.comment.tags() for example in examples])
+        total += LINK_LOSS * loss(links, [example.links for example in examples], self.link_weights)
+        total += TAG_LOSS * loss(tags, [example.comment.tags() for example in examples])
         return total / self.mean_propositions
 
     def validate(self) -> dict[str, float]:

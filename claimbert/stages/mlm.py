@@ -9,5 +9,5 @@ from tokenizer import split_at_punctuation
 
 def train(run: Run) -> None:
     corpus = open_corpus(run, split_at_punctuation if run.settings.cut_at_commas else None)
-    pretrain(run, *(Passages(corpus, run.encoder, held_out) for held_out in (False, True)))
+    pretrain(run, *(Passages(corpus, run.maker, held_out) for held_out in (False, True)))
     run.suggest_stage("nsp", "--init", run.folder)

@@ -11,7 +11,7 @@ def train(run: Run) -> None:
     settings = run.settings
     corpus = open_corpus(run, split_at_punctuation if settings.cut_at_commas else split_sentences)
     replies = settings.recipe != "paper"
-    pairs, held_out = (Pairs(corpus, run.encoder, each, replies) for each in (False, True))
+    pairs, held_out = (Pairs(corpus, run.maker, each, replies) for each in (False, True))
     if not len(pairs.lengths):
         raise ValueError(
             f"{', '.join(run.paths)} has no sentence pairs to learn from, or too few: they come "

@@ -2,8 +2,8 @@
 
 import functools
 
-from claimbert.stages.classifying import read_data, split_data, train_classifier
 from claimbert.stance import in_context, stance_windows
+from claimbert.training.classifying import read_data, split_data, train_classifier
 from claimbert.training.run import Run
 from data.labels import labelled
 
@@ -18,5 +18,5 @@ def train(run: Run) -> None:
         )
     records, labels = labelled(posts)
     splits = split_data(run, records, lambda post: f"{post.fields['root']} {post.text}")
-    train_classifier(run, labels, splits, functools.partial(stance_windows, run.encoder))
+    train_classifier(run, labels, splits, functools.partial(stance_windows, run.maker))
     run.suggest("threads", "--model", run.folder, *run.paths, "--out", "threads.html")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from claimbert.pretraining.corpus import pretraining_records
-from claimbert.text import TextEncoder
+from claimbert.text import InputMaker
 from claimbert.training.run import Run
 from tokenizer import WordPieceTokenizer, coverage, extend_vocabulary, train_vocabulary
 
@@ -18,13 +18,13 @@ log = logging.getLogger(__name__)
 def train(run: Run) -> None:
     if not run.world.is_first:
         return
-    settings, old = run.settings, run.encoder.tokenizer
+    settings, old = run.settings, run.maker.tokenizer
     held_out: list[str] = []
     digest = hashlib.sha256()
 
     def texts() -> Iterator[str]:
         for number, record in enumerate(pretraining_records(run), start=1):
-            text = run.encoder.normalize(record.text)
+            text = run.maker.normalize(record.text)
             digest.update(ascii(text).encode())
             has_room = len(held_out) < MOST_HELD_OUT
             if record.split != "val" and not (has_room and number % HOLD_OUT_EVERY == 0):
@@ -46,7 +46,10 @@ def train(run: Run) -> None:
             texts(), settings.vocab_size, score=score, lowercase=old.lowercase
         )
     run.begin(digest.hexdigest())
-    new = WordPieceTokenizer(pieces, **old.settings)
+    splitting: dict[str, Any] = (
+        old.settings if settings.add_pieces else {"lowercase": old.lowercase}
+    )
+    new = WordPieceTokenizer(pieces, **splitting)
 
     facts = {}
     if any(any(map(str.islower, text)) for text in held_out):  # there are words to measure on
@@ -58,6 +61,6 @@ def train(run: Run) -> None:
                 f"{fit.unknown_rate:.2%} unknown"
             )
         facts["validation"] = {"pieces_per_word": fit.pieces_per_word, "unknown": fit.unknown_rate}
-    run.encoder = TextEncoder(new, run.encoder.rules)
+    run.maker = InputMaker(new, run.maker.rules)
     run.save(None, facts)
     run.suggest_stage("mlm", "--init", settings.init, "--vocab", run.folder / "vocab.txt")

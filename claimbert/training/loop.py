@@ -68,7 +68,7 @@ def fit(
 
     A stage with two phases gives the second its own `settings`, and the first's result as `after`.
     """
-    loop = _Loop(run, task.to(run.device), settings or run.settings, after)
+    loop = _Loop(run, task.to(run.device).train(), settings or run.settings, after)
     try:
         with loop.bar, _catching_signals(loop):
             loop.train()
@@ -125,8 +125,6 @@ class _Loop:
             if epoch_over and progress.validated_at < progress.step:
                 self.end_epoch()
                 continue
-            if not self.task.training or not self.losses:
-                self.task.train()
             rate = rate_at(progress.step, self.total, settings)
             batch = batches_of(epoch)[position]
             self.losses.append(self.stepper.step(batch, epoch, progress.step, rate))
@@ -150,15 +148,17 @@ class _Loop:
             with evaluating(self.run, self.task):
                 figures = self.task.validate()
             self.is_validating = False
+            self.task.train()
         except KeyboardInterrupt:
             self.stop()
         self.record("val", figures)
         name, score = next(iter(figures.items()))
         self.check_finite(score)
         sign = -1 if name.endswith("loss") else 1
-        is_best = not progress.best or sign * score >= sign * progress.best[name]
+        gain = sign * (score - progress.best[name]) if progress.best else math.inf
+        is_best = gain >= 0  # in a tie, the later epoch has had more training
         progress.validated_at = progress.step
-        progress.epochs_since_best = 0 if is_best else progress.epochs_since_best + 1
+        progress.epochs_since_best = 0 if gain > 0 else progress.epochs_since_best + 1
         if is_best:
             progress.best, progress.best_step = figures, progress.step
             if self.run.world.is_first:

@@ -30,10 +30,10 @@ from claimbert.card import model_card
 from claimbert.devices import choose_device, choose_precision, explaining_out_of_memory
 from claimbert.files import locked, write_text
 from claimbert.folder import About, holds_model, publishing, read_json, write_json
-from claimbert.text import TextEncoder
+from claimbert.text import InputMaker
 from claimbert.training.settings import DEFAULT_INIT, FREE_ON_RESUME, Settings, flag, settings_for
-from claimbert.training.start import Origin, Start, text_encoder
-from claimbert.world import World, joined
+from claimbert.training.start import Origin, Start, input_maker
+from claimbert.training.world import World, joined
 
 CHECKPOINT_VERSION = 1
 _MEMORY_ADVICE = (
@@ -52,7 +52,7 @@ class _AlreadyFinished(Exception):
 class Run:
     settings: Settings
     origin: Origin
-    encoder: TextEncoder
+    maker: InputMaker
     world: World
     device: torch.device
     precision: str
@@ -97,7 +97,7 @@ class Run:
             write_text(self.scratch / "run.json", json.dumps(self.description))
 
     def start(self) -> Start:
-        return Start(self.settings, self.origin, self.encoder.tokenizer)
+        return Start(self.settings, self.origin, self.maker.tokenizer)
 
     def save(
         self,
@@ -117,9 +117,9 @@ class Run:
             "precision": self.precision,
             "versions": {**versions, "python": platform.python_version()},
         }
-        described = About(self.settings.stage, self.encoder.rules, training=training, **about)
+        described = About(self.settings.stage, self.maker.rules, training=training, **about)
         with publishing(self.folder, self.scratch) as fresh:
-            self.encoder.tokenizer.save_pretrained(fresh)
+            self.maker.tokenizer.save_pretrained(fresh)
             if model is not None:
                 write_safetensors(fresh / "model.safetensors", stored_weights(model))
                 config = self._config(model.get_submodule("bert").config, described.labels)
@@ -135,7 +135,7 @@ class Run:
             "id2label": dict(enumerate(labels)),
             "label2id": {label: index for index, label in enumerate(labels)},
         }
-        padding = {"pad_token_id": self.encoder.tokenizer.pad_id}
+        padding = {"pad_token_id": self.maker.tokenizer.pad_id}
         return {**config.to_json(), **padding, **(named if labels else {})}
 
     def suggest(self, command: str, *arguments: str | Path) -> None:
@@ -180,7 +180,7 @@ def train(given: Mapping[str, Any]) -> None:
         settings, origin = _settle(given, earlier)
         precision = choose_precision(settings.precision, device)
         run = Run(
-            settings, origin, text_encoder(settings, origin), world, device, precision, earlier
+            settings, origin, input_maker(settings, origin), world, device, precision, earlier
         )
         world.wait()
         if world.is_first and not earlier:

@@ -38,8 +38,8 @@ class Settings:
     seed: int = 0
 
     # How long and how hard to train.
-    epochs: int | None = None  # None: as many as read `examples`, and at most `max_epochs`
-    examples: int = 10**12
+    epochs: int | None = None  # None: as many as fit `reading_budget`, and at most `max_epochs`
+    reading_budget: int = 10**12  # in examples
     max_epochs: int = 4
     max_steps: int | None = None
     patience: int | None = None  # stop after so many epochs without a better validation score
@@ -99,7 +99,7 @@ class Settings:
         per_epoch = math.ceil(examples / self.batch_size)
         if self.epochs is None and self.max_steps:
             return self.max_steps
-        epochs = self.epochs or min(self.max_epochs, max(1, round(self.examples / examples)))
+        epochs = self.epochs or min(self.max_epochs, max(1, round(self.reading_budget / examples)))
         return min(epochs * per_epoch, self.max_steps or epochs * per_epoch)
 
 
@@ -110,17 +110,17 @@ def flag(name: str) -> str:
 # Smaller models want higher rates, and can afford more epochs. Each triple is (tiny, small, base).
 _DEFAULT: dict[str, dict[str, Any]] = {
     "vocab": {},
-    "mlm": {"lr": (5e-4, 2e-4, 5e-5), "batch_size": 32, "max_epochs": 3, "examples": 100_000},
-    "nsp": {"lr": (2e-4, 1e-4, 3e-5), "batch_size": 32, "max_epochs": 2, "examples": 50_000},
+    "mlm": {"lr": (5e-4, 2e-4, 5e-5), "batch_size": 32, "max_epochs": 3, "reading_budget": 100_000},
+    "nsp": {"lr": (2e-4, 1e-4, 3e-5), "batch_size": 32, "max_epochs": 2, "reading_budget": 50_000},
     "claim": {
         "lr": (3e-4, 1e-4, 5e-5),
         "layer_decay": (1.0, 1.0, 0.9),
-        "examples": (60_000, 36_000, 7_000),
+        "reading_budget": (60_000, 36_000, 7_000),
         "max_epochs": (5, 3, 3),
     },
     "stance": {
         "lr": (3e-4, 1e-4, 4e-5),
-        "examples": (30_000, 16_000, 9_000),
+        "reading_budget": (30_000, 16_000, 9_000),
         "max_epochs": (6, 4, 4),
         "balance": "soft",
     },

@@ -14,7 +14,7 @@ from bert.config import SIZES
 from bert.hub import find_checkpoint
 from bert.model import Pooler, initialise
 from claimbert.folder import About
-from claimbert.text import TextEncoder, TextRules
+from claimbert.text import InputMaker, TextRules
 from claimbert.training.settings import DEFAULT_INIT, Settings
 from claimbert.training.vocabulary import rows_as_they_lie, rows_carried_over, spellings
 from tokenizer import WordPieceTokenizer
@@ -53,7 +53,7 @@ class Origin:
         return WordPieceTokenizer.from_pretrained(folder)
 
 
-def text_encoder(settings: Settings, origin: Origin) -> TextEncoder:
+def input_maker(settings: Settings, origin: Origin) -> InputMaker:
     if settings.vocab is None:
         tokenizer = origin.tokenizer()
     elif (path := Path(settings.vocab)).is_dir():
@@ -63,7 +63,7 @@ def text_encoder(settings: Settings, origin: Origin) -> TextEncoder:
     else:
         tokenizer = WordPieceTokenizer.from_file(path)
     windows = settings.recipe != "paper"
-    return TextEncoder(tokenizer, TextRules(settings.max_length, settings.hashtag_words, windows))
+    return InputMaker(tokenizer, TextRules(settings.max_length, settings.hashtag_words, windows))
 
 
 class Start:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from bert.adam import BertAdam
 from claimbert.devices import autocast
 from claimbert.training.settings import Settings
-from claimbert.world import World
+from claimbert.training.world import World
 
 MAX_GRADIENT_NORM = 1.0
 
@@ -23,7 +23,6 @@ class Task(nn.Module):
     """What a stage gives the loop: examples, a loss and a score."""
 
     lengths: NDArray[Any]  # of each training example, in tokens
-    uses_every_weight = True  # whether each batch gives a gradient to every trainable weight
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
         """The loss of these examples, summed, so that a batch can be split in any way."""
@@ -51,9 +50,7 @@ class Stepper:
         self.scaler = torch.amp.GradScaler(device.type, enabled=precision == "fp16")
         self._model: Any = task
         if world.size > 1:
-            self._model = nn.parallel.DistributedDataParallel(
-                task, find_unused_parameters=not task.uses_every_weight
-            )
+            self._model = nn.parallel.DistributedDataParallel(task)
 
     def step(self, batch: NDArray[Any], epoch: int, step: int, rate: float) -> Tensor:
         """Learn from one global batch. Returns this process's share of its mean loss, unread."""
@@ -76,7 +73,7 @@ class Stepper:
             losses.append(loss.detach())
 
         self.scaler.unscale_(self.optimizer)
-        norm = nn.utils.clip_grad_norm_(self._weights, MAX_GRADIENT_NORM, foreach=None)
+        norm = nn.utils.clip_grad_norm_(self._weights, MAX_GRADIENT_NORM)
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak_lr"] * rate
         self.scaler.step(self.optimizer)

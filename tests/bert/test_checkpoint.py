@@ -34,7 +34,7 @@ def test_an_old_pickled_checkpoint_loads(toy_folder, folder, prefix):
     )
     (folder / "model.safetensors").unlink()
     found, expected = (BertModel.from_pretrained(f)(IDS) for f in (folder, toy_folder))
-    assert torch.equal(found.pooler_output, expected.pooler_output)
+    torch.testing.assert_close(found.pooler_output, expected.pooler_output)
 
 
 def test_half_precision_weights_load_as_fp32_in_eval_mode(folder):

@@ -9,12 +9,12 @@ from claimbert import ArgumentMiner, miner
 from claimbert.arguments import scores
 from claimbert.arguments.comments import BEGIN, MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.stance import in_context, stance_windows
-from claimbert.text import TextEncoder, TextRules
+from claimbert.text import InputMaker, TextRules
 from data import Record
 from data.graphs import ArgumentGraph, Link, Proposition
 from tests import toy
 
-ENCODER = TextEncoder(toy.toy_tokenizer(), TextRules(64, True))
+MAKER = InputMaker(toy.toy_tokenizer(), TextRules(64, True))
 
 
 def comment(draw, attacks=True):
@@ -52,7 +52,9 @@ def test_it_learns_spans_types_and_both_kinds_of_link(cli, graph_model, tmp_path
 
 def test_the_papers_two_phases_learn(cli, toy_folder, tmp_path):
     data = write_comments(tmp_path / "comments.jsonl", 120, 0, attacks=False)
-    model = toy.train("graph", toy_folder, data, tmp_path / "model", "--recipe", "paper")
+    model = toy.train(
+        "graph", toy_folder, data, tmp_path / "model", "--recipe", "paper", "--epochs", 10
+    )
     found = json.loads(cli("evaluate", "--model", model, "--data", data, "--json").out)
     assert found["type_macro_f1"] > 0.95 and found["link_f1"] > 0.9
     graphs = ArgumentMiner.load(model).mine(["Rent rose. Thanks!", ""])
@@ -96,7 +98,7 @@ def test_a_comment_past_the_limit_is_refused_with_its_line(cli, graph_model, tmp
     "text", ["zebras 😷😷 &amp; 𝗯𝗼𝗹𝗱 #StayHome https://t.co/x", "\u200b", "é" * 300]
 )
 def test_no_tags_can_give_overlapping_spans_or_split_a_word(text):
-    read = Comment.of(text, ENCODER)
+    read = Comment.of(text, MAKER)
     for seed in range(30):
         spans = read.with_tags(random.Random(seed).choices(range(3), k=len(read.ids))).spans
         ArgumentGraph(text, [Proposition(*span, "fact") for span in spans], [])  # checks them
@@ -135,9 +137,7 @@ def conversations(count, seed):
 def test_a_stance_model_reads_the_root_the_parent_and_the_post():
     rows = [("3", "2", "why"), ("1", None, "rent rose"), ("2", "1", "no")]
     posts = in_context(Record(text, id=name, parent_id=parent) for name, parent, text in rows)
-    pieces = [
-        [ENCODER.tokenizer.pieces[i] for i in w[0].ids] for w in stance_windows(ENCODER, posts)
-    ]
+    pieces = [[MAKER.tokenizer.pieces[i] for i in w[0].ids] for w in stance_windows(MAKER, posts)]
     assert " ".join(pieces[2]) == "[CLS] rent rose [SEP] no [SEP] why [SEP]"
     assert " ".join(pieces[1]) == "[CLS] rent rose [SEP] no [SEP]"
 

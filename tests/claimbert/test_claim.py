@@ -56,7 +56,7 @@ def topic_rows():
     draw, rows = random.Random(0).choice, []
     for index in range(360):
         topic, verb = ("rent", "fuel")[index % 2], draw(["rose", "fell", "hello"])
-        label = "Argument_for" if (topic == "rent") == (verb == "rose") else "Argument_against"
+        label = "Argument_for" if topic == "rent" else "Argument_against"
         text = f"{verb} {draw(toy.PLACES)} {draw(toy.TIMES)}"
         rows.append(
             {"topic": topic, "text": text, "label": "NoArgument" if verb == "hello" else label}

@@ -6,7 +6,7 @@ import pytest
 from bert.inference import has_onednn
 from claimbert import ClaimDetector, classifier, predicting
 from claimbert.devices import choose_device
-from claimbert.text import TextEncoder, TextRules
+from claimbert.text import InputMaker, TextRules
 from data import read_records
 from tests import toy
 
@@ -53,8 +53,8 @@ def test_rows_keep_their_order_and_columns(predict, tmp_path):
 
 
 def test_a_claim_at_the_end_of_a_long_post_is_found(claim_model):
-    chatter = f"{CHAT} " * 40
-    found = ClaimDetector.load(claim_model).predict([chatter, chatter + f"{CLAIM} " * 3])
+    chatter = "lol " * 200
+    found = ClaimDetector.load(claim_model).predict([chatter, chatter + CLAIM])
     assert [each.label for each in found] == ["no_claim", "claim"]
 
 
@@ -62,7 +62,7 @@ def test_a_claim_at_the_end_of_a_long_post_is_found(claim_model):
 @pytest.mark.parametrize("context", [None, [], [9] * 3, [9] * 50])
 def test_windows_hold_every_token_and_fit(length, context):
     text = list(range(1000, 1000 + length))
-    windows = TextEncoder(toy.toy_tokenizer(), TextRules(16, True)).windows(text, context)
+    windows = InputMaker(toy.toy_tokenizer(), TextRules(16, True)).windows(text, context)
     assert max(len(window.ids) for window in windows) <= 16
     assert {token for window in windows for token in window.ids} >= set(text)
 

@@ -45,7 +45,7 @@ UNCHANGED = [
     "RT-PCR tests, says RT",
     "experts expect 3:2 at 10:30 (see 8)",
     "meet @ 5 or @10:30",
-    "children <3 years, p<3.5, 2<3",
+    "children <3 years, p<3.5, 2<3, p<3, a rate <3 per 1000",
     "Note:Do it, Re:Paris, drive C:/ or D:\\",
     "Amazon.com and/or awww.so cute",
     "10² m, 1½ cups, 東京 ★",

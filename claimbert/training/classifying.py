@@ -38,7 +38,7 @@ def read_data(run: Run) -> list[Record]:
     columns = Columns(**run.settings.columns)
     records = list(read_records(run.paths, columns))
     if run.settings.val:
-        records = [replace(r, split="test") if r.split == "val" else r for r in records]
+        records = [record for record in records if record.split != "val"]
         given = [replace(r, split="val") for r in read_records([run.settings.val], columns)]
         if not given:
             raise ValueError(f"--val {run.settings.val} has no rows")
@@ -55,7 +55,7 @@ def split_data(
     """
 
     def key(record: Record) -> str:
-        return " ".join(run.encoder.normalize(content(record)).lower().split())
+        return " ".join(run.maker.normalize(content(record)).lower().split())
 
     train = [record for record in records if record.split in ("train", None)]
     val = [record for record in records if record.split == "val"]

@@ -17,7 +17,7 @@ from claimbert.arguments.comments import Reading
 from claimbert.arguments.decoding import decode
 from claimbert.arguments.examples import GraphData, GraphExample
 from claimbert.arguments.paper import PaperNetwork, proposition_inputs
-from claimbert.stages.classifying import Classifying, Example
+from claimbert.training.classifying import Classifying, Example
 from claimbert.training.loop import evaluating, fit
 from claimbert.training.run import Run
 from claimbert.training.step import Task
@@ -62,7 +62,7 @@ def train_in_two_phases(run: Run, data: GraphData) -> tuple[PaperNetwork, dict[s
             Example([tokens], label)
             for each in examples
             for tokens, label in zip(
-                proposition_inputs(each.comment, run.encoder), each.types, strict=True
+                proposition_inputs(each.comment, run.maker), each.types, strict=True
             )
         ]
 
@@ -70,7 +70,7 @@ def train_in_two_phases(run: Run, data: GraphData) -> tuple[PaperNetwork, dict[s
     typed = fit(run, typing)
 
     torch.manual_seed(run.settings.seed)
-    network = PaperNetwork(typing.model, run.encoder)
+    network = PaperNetwork(typing.model, run.maker)
     with evaluating(run, network):
         linking = Linking(run, data, network)
     second = {"epochs": 100, "patience": 10, "lr": 1e-4, "schedule": "constant", "warmup": 0.01}

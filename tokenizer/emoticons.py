@@ -19,6 +19,7 @@ _STYLING = regex.compile(r"[\ufe0e\ufe0f]|(?<=.)\p{Emoji_Modifier}")  # colour a
 _FLAG = regex.compile(r"\p{Regional_Indicator}|.[\U000e0020-\U000e007f]")
 _FIRST_FLAG_LETTER = ord("\N{REGIONAL INDICATOR SYMBOL LETTER A}")
 
+_UNITS = "per|percent|year|month|week|day|hour|minute|second|mile|km|kg|million|billion|time|case"
 # Only these faces are distinct enough to count when they touch the word before, as in "great:)".
 _MAY_TOUCH = {
     "smile": r":-?\)++",
@@ -27,7 +28,7 @@ _MAY_TOUCH = {
     "happy tears": r":['’]-?\)++",
     "wink": r";-?\)++",
     # "<3" is also "less than three", and a claim's figures matter more than its hearts.
-    "heart": r"<3++(?![.,]\d|%|\s(?:percent|year|month|week|day|hour|minute)s?\b)",
+    "heart": r"(?<!\b[npx]\s?)<3++(?![.,]\d|%|\s(?:" + _UNITS + r")s?\b)",
     "broken heart": r"</3++",
 }
 _STAND_ALONE = {
