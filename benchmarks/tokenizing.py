@@ -11,14 +11,13 @@ import gc
 import os
 import platform
 import statistics
-import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import tokenizers
 
+from benchmarks.common import corpus, spread
 from bert.hub import find_checkpoint
 from tokenizer import PLACEHOLDERS, WordPieceTokenizer, coverage, normalize_tweet, train_vocabulary
 from tokenizer.vocabulary import CONTROLS
@@ -30,10 +29,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=2, help="turns for each side (default 2)")
     rounds = max(1, parser.parse_args().rounds)
-    if not os.environ.get("CLAIMBERT_CORPORA"):
-        sys.exit("set CLAIMBERT_CORPORA to the folder of public corpora (docs/corpora.md)")
     os.environ.update(RAYON_NUM_THREADS="2", TOKENIZERS_PARALLELISM="true")
-    path = Path(os.environ["CLAIMBERT_CORPORA"], "tweeteval", "tweets.txt")
+    path = corpus("tweeteval") / "tweets.txt"
     tweets = path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
     google = WordPieceTokenizer.from_pretrained(find_checkpoint("base"))
 
@@ -60,8 +57,8 @@ def compare_encoders(google: WordPieceTokenizer, texts: list[str], rounds: int) 
 
     print("| Encoder | Seconds | Tweets a second |\n|---|---|---|")
     for name, times in ("encode_ids, cold", our_times), ("encode_batch_fast", their_times):
-        print(f"| {name} | {spread(times)} | {len(texts) / statistics.median(times):,.0f} |")
-    speed = statistics.median(their_times) / statistics.median(our_times)
+        print(f"| {name} | {spread(times, 2)} | {len(texts) / statistics.mean(times):,.0f} |")
+    speed = statistics.mean(their_times) / statistics.mean(our_times)
     print(f"\nSpeed: {speed:.2f} times the library's (target: 1.3 or more)")
     print(f"Same ids: {equal:,} of {len(texts):,} tweets\n")
 
@@ -80,14 +77,14 @@ def compare_trainers(google: WordPieceTokenizer, texts: list[str], rounds: int) 
     print(f"| {SIZE:,} pieces | Seconds | Pieces per word | Unknown words |\n|---|---|---|---|")
     fits = []
     for name, duration, pieces in (
-        ("frequency", spread(our_times), our_pieces),
-        ("tokenizers", spread(their_times), their_pieces),
+        ("frequency", spread(our_times, 2), our_pieces),
+        ("tokenizers", spread(their_times, 2), their_pieces),
         ("likelihood", f"{seconds:.2f} (one run)", likely_pieces),
         ("Google's", "", google.pieces),
     ):
         fits.append(fit := coverage(WordPieceTokenizer(pieces), held_out))
         print(f"| {name} | {duration} | {fit.pieces_per_word:.4f} | {fit.unknown_rate:.3%} |")
-    cost = statistics.median(our_times) / statistics.median(their_times)
+    cost = statistics.mean(our_times) / statistics.mean(their_times)
     excess = fits[0].pieces_per_word / fits[1].pieces_per_word - 1
     print(f"\nTraining time: {cost:.2f} times the library's (target: 2 or less)")
     print(
@@ -117,10 +114,6 @@ def timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     start = time.perf_counter()
     result = function(*arguments)
     return time.perf_counter() - start, result
-
-
-def spread(times: list[float]) -> str:
-    return f"{statistics.median(times):.2f} ({min(times):.2f} to {max(times):.2f})"
 
 
 if __name__ == "__main__":

@@ -86,7 +86,7 @@ def softmax(logits: NDArray[Any]) -> Floats:
     return powers / powers.sum(-1, keepdims=True)
 
 
-def reliability(probabilities: Floats, gold: ArrayLike, bins: int = 10) -> tuple[Floats, ...]:
+def reliability(probabilities: Floats, gold: ArrayLike, bins: int = 10) -> tuple[Any, ...]:
     """For each band of confidence that has rows: their count, mean confidence and accuracy."""
     confidence, right = probabilities.max(1), probabilities.argmax(1) == gold
     band = np.minimum((confidence * bins).astype(int), bins - 1)
@@ -107,6 +107,6 @@ def best_temperature(logits: NDArray[Any], gold: ArrayLike) -> float:
 
     The range is bounded, because a few rows that are all right would call for endless confidence.
     """
-    candidates, rows = np.geomspace(0.5, 8, 121), np.arange(len(logits))
-    likelihoods = [np.log(softmax(logits / t)[rows, gold] + 1e-12).sum() for t in candidates]
+    candidates, true = np.geomspace(0.5, 8, 121), (np.arange(len(logits)), np.asarray(gold))
+    likelihoods = [np.log(softmax(logits / t)[true] + 1e-12).sum() for t in candidates]
     return float(candidates[np.argmax(likelihoods)])

@@ -103,7 +103,7 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
 
 
 def _probability_sections(probabilities: metrics.Floats, gold: Any, labels: list[str]) -> list[str]:
-    curves = {}
+    curves: dict[str, Any] = {}
     for index, label in enumerate(labels):
         hits = (gold[np.argsort(-probabilities[:, index])] == index).cumsum()
         if hits[-1] and label != "no_claim":
@@ -117,7 +117,7 @@ def _probability_sections(probabilities: metrics.Floats, gold: Any, labels: list
             rows.append([str(threshold), *(f"{share:.3f}" for share in shares)])
         trade_off += _table(rows)
     _, confidence, right = metrics.reliability(probabilities, gold)
-    lines = {"this model": (confidence, right), "perfect": ([0, 1], [0, 1])}
+    lines: dict[str, Any] = {"this model": (confidence, right), "perfect": ([0, 1], [0, 1])}
     calibration = line_chart(lines, "confidence", "share that is right", unit_square=True)
     return [
         _section("Precision against recall", trade_off, "Finding more means more false alarms."),

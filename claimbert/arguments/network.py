@@ -88,7 +88,8 @@ class GraphNetwork(nn.Module):
                 windows.append(self.maker.join(comment.ids[start : start + room]))
                 kept.append(slice(1 + low - start, 1 + high - start))  # 1 is for [CLS]
 
-        lengths, vectors = [len(window.ids) for window in windows], {}
+        lengths = [len(window.ids) for window in windows]
+        vectors: dict[int, Tensor] = {}
         for batch in batches_by_length(lengths, device):
             hidden = encode(self.bert, pack([windows[index] for index in batch], device))
             vectors.update(zip(batch, hidden.split([lengths[i] for i in batch]), strict=True))

@@ -94,7 +94,7 @@ def _tokenise(
             parts = run.maker.pieces(record.text[start:end] for start, end in spans)
             whole = 0
             for part in (array("i", part) for part in parts if not special.issuperset(part)):
-                number = len(documents) // len(_DOCUMENT)
+                number = len(documents) * documents.itemsize // _DOCUMENT.itemsize
                 sentences.extend((position, position + len(part), number, zlib.crc32(part)))
                 position, whole = position + len(part), zlib.crc32(part, whole)
                 tokens += part

@@ -65,7 +65,8 @@ class Pretraining(Task):
         sample = np.random.default_rng(0).choice(len(self.held_out.lengths), count, replace=False)
         batches = self.run.world.map(totals_of, list(chunks(sorted(sample.tolist()), 32)))
         total = {name: sum(batch[name] for batch in batches) for name in batches[0]}
-        scores, words = {}, max(total["words"], 1)
+        scores: dict[str, float] = {}
+        words = max(total["words"], 1)
         if self.learns_words:
             scores |= {"mlm_loss": total["word_loss"] / words}
             scores |= {"mlm_accuracy": total["words_right"] / words}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from bert.packed import send
@@ -72,6 +72,7 @@ class Graphing(Task):
 
 def train(run: Run) -> None:
     data = read_graph_data(run)
+    model: nn.Module
     if run.settings.recipe == "paper":
         model, figures = train_in_two_phases(run, data)
     else:

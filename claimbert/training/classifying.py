@@ -159,7 +159,7 @@ def train_classifier(
     # Calibration goes into the weights themselves, so every program that loads them has it.
     with torch.no_grad():
         for weight in task.model.classifier.parameters():
-            weight /= progress.best["temperature"]
+            weight.div_(progress.best["temperature"])
     run.save(
         task.model,
         {"sizes": {"train": len(train), "val": len(val)}, "validation": progress.best},

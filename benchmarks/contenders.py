@@ -1,0 +1,165 @@
+"""The programs that `benchmarks.speed` times. Each runs in a process of its own.
+
+A contender is set up once, and gives back a function that works through a list of tweets. Ours get
+raw tweets, and the peers get them already normalised, so that all see the same tokens.
+"""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+MAX_LENGTH, TRAINING_BATCH = 128, 16
+Work = Callable[[list[str]], object]
+
+
+def our_predicting(model: Path, device: str, precision: str) -> Work:
+    from claimbert import ClaimDetector, classifier
+    from claimbert.devices import reuse_freed_memory
+
+    reuse_freed_memory()  # as the command line does
+    classifier.REMEMBERED = 0  # nothing is saved on repeats
+    return ClaimDetector.load(model, device=device, precision=precision).predict
+
+
+def our_training(model: Path, device: str, precision: str, stage: str = "claim") -> Work:
+    from bert.packed import Tokens
+    from claimbert.devices import choose_device, reuse_freed_memory
+    from claimbert.pretraining.examples import Example as Passage
+    from claimbert.pretraining.task import Pretraining
+    from claimbert.training.classifying import Classifying, Example
+    from claimbert.training.run import Run
+    from claimbert.training.settings import Settings
+    from claimbert.training.start import Origin, input_maker
+    from claimbert.training.step import Stepper
+    from claimbert.training.world import World
+
+    reuse_freed_memory()
+    settings, origin = Settings(stage, "", init=str(model)), Origin.find(str(model))
+    maker = input_maker(settings, origin)
+    run = Run(settings, origin, maker, World(), choose_device(device), precision, None)
+    inputs = [Tokens([0], 1)] * TRAINING_BATCH
+
+    class Passages:
+        lengths = np.full(TRAINING_BATCH, 64)
+
+        def get(self, index: int, random: np.random.Generator) -> Passage:
+            return Passage(inputs[index])
+
+    examples = [Example([tokens], 0) for tokens in inputs]
+    task = (
+        Pretraining(run, Passages(), Passages())
+        if stage == "mlm"
+        else Classifying(run, ["no_claim", "claim"], examples, [])
+    )
+    stepper = Stepper(task.to(run.device).train(), settings, run.world, run.device, precision)
+
+    def work(tweets: list[str]) -> None:
+        for step, batch in enumerate(_batches(tweets, TRAINING_BATCH)):
+            inputs[:] = map(maker.join, maker.pieces(batch))
+            examples[:] = (Example([tokens], n % 2) for n, tokens in enumerate(inputs))
+            stepper.step(np.arange(len(batch)), 0, step, rate=1.0)
+
+    return work
+
+
+def transformers_predicting(
+    model: Path, device: str, precision: str, batch: int, sort: bool
+) -> Work:
+    transformers, dtype = _transformers(), torch.bfloat16 if precision == "bf16" else torch.float32
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    network = transformers.AutoModelForSequenceClassification.from_pretrained(model, dtype=dtype)
+    network.to(device).eval()
+
+    @torch.inference_mode()
+    def work(tweets: list[str]) -> object:
+        batches = _padded(tokenizer, tweets, batch, sort)
+        tensors = ({name: torch.from_numpy(x).to(device) for name, x in b.items()} for b in batches)
+        return torch.cat([network(**inputs).logits.softmax(1) for inputs in tensors]).cpu()
+
+    return work
+
+
+def transformers_training(model: Path, device: str, precision: str, stage: str = "claim") -> Work:
+    transformers = _transformers()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    kind = "BertForMaskedLM" if stage == "mlm" else "BertForSequenceClassification"
+    network = getattr(transformers, kind).from_pretrained(model).to(device).train()
+    optimizer = torch.optim.AdamW(network.parameters(), 3e-5, fused=True)
+    mlm = transformers.DataCollatorForLanguageModeling(tokenizer)
+
+    def work(tweets: list[str]) -> None:
+        for padded in _padded(tokenizer, tweets, TRAINING_BATCH, sort=False):
+            batch = {name: torch.from_numpy(values) for name, values in padded.items()}
+            batch["labels"] = torch.arange(len(batch["input_ids"])) % 2
+            if stage == "mlm":
+                batch["input_ids"], batch["labels"] = mlm.torch_mask_tokens(batch["input_ids"])
+            with torch.autocast(device, torch.bfloat16, enabled=precision == "bf16"):
+                loss = network(**{name: values.to(device) for name, values in batch.items()}).loss
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+
+    return work
+
+
+def export_int8_onnx(model: Path) -> None:
+    """Export, fuse and quantise, as ONNX Runtime's guide to BERT advises."""
+    import onnx
+    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    kind = _transformers().AutoModelForSequenceClassification
+    network = kind.from_pretrained(model, attn_implementation="eager").eval()
+    names, path = ["input_ids", "attention_mask", "token_type_ids"], str(model / "fp32.onnx")
+    sample = (torch.ones(2, 8, dtype=torch.long), torch.tril(torch.ones(2, 8, dtype=torch.long), 5))
+    axes = {name: {0: "batch", 1: "length"} for name in names}
+    with warnings.catch_warnings(), contextlib.redirect_stdout(None):
+        warnings.simplefilter("ignore")
+        inputs = (*sample, sample[0] * 0)
+        torch.onnx.export(network, inputs, path, input_names=names, dynamic_axes=axes, dynamo=False)
+    optimize_model(path, "bert", opt_level=0).save_model_to_file(path)
+    options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+    quantize_dynamic(path, model / "int8.onnx", extra_options=options)
+
+
+def onnx_predicting(model: Path, device: str, precision: str, batch: int) -> Work:
+    import onnxruntime
+
+    tokenizer, options = (
+        _transformers().AutoTokenizer.from_pretrained(model),
+        onnxruntime.SessionOptions(),
+    )
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(model / "int8.onnx", options)
+    return lambda tweets: [
+        session.run(None, b) for b in _padded(tokenizer, tweets, batch, sort=True)
+    ]
+
+
+def _transformers() -> Any:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers
+
+
+def _batches(items: Sequence[Any], size: int) -> list[Any]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _padded(tokenizer: Any, tweets: list[str], size: int, sort: bool) -> list[dict[str, Any]]:
+    """Batches that are each padded to their longest, with every tweet tokenised once."""
+    rows, batches = tokenizer(tweets, truncation=True, max_length=MAX_LENGTH).input_ids, []
+    for batch in _batches(sorted(rows, key=len) if sort else rows, size):
+        longest = max(map(len, batch))
+        ids = np.array([row + [0] * (longest - len(row)) for row in batch])
+        mask = (ids > 0).astype(np.int64)
+        batches.append({"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0})
+    return batches

@@ -1,0 +1,168 @@
+"""Rebuild Table 6.1 of Baker (2022) under its recipe and ours, and find what hurt its TT.
+
+    python -m benchmarks.thesis --init tiny --seeds 3
+    python -m benchmarks.thesis --init base --seeds 1 --only UT TT --steps 300
+
+A task's first letter says whether BERT is Untrained or Trained further, and its second whether
+the data is UKP or Tweets. CheckThat stands in for the thesis's private tweets, and is scored on
+dev_test; UKP is scored on val, as in the thesis. Run again, the command resumes.
+"""
+
+import argparse
+import json
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.accuracy import key
+from benchmarks.common import corpus, print_table, spread, write_jsonl
+from claimbert import metrics
+from claimbert.devices import reuse_freed_memory
+from claimbert.evaluating import Question, evaluate
+from claimbert.folder import ABOUT, read_json
+from claimbert.training.run import train
+from data import read_records
+from tokenizer import split_sentences
+
+
+@dataclass(frozen=True)
+class Cell:
+    task: str
+    recipe: str
+    change: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)  # for every stage that it runs
+    long_documents: bool = False
+
+    @property
+    def name(self) -> str:
+        return "-".join(filter(None, [self.task, self.recipe, *self.change.split()]))
+
+
+CELLS = [
+    *(Cell(task, recipe) for recipe in ("paper", "default") for task in ("UU", "TU", "UT", "TT")),
+    Cell("Ref", "paper", settings={"schedule": "linear"}),
+    # Each of these changes the thesis's TT in the way that one explanation calls for. First ours:
+    Cell("TT", "paper", "vectors carried", {"carry_vectors": True}),
+    Cell("TT", "paper", "real MLM", {"bag_of_words": False}),
+    Cell("TT", "paper", "vectors and real MLM", {"carry_vectors": True, "bag_of_words": False}),
+    # And the thesis's own:
+    Cell("TT", "paper", "no cuts at commas", {"cut_at_commas": False}),
+    Cell("TT", "paper", "long documents", long_documents=True),
+]
+
+
+def write_corpora(out: Path) -> None:
+    """The texts to pre-train on, less any that is, or duplicates, a validation or test text."""
+    for name, task, others in (("tweets", "checkthat", ("tweeteval", "lesa")), ("ukp", "ukp", ())):
+        records = list(read_records(map(corpus, (task, *others))))
+        barred = {key(record) for record in records if record.split in ("val", "test")}
+        texts = [r.text for text, r in {key(r): r for r in records}.items() if text not in barred]
+        write_jsonl(out / f"{name}.jsonl", ({"text": text} for text in texts))
+        long = (text for text in texts if len(split_sentences(text)) > 1)
+        write_jsonl(out / f"{name}-long.jsonl", ({"text": text} for text in long))
+
+
+def run_cell(cell: Cell, seed: int, args: argparse.Namespace) -> dict[str, Any]:
+    folder = args.out / f"{cell.name}-{seed}"
+    if (folder / "result.json").exists():
+        return read_json(folder / "result.json")
+    reuse_freed_memory()
+    on_tweets, result = cell.task in ("UT", "TT"), {}
+    start: dict[str, Any] = {"init": args.init}
+
+    def stage(name: str, data: Path, **more: Any) -> dict[str, Any]:
+        given = {"stage": name, "recipe": cell.recipe, "seed": seed, "data": [str(data)]}
+        train(
+            {**given, **start, **cell.settings, **more, "out": str(folder / name), "resume": True}
+        )
+        if name != "vocab":
+            start.clear()
+        start["vocab" if name == "vocab" else "init"] = str(folder / name)
+        return read_json(folder / name / ABOUT)["training"].get("validation", {})
+
+    if cell.task in ("TU", "TT"):
+        name = "tweets" if on_tweets else "ukp"
+        texts = args.out / f"{name}{'-long' * cell.long_documents}.jsonl"
+        if on_tweets:
+            stage("vocab", args.out / "tweets.jsonl")
+        budget = {"max_steps": args.steps, "batch_size": 16}  # the same for both recipes
+        result["mlm_accuracy"] = stage("mlm", texts, **budget)["mlm_accuracy"]
+        if on_tweets or cell.recipe == "paper":  # UKP has pairs only when it is cut at commas
+            budget["max_steps"] = max(1, args.steps // 3)
+            result["nsp_accuracy"] = stage("nsp", texts, **budget)["nsp_accuracy"]
+    data = corpus("checkthat" if on_tweets else "ukp")
+    stage(
+        "claim", data, binary=True, **({"max_steps": args.claim_steps} if args.claim_steps else {})
+    )
+    found = evaluate(Question(start["init"], [str(data)], split="test" if on_tweets else "val"))
+    assert found.probabilities is not None
+    result |= {name: found.scores[name] for name in ("accuracy", "macro_f1")}
+    result["gold"] = [record.label == "claim" for record in found.records]
+    result["predicted"] = found.probabilities.argmax(1).tolist()
+    (folder / "result.json").write_text(json.dumps(result))
+    return result
+
+
+def paired_difference(these: list[dict[str, Any]], those: list[dict[str, Any]]) -> str:
+    """The gain in mean macro-F1, with a 95% interval from resampling the rows and the seeds."""
+    gold, random = np.array(these[0]["gold"]), np.random.default_rng(0)
+    predicted = np.array([[run["predicted"] for run in side] for side in (these, those)])
+
+    def gain(rows: Any, seeds: Any) -> float:
+        confusions = [
+            [metrics.confusion_matrix(gold[rows], side[seed][rows], 2) for seed in seeds]
+            for side in predicted
+        ]
+        first, second = metrics.macro_f1(np.array(confusions)).mean(1)
+        return first - second
+
+    sizes = (len(gold), len(these))
+    draws = [gain(*(random.integers(n, size=n) for n in sizes)) for _ in range(metrics.RESAMPLES)]
+    low, high = metrics.interval(draws)
+    return f"{gain(*map(np.arange, sizes)):+.3f} ({low:+.3f} to {high:+.3f})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--init", default="tiny")
+    parser.add_argument("--seeds", type=int, default=3, help="how many (default: 3)")
+    parser.add_argument("--steps", type=int, default=3000, help="of MLM; NSP gets a third as many")
+    parser.add_argument("--claim-steps", type=int, help="cut fine-tuning short, for a trial run")
+    parser.add_argument("--only", nargs="+", metavar="TASK", help="these tasks, with no ablations")
+    parser.add_argument("--jobs", type=int, default=1, help="cells at once, for a large machine")
+    parser.add_argument("--out", type=Path, default=Path("runs/thesis"))
+    args = parser.parse_args()
+    args.out /= "-".join(
+        map(str, filter(None, [Path(args.init).name, args.steps, args.claim_steps]))
+    )
+    if not (args.out / "ready").exists():
+        write_corpora(args.out)
+        (args.out / "ready").touch()
+
+    cells = [c for c in CELLS if not args.only or (c.task in args.only and not c.change)]
+    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
+        pending = {
+            (c.name, s): pool.submit(run_cell, c, s, args) for s in range(args.seeds) for c in cells
+        }
+    results = {c.name: [pending[c.name, s].result() for s in range(args.seeds)] for c in cells}
+
+    rows, figures = [], ("mlm_accuracy", "nsp_accuracy", "accuracy", "macro_f1")
+    for cell in cells:
+        runs = results[cell.name]
+        row = [spread([run[name] for run in runs]) if name in runs[0] else "" for name in figures]
+        base = f"{'UT' if cell.task in ('UT', 'TT') else 'UU'}-{cell.recipe}"
+        has_base = base in results and base != cell.name
+        gain = paired_difference(runs, results[base]) if has_base else ""
+        rows.append([cell.task, cell.recipe, cell.change, *row, gain])
+    header = ["Task", "Recipe", "Change", "MLM", "NSP", "Accuracy", "Macro-F1", "Against UU or UT"]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    main()
