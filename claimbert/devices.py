@@ -53,6 +53,10 @@ def reuse_freed_memory() -> None:
 
     This changes the whole process, so the commands call it and the Python API does not.
     """
+    # oneDNN keeps a kernel for each shape it has met. Packed batches rarely repeat a shape, and a
+    # thousand old kernels strewn over the heap stop freed memory from joining up.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "48")
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3  # from malloc.h
         libc = ctypes.CDLL(None)

@@ -113,10 +113,10 @@ _DEFAULT: dict[str, dict[str, Any]] = {
     "mlm": {"lr": (5e-4, 2e-4, 5e-5), "batch_size": 32, "max_epochs": 3, "reading_budget": 100_000},
     "nsp": {"lr": (2e-4, 1e-4, 3e-5), "batch_size": 32, "max_epochs": 2, "reading_budget": 50_000},
     "claim": {
-        "lr": (3e-4, 1e-4, 5e-5),
+        "lr": (2e-4, 1e-4, 5e-5),
         "layer_decay": (1.0, 1.0, 0.9),
         "reading_budget": (60_000, 36_000, 7_000),
-        "max_epochs": (5, 3, 3),
+        "max_epochs": 3,
     },
     "stance": {
         "lr": (3e-4, 1e-4, 4e-5),
