@@ -19,8 +19,9 @@ import tokenizers
 
 from benchmarks.common import corpus, spread
 from bert.hub import find_checkpoint
-from tokenizer import PLACEHOLDERS, WordPieceTokenizer, coverage, normalize_tweet, train_vocabulary
-from tokenizer.vocabulary import CONTROLS
+from tokenizer import WordPieceTokenizer, normalize_tweet, train_vocabulary
+from tokenizer.trainer import coverage
+from tokenizer.vocabulary import CONTROLS, PLACEHOLDERS
 
 SIZE = 30522
 

@@ -4,7 +4,8 @@ from claimbert.pretraining.corpus import open_corpus
 from claimbert.pretraining.examples import Pairs
 from claimbert.pretraining.task import pretrain
 from claimbert.training.run import Run
-from tokenizer import split_at_punctuation, split_sentences
+from tokenizer import split_sentences
+from tokenizer.sentences import split_at_punctuation
 
 
 def train(run: Run) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 from claimbert.pretraining.corpus import pretraining_records
 from claimbert.text import InputMaker
 from claimbert.training.run import Run
-from tokenizer import WordPieceTokenizer, coverage, extend_vocabulary, train_vocabulary
+from tokenizer import WordPieceTokenizer, train_vocabulary
+from tokenizer.trainer import coverage, extend_vocabulary
 
 HOLD_OUT_EVERY, MOST_HELD_OUT = 20, 5000
 

@@ -9,7 +9,8 @@ import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from tests.conftest import pretrained
-from tokenizer import PLACEHOLDERS, WordPieceTokenizer, normalize_tweet
+from tokenizer import WordPieceTokenizer, normalize_tweet
+from tokenizer.vocabulary import PLACEHOLDERS
 
 POSTS = [
     "Unmasking the CAFÉ's naïve claim: 3.5% (approx.) isn't $40!",

@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from tokenizer import split_at_punctuation, split_sentences
+from tokenizer import split_sentences
+from tokenizer.sentences import split_at_punctuation
 
 
 def parts(text, split=split_sentences):

@@ -9,15 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tokenizer import (
-    PLACEHOLDERS,
-    WordPieceTokenizer,
-    coverage,
-    extend_vocabulary,
-    train_vocabulary,
-    trainer,
-)
+from tokenizer import WordPieceTokenizer, train_vocabulary, trainer
 from tokenizer.merges import merged_pieces
+from tokenizer.trainer import coverage, extend_vocabulary
+from tokenizer.vocabulary import PLACEHOLDERS
 
 SCORES = ["frequency", "likelihood"]
 

@@ -2,7 +2,9 @@ import pickle
 
 import pytest
 
-from tokenizer import PLACEHOLDERS, WordPieceTokenizer, truncate_pair, wordpiece
+from tokenizer import WordPieceTokenizer, wordpiece
+from tokenizer.vocabulary import PLACEHOLDERS
+from tokenizer.wordpiece import truncate_pair
 
 
 def test_the_longest_piece_that_fits_comes_first(small):
