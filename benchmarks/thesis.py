@@ -24,7 +24,7 @@ from claimbert import metrics
 from claimbert.devices import reuse_freed_memory
 from claimbert.evaluating import Question, evaluate
 from claimbert.folder import ABOUT, read_json
-from claimbert.training.run import train
+from claimbert.training.launch import train
 from data import read_records
 from tokenizer import split_sentences
 

@@ -55,7 +55,9 @@ def find_checkpoint(
     config.json is in it, and may raise to spare the download of a model that is no use.
     """
     folder = Path(os.path.expanduser(name_or_folder))
-    if name_or_folder and folder.is_dir():
+    # A folder that merely shares a short name, such as one for results, doesn't hide that model.
+    is_short_name = name_or_folder in SHORT_NAMES and not (folder / "config.json").exists()
+    if name_or_folder and folder.is_dir() and not is_short_name:
         return folder
     repository = _Repository(_hub_name(name_or_folder))
     needed = [("config.json",), _VOCABULARY, *([_WEIGHTS] if weights else [])]

@@ -79,6 +79,8 @@ class Classifier:
             k: text for k, text in zip(keys, texts, strict=True) if text and k not in self._recent
         }
         logits = text_logits(self.model, list(new.values()), self.about.labels)
+        if not np.isfinite(logits).all():
+            raise ValueError(f"{self.folder} gives no numbers; its weights may be damaged")
         self._recent.update(zip(new, logits, strict=True))
         results: list[dict[str, float]] = [{} for _ in texts]
         for key, result in zip(keys, results, strict=True):

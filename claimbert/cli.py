@@ -1,13 +1,14 @@
 """The command line: picks the command, and turns failures into messages and exit statuses."""
 
 import argparse
+import contextlib
 import errno
 import importlib
 import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from claimbert import __version__
 
@@ -40,15 +41,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     # take the core that a working thread needs. This must be set before torch is imported.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
-        args.run(args)
+        with _explaining_out_of_memory(args):
+            args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt as interrupt:
         log.info("%s", str(interrupt) or "interrupted")
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return int("stage" in args or bool(getattr(args, "out", None)))  # a file is left unwritten
     except (MemoryError, FloatingPointError, ConnectionError) as error:
-        log.error("%s", str(error) or "out of memory")
+        log.error("%s", error)
         return 1
     except OSError as error:
         log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
@@ -57,6 +60,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         log.error("%s", error)
         return 2
     return 0
+
+
+@contextlib.contextmanager
+def _explaining_out_of_memory(args: argparse.Namespace) -> Iterator[None]:
+    """torch reports a lack of memory as a RuntimeError, in several wordings."""
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        signs = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+        if isinstance(error, RuntimeError) and not any(s in str(error).lower() for s in signs):
+            raise
+        advice = "close other programs, or give shorter texts or a smaller model"
+        if "stage" in args:
+            advice = "add --resume --accumulate 4, or use a smaller --max-length or --init small"
+        raise MemoryError(f"out of memory; {advice}") from None
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:

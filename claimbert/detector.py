@@ -67,7 +67,7 @@ class ClaimDetector:
             topics = list(maker.pieces(as_text(topic) for _, topic in pairs))
         inputs = list(zip(texts, topics, strict=True))
         if any(text and topic == [] for text, topic in inputs):
-            raise ValueError("this model was trained with topics, so each text needs a topic")
+            raise ValueError("this model was trained with topics, so each text needs one (--topic)")
         windows = [maker.windows(text, topic) if text else [] for text, topic in inputs]
         for pair, scores in zip(inputs, self._classifier.probabilities(windows), strict=True):
             label = max(scores, key=scores.__getitem__, default=None)

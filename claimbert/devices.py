@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import os
 import platform
-from collections.abc import Iterator
 
 import torch
 
@@ -62,14 +61,3 @@ def reuse_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(mmap_threshold, 32 << 20)
         libc.mallopt(trim_threshold, 1 << 30)
-
-
-@contextlib.contextmanager
-def explaining_out_of_memory(advice: str) -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, MemoryError) as error:
-        signs = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
-        if isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs):
-            raise MemoryError(f"out of memory; {advice}") from None
-        raise

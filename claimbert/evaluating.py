@@ -59,8 +59,8 @@ def evaluate(question: Question) -> Evaluation:
     paths = question.data or [starter_file(about.stage)]
     if not question.data:
         log.warning("no --data: scores on the model-written starter set say nothing of real text")
-    if question.binary and about.stage != "claim":
-        raise ValueError("--binary is for claim models")
+    if (question.binary or question.topic or question.only_topic) and about.stage != "claim":
+        raise ValueError("--binary, --topic and --only-topic are for claim models")
     if about.stage == "graph":
         gold = _chosen(read_arguments(paths), question, about)
         miner = ArgumentMiner.load(folder, device=question.device, precision=question.precision)

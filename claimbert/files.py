@@ -39,8 +39,8 @@ def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
     """Refuse, before any work is done, an output that can't be written or that is an input."""
     if path.is_dir():
         raise ValueError(f"{path} is a folder; name a file to write")
-    for source in map(Path, inputs):
-        same = path.exists() and source.exists() and path.samefile(source)
+    for source in (Path("/dev/stdin" if name == "-" else name) for name in inputs):
+        same = path.is_file() and source.exists() and path.samefile(source)
         if same or (source.is_dir() and path.resolve().is_relative_to(source.resolve())):
             where = "is" if same else "lies inside"
             raise ValueError(f"{path} {where} the input {source}; write somewhere else")

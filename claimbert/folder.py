@@ -19,7 +19,7 @@ from tokenizer import WordPieceTokenizer
 FORMAT_VERSION = 1
 ABOUT = "claimbert.json"
 _UNFINISHED, _FINISHED = ".writing", ".written"
-_MODEL_FILES = {"config.json", "model.safetensors", "pytorch_model.bin", "vocab.txt", ABOUT}
+MODEL_FILES = {"config.json", "model.safetensors", "pytorch_model.bin", "vocab.txt", ABOUT}
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +59,9 @@ class About:
             about = cls(**{**stored, "text": TextRules(**stored["text"])})
             names = [about.stage, *about.labels, *about.link_labels]
             sound = version == FORMAT_VERSION and about.text.max_length >= 8
+            sound &= {"settings", "data_hash"} <= about.training.keys()
+            sound &= {"data", "recipe"} <= about.training["settings"].keys()
+            sound &= about.stage != "graph" or "link" in about.thresholds
             sound &= all(isinstance(name, str) for name in names)
             sound &= all(0 <= value <= 1 for value in about.thresholds.values())
         except (TypeError, KeyError, AttributeError) as error:
@@ -117,7 +120,7 @@ def open_model(folder: Path, about: About) -> tuple[BertModel, InputMaker]:
 
 def holds_model(folder: Path) -> bool:
     finish_publishing(folder)
-    return any((folder / name).exists() for name in _MODEL_FILES)
+    return any((folder / name).exists() for name in MODEL_FILES)
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import heapq
+import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,7 +17,6 @@ from tqdm import tqdm
 from claimbert.batching import CHUNK, chunks
 from claimbert.classifier import NOTHING_FOUND, Classifier, claim_probability
 from claimbert.detector import ClaimDetector
-from claimbert.devices import explaining_out_of_memory
 from claimbert.partial import Partial, saved_work
 from claimbert.tables import write_rows
 from data import Record
@@ -58,15 +58,18 @@ def predict_rows(
     identity = ascii([classifier.about, job.precision, job.topic, job.threshold, job.sentences])
     with (
         saved_work(out, resume) if out else contextlib.nullcontext() as partial,
-        explaining_out_of_memory("close other programs, or use --device cpu"),
     ):
         rows: Iterable[Row] = _rows(job, detector, records, partial, identity, counts)
+        first = list(
+            itertools.islice(rows, 1)
+        )  # its columns are the header, even if no row is left
+        rows = itertools.chain(first, rows)
         if only_claims:
             rows = (row for row in rows if row["prediction"] not in (None, *NOTHING_FOUND))
         if top:
             scored = (row for row in rows if row["prediction"])
             rows = heapq.nlargest(top, scored, key=lambda row: _rank(row, detector.labels))
-        written = write_rows(rows, out)
+        written = write_rows(rows, out, header=first[0] if first else ["prediction"])
     if out:
         found = ", ".join(f"{count:,} {label}" for label, count in counts.items())
         log.info("wrote %s rows to %s (%s)", f"{written:,}", out, found or "the input is empty")
@@ -92,7 +95,8 @@ def _rows(
                 counts[result["prediction"] or "empty"] += 1
                 fields = record.fields
                 if job.sentences:  # a document is not repeated beside each of its sentences
-                    fields = {k: value for k, value in fields.items() if value != record.text}
+                    column = record.layout.chosen.get("text", "text")
+                    fields = {name: value for name, value in fields.items() if name != column}
                 yield _merged(fields, {**place, **result}, renamed)
             bar.update(len(chunk))
 

@@ -38,20 +38,21 @@ def check_format(path: Path) -> None:
         sheets.import_openpyxl()
 
 
-def write_rows(rows: Rows, path: Path | None) -> int:
+def write_rows(rows: Rows, path: Path | None, header: Iterable[str] = ()) -> int:
     """Write `rows` in the format that `path` names, whole or not at all, and count them.
 
-    Without a path, a terminal gets a table and a pipe gets JSON Lines.
+    Without a path, a terminal gets a table and a pipe gets JSON Lines. A table starts with
+    the columns in `header`, so that it has some even when there are no rows.
     """
     if path is None:
         return show_table(rows) if sys.stdout.isatty() else _write_json_lines(rows, sys.stdout)
     kind = _format(path)
     with replacing(path) as scratch:
         if kind == ".xlsx":
-            return _write_workbook(rows, scratch)
+            return _write_workbook(rows, header, scratch)
         with _open_text(scratch, packed=path.suffix.lower() == ".gz") as file:
             if kind in (".csv", ".tsv"):
-                return _write_table(rows, file, "," if kind == ".csv" else "\t")
+                return _write_table(rows, header, file, "," if kind == ".csv" else "\t")
             return _write_json(rows, file) if kind == ".json" else _write_json_lines(rows, file)
 
 
@@ -104,9 +105,11 @@ def _write_json(rows: Rows, file: IO[str]) -> int:
 
 
 @contextlib.contextmanager
-def _rectangular(rows: Rows) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
+def _rectangular(
+    rows: Rows, header: Iterable[str]
+) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
     """The header and each row's cells. The last row may add a column, so all wait on disk."""
-    names: dict[str, Any] = {}
+    names: dict[str, Any] = dict.fromkeys(header)
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
         for row in rows:
             names.update(row)
@@ -115,9 +118,9 @@ def _rectangular(rows: Rows) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
         yield list(names), (list(map(json.loads(line).get, names)) for line in spool)
 
 
-def _write_table(rows: Rows, file: IO[str], delimiter: str) -> int:
+def _write_table(rows: Rows, header: Iterable[str], file: IO[str], delimiter: str) -> int:
     count = 0
-    with _rectangular(rows) as (names, table):
+    with _rectangular(rows, header) as (names, table):
         file.write(BYTE_ORDER_MARK)  # without it Excel reads UTF-8 as Windows-1252
         # Many TSVs have no quoting. A quoted header tells a reader that this one has.
         quoting: Any = csv.QUOTE_ALL if delimiter == "\t" else csv.QUOTE_MINIMAL
@@ -130,7 +133,7 @@ def _write_table(rows: Rows, file: IO[str], delimiter: str) -> int:
     return count
 
 
-def _write_workbook(rows: Rows, path: Path) -> int:
+def _write_workbook(rows: Rows, header: Iterable[str], path: Path) -> int:
     book = sheets.import_openpyxl().Workbook(write_only=True)
     from openpyxl.cell import WriteOnlyCell
 
@@ -152,7 +155,7 @@ def _write_workbook(rows: Rows, path: Path) -> int:
         return written
 
     count = 0
-    with _rectangular(rows) as (names, table):
+    with _rectangular(rows, header) as (names, table):
         try:
             sheet.append([cell(name, 0) for name in names])
             for count, values in enumerate(table, 1):

@@ -4,11 +4,12 @@ Exports are untidy: rows come out of order or twice, parents have been deleted, 
 a cycle. Every post still ends up in exactly one tree. Nothing recurses, so a tree may be any depth.
 """
 
+import itertools
 import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from data.records import Record
 
@@ -56,6 +57,29 @@ class _Node:
 
 def build_conversations(records: Iterable[Record]) -> list[Conversation]:
     """Sort `records` into conversations, in the order of each one's first row."""
+    records = list(records)
+    if not _files_reuse_ids(records):
+        return _build(records)
+    log.info("the files use the same ids for different posts, so each file is read by itself")
+    return [
+        replace(each, id=f"{source}:{each.id}")
+        for source, rows in itertools.groupby(records, lambda record: record.source)
+        for each in _build(rows)
+    ]
+
+
+def _files_reuse_ids(records: list[Record]) -> bool:
+    """Whether most ids that several files share stand for different texts, and not for edits."""
+    first: dict[object, Record] = {}
+    differs = []
+    for record in (record for record in records if record.id):
+        other = first.setdefault((record.conversation_id, record.id), record)
+        if other.source != record.source:
+            differs.append(other.text != record.text)
+    return sum(differs) > max(1, len(differs) / 2)
+
+
+def _build(records: Iterable[Record]) -> list[Conversation]:
     notes: Counter[str] = Counter()
     nodes = _merge_repeats(records, notes)
     _find_parents(nodes, notes)

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from claimbert.batching import chunks
-    from claimbert.devices import explaining_out_of_memory, reuse_freed_memory
+    from claimbert.devices import reuse_freed_memory
     from claimbert.miner import ArgumentMiner, check_size
 
     reuse_freed_memory()
@@ -53,10 +53,9 @@ def run(args: argparse.Namespace) -> None:
     threshold = miner.threshold if args.threshold is None else args.threshold
     check_threshold(threshold)
     graphs = []
-    with explaining_out_of_memory("split the longest comments into sections"):
-        for chunk in chunks(tqdm(records, unit=" comments", disable=None, leave=False), 32):
-            found = miner.mine([record.text for record in chunk], threshold=0)
-            graphs += [dataclasses.replace(g, id=r.id) for g, r in zip(found, chunk, strict=True)]
+    for chunk in chunks(tqdm(records, unit=" comments", disable=None, leave=False), 32):
+        found = miner.mine([record.text for record in chunk], threshold=0)
+        graphs += [dataclasses.replace(g, id=r.id) for g, r in zip(found, chunk, strict=True)]
     write_graphs(graphs, args.out, threshold)
     if args.out:
         log.info("wrote %d graphs to %s", len(graphs), args.out)

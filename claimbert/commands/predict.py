@@ -47,7 +47,8 @@ def run(args: argparse.Namespace) -> None:
         out = out.with_name(f"{stem}.part{rank + 1}-of-{size}{dot}{extension}")
     if out:
         check_format(out)
-        check_output(out, [*args.files, args.model])
+        for path in (out, out.with_name(f"{out.name}.partial")):
+            check_output(path, [*args.files, args.model])
 
     from claimbert.devices import reuse_freed_memory
     from claimbert.predicting import Job, predict_rows

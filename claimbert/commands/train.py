@@ -109,7 +109,7 @@ def run(args: argparse.Namespace) -> None:
         given["columns"] = dataclasses.asdict(columns)
 
     from claimbert.devices import reuse_freed_memory
-    from claimbert.training.run import train
+    from claimbert.training.launch import train
 
     reuse_freed_memory()
     train(given)

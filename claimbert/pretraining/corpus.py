@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from claimbert.batching import chunks
 from claimbert.files import replacing
-from claimbert.training.run import Run
+from claimbert.training.run import Run, fingerprint
 from data import Columns, Record, read_records
 from data.conversations import plain_id
 
@@ -59,7 +59,6 @@ def pretraining_records(run: Run) -> Iterator[Record]:
 
 def open_corpus(run: Run, split: Splitter | None) -> Corpus:
     """Tokenise the run's data, unless the run that this one resumes did, and begin the run."""
-    ids, index = run.scratch / "corpus.ids", run.scratch / "corpus.npz"
     digest = hashlib.sha256(ascii(run.maker.tokenizer.pieces).encode())
 
     def hashed() -> Iterator[Record]:
@@ -68,16 +67,22 @@ def open_corpus(run: Run, split: Splitter | None) -> Corpus:
             digest.update(ascii((record.text, record.split, record.id, record.parent_id)).encode())
             yield record
 
-    resumed = run.earlier is not None
-    if run.world.is_first and not resumed:
-        with replacing(ids) as scratch, scratch.open("wb") as file:
+    unnamed, tables = run.scratch / "tokenising", {}
+    if run.world.is_first and not run.earlier:
+        with unnamed.open("wb") as file:
             tables = _tokenise(run, hashed(), split, file)
-        with replacing(index) as scratch, scratch.open("wb") as file:
-            np.savez(file, **tables)
-    elif resumed:
+    else:
         for _ in hashed():
             pass
-    run.begin(digest.hexdigest())
+    # The files are named by their content, so a stopped run's are whole until this one begins.
+    name = fingerprint([digest.hexdigest(), run.maker.rules, split and split.__name__])[:16]
+    ids, index = run.scratch / f"{name}.ids", run.scratch / f"{name}.npz"
+    if tables:
+        with replacing(ids) as scratch:
+            unnamed.replace(scratch)
+        with replacing(index) as scratch, scratch.open("wb") as file:
+            np.savez(file, **tables)
+    run.begin(digest.hexdigest(), keep=(ids, index))
     run.world.wait()
     return _load(ids, index, ", ".join(run.paths))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from bert.packed import Tokens
 from claimbert.training.classifying import read_data, split_data, train_classifier
+from claimbert.training.next_command import reading_flags, suggest
 from claimbert.training.run import Run
 from data import Record
 from data.corpora import DEFINITION, meaning_of_claim
@@ -50,10 +51,12 @@ def train(run: Run) -> None:
         thresholds={"claim": 0.5} if labels == ["no_claim", "claim"] else {},
     )
     if settings.data and any(record.split == "test" for record in records):
-        run.suggest("evaluate", "--model", run.folder, "--data", *settings.data)
+        only = ["--only-topic", settings.hold_out_topic] if settings.hold_out_topic else []
+        data = ["--data", *settings.data, *reading_flags(settings), *only]
+        suggest("evaluate", "--model", run.folder, *data)
     else:
         topic = ["--topic", min(topics)] if uses_topics else []
-        run.suggest("predict", "--model", run.folder, *topic, "--text", "Rents doubled in a year.")
+        suggest("predict", "--model", run.folder, *topic, "--text", "Rents doubled in a year.")
 
 
 def _without_topic(records: list[Record], topic: str) -> list[Record]:

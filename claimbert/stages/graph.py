@@ -14,6 +14,7 @@ from claimbert.arguments.examples import GraphData, read_graph_data
 from claimbert.arguments.network import GraphNetwork
 from claimbert.arguments.paper_training import train_in_two_phases
 from claimbert.training.loop import fit
+from claimbert.training.next_command import suggest
 from claimbert.training.run import Run
 from claimbert.training.step import Task
 
@@ -87,4 +88,4 @@ def train(run: Run) -> None:
         starter_only=run.starter_only,
     )
     text = "Buses should run later, because night staff need to get home."
-    run.suggest("mine", "--model", run.folder, "--text", text, "--out", "graph.html")
+    suggest("mine", "--model", run.folder, "--text", text, "--out", "graph.html")

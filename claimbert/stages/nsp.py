@@ -3,6 +3,7 @@
 from claimbert.pretraining.corpus import open_corpus
 from claimbert.pretraining.examples import Pairs
 from claimbert.pretraining.task import pretrain
+from claimbert.training.next_command import suggest_stage
 from claimbert.training.run import Run
 from tokenizer import split_sentences
 from tokenizer.sentences import split_at_punctuation
@@ -20,4 +21,4 @@ def train(run: Run) -> None:
             "Add such texts, or skip this stage and go on to --stage claim"
         )
     pretrain(run, pairs, held_out)
-    run.suggest_stage("claim", "--init", run.folder, same_data=False)
+    suggest_stage(run.settings, "claim", "--init", run.folder)

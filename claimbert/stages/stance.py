@@ -4,6 +4,7 @@ import functools
 
 from claimbert.stance import in_context, stance_windows
 from claimbert.training.classifying import read_data, split_data, train_classifier
+from claimbert.training.next_command import reading_flags, suggest
 from claimbert.training.run import Run
 from data.labels import labelled
 
@@ -19,4 +20,5 @@ def train(run: Run) -> None:
     records, labels = labelled(posts)
     splits = split_data(run, records, lambda post: f"{post.fields['root']} {post.text}")
     train_classifier(run, labels, splits, functools.partial(stance_windows, run.maker))
-    run.suggest("threads", "--model", run.folder, *run.paths, "--out", "threads.html")
+    data = [*run.paths, *reading_flags(run.settings)]
+    suggest("threads", "--model", run.folder, *data, "--out", "threads.html")

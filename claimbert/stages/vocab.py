@@ -7,6 +7,7 @@ from typing import Any
 
 from claimbert.pretraining.corpus import pretraining_records
 from claimbert.text import InputMaker
+from claimbert.training.next_command import suggest_stage
 from claimbert.training.run import Run
 from tokenizer import WordPieceTokenizer, train_vocabulary
 from tokenizer.trainer import coverage, extend_vocabulary
@@ -64,4 +65,4 @@ def train(run: Run) -> None:
         facts["validation"] = {"pieces_per_word": fit.pieces_per_word, "unknown": fit.unknown_rate}
     run.maker = InputMaker(new, run.maker.rules)
     run.save(None, facts)
-    run.suggest_stage("mlm", "--init", settings.init, "--vocab", run.folder / "vocab.txt")
+    suggest_stage(run.settings, "mlm", "--init", settings.init, "--vocab", run.folder / "vocab.txt")

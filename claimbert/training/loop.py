@@ -68,6 +68,7 @@ def fit(
 
     A stage with two phases gives the second its own `settings`, and the first's result as `after`.
     """
+    run.world.wait()  # until the first process has cleared away any earlier checkpoint
     loop = _Loop(run, task.to(run.device).train(), settings or run.settings, after)
     try:
         with loop.bar, _catching_signals(loop):
@@ -96,7 +97,7 @@ class _Loop:
         self.stop_asked = self.is_validating = False
 
         logged = [*(after.logged if after else ()), *self.progress.logged]
-        self.journal = Journal(run.folder, logged) if run.world.is_first else None
+        self.journal = Journal(run.journal_folder, logged) if run.world.is_first else None
         log.info(
             "%s %s examples: %s steps of %d (%.3g epochs) at rate %g, on %s in %s",
             f"resuming at step {self.progress.step} with" if self.progress.step else "training on",
@@ -153,7 +154,7 @@ class _Loop:
             self.stop()
         self.record("val", figures)
         name, score = next(iter(figures.items()))
-        self.check_finite(score)
+        self.check_finite(sum(figures.values()))
         sign = -1 if name.endswith("loss") else 1
         gain = sign * (score - progress.best[name]) if progress.best else math.inf
         is_best = gain >= 0  # in a tie, the later epoch has had more training
@@ -187,8 +188,8 @@ class _Loop:
     def check_finite(self, loss: float) -> None:
         if not math.isfinite(loss):
             raise FloatingPointError(
-                f"the loss is {loss} by step {self.progress.step}; start again with a lower --lr "
-                f"than {self.settings.lr:g}, or with --precision fp32"
+                f"the loss is {loss} by step {self.progress.step}; start again with --overwrite, "
+                f"and a lower --lr than {self.settings.lr:g} or --precision fp32"
             )
 
     def save(self) -> None:

@@ -194,3 +194,8 @@ def test_inspect_guesses_a_mask(cli, google_folder):
 def test_predict_reads_a_typed_mask_as_text(predict):
     typed, spaced = (json.loads(predict("--text", t).out) for t in ("a[MASK]", "a [ mask ]"))
     assert typed["p_claim"] == spaced["p_claim"]
+
+
+def test_a_table_with_no_claims_still_has_its_header(predict, tmp_path):
+    predict("--text", CHAT, "--only-claims", "--out", tmp_path / "none.csv")
+    assert (tmp_path / "none.csv").read_text("utf-8-sig") == "text,prediction,p_no_claim,p_claim\n"

@@ -310,3 +310,38 @@ def test_a_gpu_learns_with_no_host_sync_in_the_step(
     logged = toy.read_jsonl((model / "metrics.jsonl").read_text())
     losses = [entry["loss"] for entry in logged if entry["split"] == "train"]
     assert losses[-1] < 0.85 * losses[0]
+
+
+def test_the_advice_on_memory_continues_the_same_run(cli, claim, posts_file, tmp_path):
+    with at_step(1, lambda: torch.empty(2**60, dtype=torch.uint8)):
+        cli(*claim("--max-steps", 2), status=1)
+    again = ["train", "--stage", "claim", "--resume", "--accumulate", 4, "--out"]
+    cli(*again, tmp_path / "run")
+    assert toy.about(tmp_path / "run")["training"]["settings"]["data"] == [str(posts_file)]
+    assert "no run to resume" in cli(*again, tmp_path / "typo", status=2).err
+
+
+def test_a_failed_overwrite_destroys_nothing(cli, claim, claim_model, tmp_path):
+    out = shutil.copytree(claim_model, tmp_path / "run")
+    with at_step(3, ctrl_c):
+        cli(*claim("--overwrite", "--epochs", 1), status=130)
+    cli(*claim("--overwrite", "--data", tmp_path / "typo.csv"), status=2)
+    assert (out / "metrics.jsonl").read_text() == (claim_model / "metrics.jsonl").read_text()
+    assert "resuming at step 3" in cli(*claim("--resume")).err
+    assert toy.read_jsonl((out / "metrics.jsonl").read_text())[-1]["epoch"] == 1
+
+
+def test_a_model_that_diverges_in_its_last_step_is_not_saved(cli, claim):
+    assert "lower --lr" in cli(*claim("--lr", "1e30", "--max-steps", 1), status=1).err
+
+
+def test_a_folder_with_a_config_of_its_own_is_never_overwritten(cli, claim, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "config.json").write_text("{}")
+    assert "config.json of its own" in cli(*claim("--overwrite"), status=2).err
+
+
+def test_the_next_command_keeps_the_reading_flags(cli, toy_folder, posts_file, tmp_path):
+    more = ["--text-column", "label", "--max-steps", 1]
+    errors = cli(*toy.train_arguments("mlm", toy_folder, posts_file, tmp_path, *more)).err
+    assert "--text-column label" in errors.splitlines()[-1]

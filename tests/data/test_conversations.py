@@ -120,3 +120,13 @@ def test_rumoureval_has_the_published_counts(corpora):
     posts = [each for conversation in conversations for each in conversation.posts]
     assert (len(conversations), len(posts)) == (28, 1049)
     assert sum(each.parent_missing for each in posts) == 2
+
+
+def test_files_that_each_number_their_posts_from_one_stay_apart():
+    records = [
+        Record(f"{name} {number}", source=name, id=number, parent_id=parent)
+        for name in ("a.csv", "b.csv")
+        for number, parent in (("1", None), ("2", "1"))
+    ]
+    found = [[post.record.text for post in each.posts] for each in build_conversations(records)]
+    assert found == [["a.csv 1", "a.csv 2"], ["b.csv 1", "b.csv 2"]]

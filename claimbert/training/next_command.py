@@ -1,0 +1,39 @@
+"""End a run by printing the command that usually comes next."""
+
+import logging
+import shlex
+import sys
+from pathlib import Path
+
+from claimbert.commands.reading import flags_for
+from claimbert.training.settings import Settings
+from data import Columns
+
+log = logging.getLogger(__name__)
+
+
+def suggest(command: str, *arguments: str | Path) -> None:
+    """The command is spelt in the way that this one was called."""
+    program = f"claimbert {command}"
+    if Path(sys.argv[0]).name == "train.py":
+        has_script = command in ("train", "evaluate")
+        program = f"python {command}.py" if has_script else f"python -m {program}"
+    log.info("next: %s %s", program, shlex.join(map(str, arguments)))
+
+
+def reading_flags(settings: Settings) -> list[str]:
+    return flags_for(Columns(**settings.columns))
+
+
+def suggest_stage(settings: Settings, stage: str, *start: str | Path) -> None:
+    more: list[str | Path] = []
+    if settings.data and stage == "claim":
+        more += ["--data", "LABELLED_DATA"]
+    elif settings.data:
+        more += ["--data", *settings.data, *reading_flags(settings)]
+        more += ["--val", settings.val] if settings.val else []
+    if settings.recipe == "paper":
+        more += ["--recipe", "paper"]
+    if Path(settings.out).parent != Path("runs"):
+        more += ["--out", Path(settings.out).parent / stage]
+    suggest("train", "--stage", stage, *start, *more)
