@@ -123,7 +123,8 @@ def export_int8_onnx(model: Path) -> None:
         warnings.simplefilter("ignore")
         inputs = (*sample, sample[0] * 0)
         torch.onnx.export(network, inputs, path, input_names=names, dynamic_axes=axes, dynamo=False)
-    optimize_model(path, "bert", opt_level=0).save_model_to_file(path)
+    shape = (network.config.num_attention_heads, network.config.hidden_size)
+    optimize_model(path, "bert", *shape, opt_level=0).save_model_to_file(path)
     options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
     quantize_dynamic(path, model / "int8.onnx", extra_options=options)
 

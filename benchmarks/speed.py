@@ -26,6 +26,8 @@ import torch
 from benchmarks import contenders as c
 from benchmarks.common import corpus, print_machine, print_table, run_claimbert, run_python, spread
 from bert import BertConfig
+from bert.inference import FloatLinear
+from claimbert.devices import reuse_freed_memory
 from claimbert.training.settings import Settings
 from data import read_records
 from tokenizer import WordPieceTokenizer, normalize_tweet
@@ -93,9 +95,14 @@ def _turn(tweets: list[str]) -> tuple[float, float]:
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e9
 
 
-@functools.cache
+def _alone(function: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def multiply_rate(precision: str, device: str) -> float:
     """The machine's best operations a second on one of BERT's matrix products."""
+    reuse_freed_memory()  # or page faults are timed too
     rows = 1024 if device == "cpu" else 32768
     dtype = {"fp32": torch.float32, "bf16": torch.bfloat16, "int8": torch.int8}[precision]
     left, right = ((torch.randn(n, 768, device=device) * 20).to(dtype) for n in (rows, 3072))
@@ -103,7 +110,7 @@ def multiply_rate(precision: str, device: str) -> float:
     if precision == "int8":
         ways = [lambda: torch._int_mm(left, right.T)]
     elif device == "cpu":
-        ways.append(lambda: torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], ""))
+        ways.append(functools.partial(FloatLinear(right, right[:, 0], dtype), left))
     return 2 * rows * 768 * 3072 / min(_seconds(way) for way in ways for _ in range(20))
 
 
@@ -112,8 +119,7 @@ def race(job: str, model: Path, tweets: list[str], args: argparse.Namespace) -> 
     count = {"cpu": (128, 48), "cuda": (4096, 1024)}[args.device][job != "predict"]
     count *= args.scale
     if job == "predict" and args.device == "cpu":
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            pool.submit(c.export_int8_onnx, model).result()
+        _alone(c.export_int8_onnx, model)
     tokenizer, config = WordPieceTokenizer.from_pretrained(model), BertConfig.from_folder(model)
     speeds: dict[str, list[float]] = {name: [] for name in field}
     peaks: dict[str, float] = {}
@@ -138,9 +144,10 @@ def race(job: str, model: Path, tweets: list[str], args: argparse.Namespace) -> 
     tokens = statistics.mean(lengths)
     cost = 2 * weights * config.num_hidden_layers * tokens * (1 if job == "predict" else 3)
     mean = {name: statistics.mean(values) for name, values in speeds.items()}
+    rates = {p: _alone(multiply_rate, p, args.device) for p in {each[1] for each in field.values()}}
     rows = []
     for name, (_, precision, *_) in field.items():
-        rate = multiply_rate(precision, args.device)
+        rate = rates[precision]
         share = f"{mean[name] * cost / rate:.0%} of {rate / 1e9:,.0f} G/s"
         rows.append([name, spread(speeds[name], 1), share, f"{peaks[name]:.2f}"])
     title = f"{job}: {args.rounds} turns of {len(raw)} tweets, {tokens:.0f} tokens each"
@@ -178,7 +185,7 @@ def main() -> None:
     parser.add_argument("--init", default="base")
     parser.add_argument("--vocab")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scale", type=int, default=1, help="so many times the tweets in a turn")
     args = parser.parse_args()
     print_machine()

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from bert.model import BertModel, EncoderLayer
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+_TYPICAL_ROWS = 512
 
 
 def has_onednn(device: torch.device) -> bool:
@@ -27,14 +28,19 @@ def cpu_has(*features: str) -> bool:
     return any(found.get(feature) for feature in features)
 
 
+def has_bf16() -> bool:
+    return cpu_has("avx512_bf16", "amx_bf16")
+
+
 class FloatLinear(nn.Module):
     """A dense layer in a fixed floating-point type."""
 
     def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
         super().__init__()
         self.weight, self.bias = weight.to(dtype), bias.to(dtype)
-        # For fp32, PyTorch's default library is much slower than oneDNN on AMD processors.
-        self.use_onednn = dtype == torch.float32 and has_onednn(weight.device)
+        self.use_onednn = has_onednn(weight.device) and (dtype == torch.float32 or has_bf16())
+        if self.use_onednn:  # lay the weights out for the kernel once, and not in every call
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
 
     def forward(self, hidden: Tensor) -> Tensor:
         hidden = hidden.to(self.weight.dtype)

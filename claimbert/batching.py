@@ -8,7 +8,7 @@ import torch
 
 CHUNK = 512  # texts that are tokenised and sorted by length together
 # A CPU is fastest while a batch's activations stay in its cache. A GPU has to be kept full.
-BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32768}
+BATCH_TOKENS = {"cpu": 512, "mps": 8192, "cuda": 32768}
 
 Item = TypeVar("Item")
 

@@ -7,7 +7,7 @@ import platform
 
 import torch
 
-from bert.inference import DTYPES, cpu_has, has_onednn
+from bert.inference import DTYPES, has_bf16, has_onednn
 
 
 def choose_device(name: str = "auto", precision: str = "auto") -> torch.device:
@@ -37,7 +37,7 @@ def choose_precision(name: str, device: torch.device) -> str:
     if device.type == "cuda":
         major, _ = torch.cuda.get_device_capability(device)
         return "bf16" if major >= 8 else "fp16" if major == 7 else "fp32"
-    return "bf16" if has_onednn(device) and cpu_has("avx512_bf16", "amx_bf16") else "fp32"
+    return "bf16" if has_onednn(device) and has_bf16() else "fp32"
 
 
 def autocast(device: torch.device, precision: str) -> contextlib.AbstractContextManager[object]:

@@ -44,7 +44,7 @@ def test_help_has_an_example_and_does_not_import_torch(command):
 
 
 def test_auto_precision_is_fp32_on_a_cpu_without_bf16(monkeypatch):
-    monkeypatch.setattr(devices, "cpu_has", lambda *features: False)
+    monkeypatch.setattr(devices, "has_bf16", lambda: False)
     assert devices.choose_precision("auto", devices.choose_device("cpu")) == "fp32"
 
 
