@@ -11,6 +11,7 @@ dev_test; UKP is scored on val, as in the thesis. Run again, the command resumes
 import argparse
 import json
 import multiprocessing
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,6 +72,7 @@ def run_cell(cell: Cell, seed: int, args: argparse.Namespace) -> dict[str, Any]:
     if (folder / "result.json").exists():
         return read_json(folder / "result.json")
     reuse_freed_memory()
+    sys.stdout = sys.stderr  # in this worker, so that the table is all that is printed
     on_tweets, result = cell.task in ("UT", "TT"), {}
     start: dict[str, Any] = {"init": args.init}
 

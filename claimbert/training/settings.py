@@ -41,6 +41,7 @@ class Settings:
     epochs: int | None = None  # None: as many as fit `reading_budget`, and at most `max_epochs`
     reading_budget: int = 10**12  # in examples
     max_epochs: int = 4
+    enough_steps: int = 0  # a small set gets more epochs, up to 10, to reach this many steps
     max_steps: int | None = None
     patience: int | None = None  # stop after so many epochs without a better validation score
     batch_size: int = 16
@@ -99,7 +100,8 @@ class Settings:
         per_epoch = math.ceil(examples / self.batch_size)
         if self.epochs is None and self.max_steps:
             return self.max_steps
-        epochs = self.epochs or min(self.max_epochs, max(1, round(self.reading_budget / examples)))
+        usual = min(self.max_epochs, max(1, round(self.reading_budget / examples)))
+        epochs = self.epochs or max(usual, min(10, math.ceil(self.enough_steps / per_epoch)))
         return min(epochs * per_epoch, self.max_steps or epochs * per_epoch)
 
 
@@ -117,11 +119,13 @@ _DEFAULT: dict[str, dict[str, Any]] = {
         "layer_decay": (1.0, 1.0, 0.9),
         "reading_budget": (60_000, 36_000, 7_000),
         "max_epochs": 3,
+        "enough_steps": 100,
     },
     "stance": {
         "lr": (3e-4, 1e-4, 4e-5),
         "reading_budget": (30_000, 16_000, 9_000),
         "max_epochs": (6, 4, 4),
+        "enough_steps": 100,
         "balance": "soft",
     },
     "graph": {
