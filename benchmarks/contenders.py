@@ -39,7 +39,10 @@ def our_training(model: Path, device: str, precision: str, stage: str = "claim")
     from claimbert.training.world import World
 
     reuse_freed_memory()
-    settings, origin = Settings(stage, "", init=str(model)), Origin.find(str(model))
+    settings, origin = (
+        Settings(stage, "", init=str(model), hashtag_words=False),
+        Origin.find(str(model)),
+    )
     maker = input_maker(settings, origin)
     run = Run(settings, origin, maker, World(), choose_device(device), precision, None)
     inputs = [Tokens([0], 1)] * TRAINING_BATCH

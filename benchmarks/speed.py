@@ -28,7 +28,6 @@ from benchmarks.common import corpus, print_machine, print_table, run_claimbert,
 from bert import BertConfig
 from bert.inference import FloatLinear
 from claimbert.devices import reuse_freed_memory
-from claimbert.training.settings import Settings
 from data import read_records
 from tokenizer import WordPieceTokenizer, normalize_tweet
 
@@ -132,7 +131,7 @@ def race(job: str, model: Path, tweets: list[str], args: argparse.Namespace) -> 
         for turn in range(args.rounds + 1):  # the first turn only warms up
             size = count if turn or args.device != "cpu" else 16
             raw = random.Random(turn).sample(tweets, min(size, len(tweets)))
-            normalized = [normalize_tweet(tweet, Settings.hashtag_words) for tweet in raw]
+            normalized = [normalize_tweet(tweet) for tweet in raw]
             lengths += map(len, tokenizer.encode_ids(normalized if turn else []))
             for name, pool in pools.items():
                 given = raw if name.startswith("ours") else normalized
@@ -193,7 +192,12 @@ def main() -> None:
         # One step on two posts makes a claim model that every contender can load.
         model, data = Path(scratch, "model"), Path(scratch, "posts.csv")
         data.write_text("text,label,split\nyes,1,train\nno,0,train\nwell,1,val\n")
-        more = ["--init", args.init, *(["--vocab", args.vocab] if args.vocab else [])]
+        more = [
+            "--no-hashtag-words",
+            "--init",
+            args.init,
+            *(["--vocab", args.vocab] if args.vocab else []),
+        ]
         run_claimbert(
             "train", "--stage", "claim", "--data", data, "--out", model, "--max-steps", 1, *more
         )
@@ -201,7 +205,7 @@ def main() -> None:
         # Distinct tweets that fit the limit, since ours would read a longer one whole.
         tokenizer, fitting = WordPieceTokenizer.from_pretrained(model), {}
         for record in read_records([corpus("checkthat")]):
-            [ids] = tokenizer.encode_ids([normalize_tweet(record.text, Settings.hashtag_words)])
+            [ids] = tokenizer.encode_ids([normalize_tweet(record.text)])
             if len(ids) <= c.MAX_LENGTH:
                 fitting[tuple(ids)] = record.text
         for job in args.jobs:

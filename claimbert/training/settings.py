@@ -56,7 +56,7 @@ class Settings:
 
     # Reading.
     max_length: int = 128
-    hashtag_words: bool = False
+    hashtag_words: bool = True
     binary: bool = False
     balance: str = "none"
     meaning: str | None = None
@@ -143,10 +143,11 @@ _THESIS = {
     "lr": 2e-5,
     "schedule": "constant",
     "max_epochs": 4,
+    "hashtag_words": False,
     "carry_vectors": False,
 }
 _PAPER: dict[str, dict[str, Any]] = {
-    "vocab": {},
+    "vocab": {"hashtag_words": False},
     "mlm": {**_THESIS, "bag_of_words": True, "cut_at_commas": True},
     "nsp": {**_THESIS, "nsp_alone": True, "cut_at_commas": True},
     "claim": _THESIS,

@@ -111,7 +111,7 @@ def test_the_stages_chain_learn_and_carry_everything_along(
         assert output.err.splitlines()[-1].startswith("next: claimbert ")
         return output, toy.about(tmp_path / stage)["training"]
 
-    output, _ = run("vocab", toy_folder, stories, "--vocab-size", 90, "--hashtag-words")
+    output, _ = run("vocab", toy_folder, stories, "--vocab-size", 90, "--no-hashtag-words")
     assert output.out.count("pieces per word") == 2
     _, first = run(
         "mlm", toy_folder, stories, "--vocab", tmp_path / "vocab/vocab.txt", "--epochs", 12
@@ -124,7 +124,7 @@ def test_the_stages_chain_learn_and_carry_everything_along(
     assert second["validation_before"]["mlm_accuracy"] > 0.3  # the head came along
     run("claim", tmp_path / "nsp", posts_file, "--max-steps", 1)
     assert (tmp_path / "claim/vocab.txt").read_text() == (tmp_path / "vocab/vocab.txt").read_text()
-    assert toy.about(tmp_path / "claim")["text"]["hashtag_words"] is True
+    assert toy.about(tmp_path / "claim")["text"]["hashtag_words"] is False
     _, report = transformers.BertForPreTraining.from_pretrained(
         tmp_path / "nsp", output_loading_info=True
     )
