@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -41,6 +42,13 @@ def toy_folder(tmp_path_factory):
     from tests.toy import write_toy_model
 
     return write_toy_model(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture(autouse=True)
+def quiet_loggers():
+    """The command line turns logging up, which would leak into whichever test came next."""
+    for package in ("bert", "tokenizer", "data", "claimbert"):
+        logging.getLogger(package).setLevel(logging.NOTSET)
 
 
 @pytest.fixture

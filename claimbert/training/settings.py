@@ -151,7 +151,7 @@ _PAPER: dict[str, dict[str, Any]] = {
     "mlm": {**_THESIS, "bag_of_words": True, "cut_at_commas": True},
     "nsp": {**_THESIS, "nsp_alone": True, "cut_at_commas": True},
     "claim": _THESIS,
-    "graph": {"lr": 5e-5, "max_epochs": 3},  # the paper prints 5e-3, at which BERT learns nothing
+    "graph": {"lr": 5e-5, "max_epochs": 3},  # the paper prints 5e-3, probably a misprint
 }
 
 

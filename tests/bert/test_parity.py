@@ -23,6 +23,14 @@ def test_hidden_states_pooler_and_attention_match_on_bert_base(google_folder):
     assert max(found.values()) < TOLERANCE, found
 
 
+def test_the_comparison_notices_a_small_mistake(tiny_folder, monkeypatch):
+    def nearly_gelu(self, hidden):
+        return self.contract(torch.nn.functional.gelu(self.expand(hidden), approximate="tanh"))
+
+    monkeypatch.setattr("bert.model.FeedForward.forward", nearly_gelu)
+    assert distances(tiny_folder)["layer 2"] > TOLERANCE
+
+
 def test_the_sample_has_padding_and_pairs(google_folder):
     batch = sample_batch(google_folder)
     assert (batch["attention_mask"] == 0).any()
