@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks.common import corpus, print_table, run_claimbert, spread, write_jsonl
 from data import Record, read_records
-from data.cleaning import duplicate_key
+from data.duplicates import duplicate_key
 from tokenizer import normalize_tweet
 
 Result = tuple[str, dict[str, float]]  # a row's name, and its figures
@@ -118,7 +118,7 @@ class Experiments:
 
 
 def key(record: Record) -> str:
-    return duplicate_key(normalize_tweet(record.text))
+    return duplicate_key(record.text, normalize_tweet)
 
 
 def _write(path: Path, records: list[Record], splits: list[str]) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.common import Cost, print_machine, print_table, run_claimbert, run_python
 from bert.hub import find_checkpoint
-from data.arguments import read_arguments
+from data.graphs.reader import read_arguments
 from data.starter import starter_file
 from tokenizer import WordPieceTokenizer
 

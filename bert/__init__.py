@@ -1,6 +1,19 @@
 """BERT, written out in plain PyTorch. Start reading at `bert/model.py`."""
 
+from typing import TYPE_CHECKING, Any
+
 from bert.config import BertConfig
-from bert.model import BertModel
+
+if TYPE_CHECKING:
+    from bert.model import BertModel
 
 __all__ = ["BertConfig", "BertModel"]
+
+
+def __getattr__(name: str) -> Any:
+    """torch is imported only when the model is, so that `--help` answers at once."""
+    if name not in __all__:
+        raise AttributeError(f"module 'bert' has no attribute {name!r}")
+    from bert.model import BertModel
+
+    return BertModel

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from bert.errors import ModelError
 from bert.safetensors import read_safetensors
 
 # Our name for each part, and the checkpoint's. A part that isn't listed has the same name in both.
@@ -51,7 +52,7 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
     elif (folder / "pytorch_model.bin").exists():
         weights = read_pickled(folder / "pytorch_model.bin")
     else:
-        raise ValueError(f"{folder} holds neither model.safetensors nor pytorch_model.bin")
+        raise ModelError(f"{folder} holds neither model.safetensors nor pytorch_model.bin")
     return {_current_name(str(name)): weight for name, weight in weights.items()}
 
 
@@ -72,7 +73,7 @@ def read_pickled(path: Path) -> dict[str, Any]:
         except Exception:  # a damaged pickle can fail in nearly any way
             stored = None
     if not isinstance(stored, dict):
-        raise ValueError(f"{path} is cut off, is corrupt, or holds more than plain weights")
+        raise ModelError(f"{path} is cut off, is corrupt, or holds more than plain weights")
     return stored
 
 
@@ -95,9 +96,9 @@ def load_weights(
         if not isinstance(weight, Tensor):
             if name.startswith(tuple(optional)):
                 continue
-            raise ValueError(f"{source}: the weight {key} is missing")
+            raise ModelError(f"{source}: the weight {key} is missing")
         if weight.shape != current.shape:
-            raise ValueError(
+            raise ModelError(
                 f"{source}: the weight {key} has shape {tuple(weight.shape)}, "
                 f"where config.json calls for {tuple(current.shape)}"
             )

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from bert.errors import ModelError
+
 # Keys of config.json that would make the network something other than BERT if they differed.
 _WHAT_BERT_IS = {
     "model_type": "bert",
@@ -36,11 +38,11 @@ class BertConfig:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if field.type is int and not (type(value) is int and value > 0):
-                raise ValueError(f"{field.name} must be a whole number above 0, not {value!r}")
+                raise ModelError(f"{field.name} must be a whole number above 0, not {value!r}")
             if field.type is float and not (type(value) in (int, float) and 0 <= value < 1):
-                raise ValueError(f"{field.name} must be at least 0 and below 1, not {value!r}")
+                raise ModelError(f"{field.name} must be at least 0 and below 1, not {value!r}")
         if self.hidden_size % self.num_attention_heads:
-            raise ValueError(
+            raise ModelError(
                 f"hidden_size {self.hidden_size} can't be shared equally among "
                 f"{self.num_attention_heads} attention heads"
             )
@@ -52,12 +54,12 @@ class BertConfig:
         try:
             stored = json.loads(path.read_bytes())
         except (ValueError, RecursionError) as error:
-            raise ValueError(f"{path} is cut off or is not JSON ({error})") from None
+            raise ModelError(f"{path} is cut off or is not JSON ({error})") from None
         if not isinstance(stored, dict) or not stored.keys() & {"model_type", "hidden_size"}:
-            raise ValueError(f"{path} does not describe a model")
+            raise ModelError(f"{path} does not describe a model")
         for key, expected in _WHAT_BERT_IS.items():
             if stored.get(key) not in (None, expected):
-                raise ValueError(
+                raise ModelError(
                     f"{path}: {key} is {stored[key]!r}, and only BERT ({key} {expected!r}) can "
                     "be loaded; try google-bert/bert-base-uncased"
                 )
@@ -65,7 +67,7 @@ class BertConfig:
         try:
             return cls(**{name: stored[name] for name in names})
         except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
+            raise ModelError(f"{path}: {error}") from None
 
     def to_json(self) -> dict[str, Any]:
         return {"model_type": "bert", "hidden_act": "gelu", **dataclasses.asdict(self)}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from bert.errors import ModelError
 from bert.hub_cache import VOCABULARY, WEIGHTS, CachedModel
 
 SHORT_NAMES = {
@@ -37,7 +38,7 @@ def find_checkpoint(
     cached = all(map(model.has_any, needed))
     if not cached:
         if offline:
-            raise ValueError(
+            raise ModelError(
                 f"{model.name} is not a folder and is not whole in {model.root.parent}; "
                 "unset HF_HUB_OFFLINE to download it"
             )
@@ -57,11 +58,11 @@ def _hub_name(name_or_folder: str | Path) -> str:
     if name in SHORT_NAMES.values():
         return name
     if os.path.isfile(name):
-        raise ValueError(f"{name} is a file; name the folder that holds config.json")
+        raise ModelError(f"{name} is a file; name the folder that holds config.json")
     owner = name.rpartition("/")[0]
     local = isinstance(name_or_folder, Path) or owner == "runs" or os.path.isdir(owner)
     if local or not _HUB_NAME.fullmatch(name):
-        raise ValueError(
+        raise ModelError(
             f"{name}: no such folder; give a model's folder, its name on the Hugging Face hub, "
             f"or one of {', '.join(SHORT_NAMES)}"
         )

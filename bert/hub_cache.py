@@ -15,6 +15,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from bert.errors import ModelError
 from bert.hub_client import COMMIT, HubClient, RemoteFile, retrying
 
 # Of each pair, either file will do, and the first is preferred.
@@ -52,7 +53,7 @@ class CachedModel:
         """Fetch config.json, and take every later file from the commit that it came from."""
         config = retrying(lambda: self._hub.describe("config.json", "main"))
         if config is None:
-            raise ValueError(self._hub.not_found())
+            raise ModelError(self._hub.not_found())
         self.commit = config.commit
         retrying(lambda: self._store(config))
 
@@ -66,7 +67,7 @@ class CachedModel:
             fetch(filename)
         for choices in needed:
             if not self.has_any(choices) and not any(map(fetch, choices)):
-                raise ValueError(f"{self.name} has no {' or '.join(choices)}; pick a BERT model")
+                raise ModelError(f"{self.name} has no {' or '.join(choices)}; pick a BERT model")
         scratch = _with_folder(self.root / "refs" / f".main.{os.urandom(4).hex()}")
         scratch.write_text(self.commit)
         scratch.replace(self.root / "refs/main")

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar
 
+from bert.errors import ModelError
+
 if TYPE_CHECKING:  # importing it takes longer than finding a cached model
     import requests
 
@@ -54,7 +56,7 @@ class HubClient:
         digest = etag.removeprefix("W/").strip('"')
         commit = commit if revision == "main" else revision
         if not _HASH.fullmatch(digest) or not COMMIT.fullmatch(commit):
-            raise ValueError(
+            raise ModelError(
                 f"the hub gave no valid hash and commit for {self.name}/{filename}, so it can't "
                 "be verified; check HF_ENDPOINT and any proxy"
             )
@@ -104,13 +106,13 @@ class HubClient:
 
         endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
         if not re.match(r"https?://[^/]", endpoint):
-            raise ValueError("HF_ENDPOINT must be an address that starts with https:// or http://")
+            raise ModelError("HF_ENDPOINT must be an address that starts with https:// or http://")
         headers = {"Accept-Encoding": "identity", "User-Agent": "claimbert"}
         if start:
             headers["Range"] = f"bytes={start}-"
         if token := os.environ.get("HF_TOKEN", "").strip():
             if not re.fullmatch(r"[!-~]+", token):  # requests would quote it in its complaint
-                raise ValueError("HF_TOKEN has a space or an odd character in it; copy it again")
+                raise ModelError("HF_TOKEN has a space or an odd character in it; copy it again")
             headers["Authorization"] = f"Bearer {token}"  # requests drops it if the host changes
         url = f"{endpoint}/{self.name}/resolve/{revision}/{filename}"
         with _network_faults():
@@ -120,7 +122,7 @@ class HubClient:
         if reply.status_code in (408, 429) or reply.status_code >= 500:
             raise ConnectionError(f"the model hub answered with status {reply.status_code}")
         if reply.status_code not in (200, 206):
-            raise ValueError(f"{self.not_found()} (status {reply.status_code})")
+            raise ModelError(f"{self.not_found()} (status {reply.status_code})")
 
     def not_found(self) -> str:
         return (

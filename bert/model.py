@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from bert.checkpoint import load_weights, read_weights, without_weights
 from bert.config import BertConfig
+from bert.errors import ModelError
 from bert.hub import find_checkpoint
 
 
@@ -174,7 +175,7 @@ class BertModel(nn.Module):
     def check_length(self, length: int) -> None:
         limit = self.config.max_position_embeddings
         if length > limit:
-            raise ValueError(f"{length} tokens are more than this model's {limit} positions")
+            raise ModelError(f"{length} tokens are more than this model's {limit} positions")
 
     @classmethod
     def from_pretrained(cls, name_or_folder: str | Path) -> "BertModel":

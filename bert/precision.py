@@ -10,6 +10,7 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
+from bert.errors import ModelError
 from bert.model import BertModel, EncoderLayer
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -86,7 +87,7 @@ class Int8Linear(nn.Module):
 def prepare_for_inference(model: BertModel, precision: str) -> None:
     """Change `model` in place, on its device. Afterwards only `bert.packed.encode` can run it."""
     if precision == "int8" and not has_onednn(model.pooler.dense.weight.device):
-        raise ValueError("int8 needs an x86 processor and --device cpu; use --precision auto")
+        raise ModelError("int8 needs an x86 processor and --device cpu; use --precision auto")
 
     def rebuilt(*parts: nn.Linear) -> nn.Module:
         """One layer whose outputs are those of `parts`, side by side."""

@@ -16,6 +16,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from bert.errors import ModelError
+
 MAX_HEADER_BYTES = 16 * 2**20  # BERT-large needs 50 kB
 DTYPES = {
     "F64": torch.float64,
@@ -57,7 +59,7 @@ def read_safetensors(path: str | Path) -> dict[str, Tensor]:
             file.seek(8)
             entries = _parse_header(file.read(header_size), file_size - data_start)
         except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
+            raise ModelError(f"{path}: {error}") from None
         buffer: mmap.mmap | bytearray
         if _CAN_MAP:
             buffer = mmap.mmap(file.fileno(), file_size, access=mmap.ACCESS_COPY)
@@ -77,7 +79,7 @@ def write_safetensors(path: str | Path, tensors: Mapping[str, Tensor]) -> None:
     for name in names:
         tensor = tensors[name]
         if tensor.dtype not in _DTYPE_NAMES or name == "__metadata__":
-            raise ValueError(f"{path}: can't store a {tensor.dtype} tensor named {name!r}")
+            raise ModelError(f"{path}: can't store a {tensor.dtype} tensor named {name!r}")
         header[name] = {
             "dtype": _DTYPE_NAMES[tensor.dtype],
             "shape": list(tensor.shape),
@@ -97,13 +99,13 @@ def write_safetensors(path: str | Path, tensors: Mapping[str, Tensor]) -> None:
             file.write(flat.view(torch.uint8).numpy().data)
 
 
-def _damaged(cause: str) -> ValueError:
-    return ValueError(f"{cause}; download or copy the file again")
+def _damaged(cause: str) -> ModelError:
+    return ModelError(f"{cause}; download or copy the file again")
 
 
 def _header_size(opening: bytes, file_size: int) -> int:
     if opening.startswith(b"version https://git-lfs"):
-        raise ValueError("this is a Git LFS pointer, not the weights; run `git lfs pull` beside it")
+        raise ModelError("this is a Git LFS pointer, not the weights; run `git lfs pull` beside it")
     if len(opening) < 10:
         raise _damaged(f"the file is cut off after {file_size} bytes")
     if opening[8:9] != b"{":
@@ -140,7 +142,7 @@ def _parse_entry(name: str, fields: object) -> _Entry:
     match fields:
         case {"dtype": str(dtype), "shape": [*shape], "data_offsets": [int(start), int(end)]}:
             if dtype not in DTYPES:
-                raise ValueError(
+                raise ModelError(
                     f"{name!r} has the type {dtype!r}; save it as one of {', '.join(DTYPES)}"
                 )
             if _is_shape(shape) and math.prod(shape) * DTYPES[dtype].itemsize == end - start:

@@ -10,7 +10,10 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
+from bert.errors import ModelError
 from claimbert import __version__
+from data.errors import InputError
+from tokenizer.vocabulary import VocabularyError
 
 COMMANDS = {
     "train": "train a vocabulary or a model",
@@ -57,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
         return 1 if error.errno in _MACHINE_FAULTS else 2
-    except ValueError as error:
+    except (InputError, ModelError, VocabularyError) as error:
         log.error("%s", error)
         return 2
     return 0

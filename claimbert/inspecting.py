@@ -13,6 +13,7 @@ from claimbert.inference.detector import ClaimDetector
 from claimbert.output.files import replacing
 from claimbert.training.settings import DEFAULT_INIT, Settings
 from claimbert.training.start import Origin, StartingModel
+from data.errors import InputError
 from tokenizer import normalize_tweet
 
 GUESSES = 5
@@ -53,7 +54,7 @@ class Inspection:
         bert = self._start.bert
         head = MaskedWordHead(bert.config)
         if not self._start.carry_head(head, "masked_words"):
-            raise ValueError(f"{self._name} has no masked-word head; try --model base or runs/mlm")
+            raise InputError(f"{self._name} has no masked-word head; try --model base or runs/mlm")
         logits = head(self._output.last_hidden_state[0, masked], bert.embeddings.word.weight)
         likeliest = (row.topk(GUESSES) for row in logits.softmax(1))
         pieces = self._tokenizer.pieces
@@ -84,7 +85,7 @@ class Inspection:
         layers, tokens = self._output.attentions or (), self.encoding.tokens
         layer = len(layers) if layer is None else layer
         if not 1 <= layer <= len(layers):
-            raise ValueError(f"--layer runs from 1 to {len(layers)} in this model")
+            raise InputError(f"--layer runs from 1 to {len(layers)} in this model")
         heads = layers[layer - 1][0]
         columns, side = min(4, len(heads)), min(12.0, 1.5 + 0.16 * len(tokens))
         rows = math.ceil(len(heads) / columns)

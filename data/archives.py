@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from data import limits
+from data.errors import InputError
 
 # What zipfile and gzip raise for damaged data, whichever byte is at fault.
 FAULTS = (
@@ -26,21 +27,21 @@ def open_zip(file: Path | IO[bytes], name: str, size: int) -> zipfile.ZipFile:
         raise damaged(name, error) from None
     members = archive.infolist()
     if len(members) > limits.MAX_ARCHIVE_FILES:
-        raise ValueError(
+        raise InputError(
             f"{name} holds over {limits.MAX_ARCHIVE_FILES:,} files, which is the limit"
         )
     # zipfile stops each member at its declared size, so the declared sizes can be trusted.
     limits.check_expansion(name, sum(member.file_size for member in members), size)
     for member in members:
         if re.search(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)", member.filename):
-            raise ValueError(f"{name}: {member.filename!r} points outside the zip; don't trust it")
+            raise InputError(f"{name}: {member.filename!r} points outside the zip; don't trust it")
         if not member.filename or member.header_offset < 0:
             raise damaged(name, "bad table of contents")
         if member.flag_bits & 1:
-            raise ValueError(f"{name} needs a password; unpack it yourself and name the result")
+            raise InputError(f"{name} needs a password; unpack it yourself and name the result")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             # zipfile unpacks the other methods without any bound on memory.
-            raise ValueError(f"{name} is not packed by Deflate; unpack it and name the result")
+            raise InputError(f"{name} is not packed by Deflate; unpack it and name the result")
     return archive
 
 
@@ -57,8 +58,8 @@ def gunzipped(raw: IO[bytes], name: str, packing: float) -> io.BufferedReader:
     return io.BufferedReader(_Counted(gzip.GzipFile(fileobj=stream), check))
 
 
-def damaged(name: str, cause: object) -> ValueError:
-    return ValueError(f"{name} is damaged or cut off ({cause}); fetch or export it again")
+def damaged(name: str, cause: object) -> InputError:
+    return InputError(f"{name} is damaged or cut off ({cause}); fetch or export it again")
 
 
 class _Counted(io.RawIOBase):

@@ -3,25 +3,25 @@
 Rows wait on disk while memory holds a few numbers for each, so a large file needs little of it.
 """
 
-import hashlib
 import json
 import logging
 import re
 import tempfile
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from data import labels, splits
 from data.conversations import plain_id
+from data.duplicates import Normalizer, duplicate_key, fingerprint
+from data.errors import InputError
 from data.labels import Spelling
 from data.records import Record, Row
 from data.renaming import set_aside, standard_row
 
 log = logging.getLogger(__name__)
 
-_RETWEET_PREFIX = re.compile(r"\[RT\] ?:? ?\[MEN\] ?:? ?")
 _ENGLISH_NAMES = {"eng": "en", "english": "en"}
 # When copies lie in different splits, the held-out one keeps the post.
 _SPLITS_BY_PRIORITY = (None, "train", "val", "test")
@@ -37,33 +37,17 @@ class Cleaning:
     seed: int = 0
 
 
-def fingerprint(text: str | None) -> int:
-    """A 64-bit hash that is the same in every run, or 0 for no text."""
-    if not text:
-        return 0
-    digest = hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest)
-
-
-def duplicate_key(normalized: str) -> str:
-    """What duplicates have in common: the normalised text, less case and a retweet's prefix."""
-    prefix = _RETWEET_PREFIX.match(normalized)
-    return (normalized[prefix.end() if prefix else 0 :] or normalized).casefold()
-
-
-def clean(
-    records: Iterable[Record], normalize: Callable[[str], str], cleaning: Cleaning
-) -> Iterator[Row]:
+def clean(records: Iterable[Record], normalize: Normalizer, cleaning: Cleaning) -> Iterator[Row]:
     """The first copy of each post, with `normalized_text` and `copies`. It logs what went."""
     posts = _Posts()
     dropped: Counter[str] = Counter()
     with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
         for record in _in_language(records, cleaning.language, dropped):
             if cleaning.balance and record.layout.label_ambiguous:
-                raise ValueError(record.layout.label_trouble)
-            if not (normalized := normalize(record.text)):
+                raise InputError(record.layout.label_trouble)
+            if not (normalized := normalize(record.text, False)):
                 dropped["empty"] += 1
-            elif posts.add(record, duplicate_key(normalized)):
+            elif posts.add(record, duplicate_key(record.text, normalize)):
                 spool.write(json.dumps(_output_row(record, normalized)) + "\n")
             else:
                 dropped["duplicates after normalising"] += 1
@@ -193,7 +177,7 @@ def _output_row(record: Record, normalized: str) -> Row:
 
 def _balanced(classes: list[str | None], seed: int, dropped: Counter[str]) -> Sequence[int]:
     if len(set(classes) - {None}) < 2:
-        raise ValueError(
+        raise InputError(
             "--balance needs labels of two classes or more; name their column with "
             "--label-column, or add them with `claimbert label`"
         )
@@ -229,4 +213,4 @@ def _report(dropped: Counter[str], kept: int) -> None:
     steps += [(-count, reason) for reason, count in dropped.items() if count]
     log.info("%s", "\n".join(f"{count:>10,}  {what}" for count, what in [*steps, (kept, "kept")]))
     if not kept:
-        raise ValueError("no post is left to write; check --text-column and --lang")
+        raise InputError("no post is left to write; check --text-column and --lang")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from data import corpora
+from data.errors import InputError
 from data.names import RANKS, bare, split_named
 from data.records import Columns, Layout, Row
 
@@ -23,7 +24,7 @@ def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
             chosen[role] = name
         elif wanted is not None and (role == "text" or wanted.lower() != "none"):
             message = f"--{role}-column names {wanted!r}, but the columns are {listed}"
-            raise ValueError(f"{where}: {message}")
+            raise InputError(f"{where}: {message}")
     if not columns.header and len(names) == 1:
         chosen["text"] = names[0]
     label_trouble, label_ambiguous = None, False
@@ -35,7 +36,7 @@ def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
         trouble = f"{where}: {trouble}; pick one with --{role}-column"
         if role == "text" and len(found) != 1:
             hint = " (and add --no-header if those are not names)"
-            raise ValueError(trouble + hint if columns.header and not found else trouble)
+            raise InputError(trouble + hint if columns.header and not found else trouble)
         if role == "label" and len(found) != 1:
             label_trouble, label_ambiguous = trouble, bool(found)
         elif found:

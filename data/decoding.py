@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from data import limits
+from data.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +30,12 @@ def decode(stream: io.BufferedReader, name: str, encoding: str | None = None) ->
     head = stream.peek(4)
     encoding = encoding or next((e for m, e in _WIDE_ENCODINGS.items() if head.startswith(m)), None)
     if not encoding and b"\0" in head[:16]:
-        raise ValueError(f"{name} is not text; if it is UTF-16, pass --encoding utf-16-le")
+        raise InputError(f"{name} is not text; if it is UTF-16, pass --encoding utf-16-le")
     try:
         errors = "strict" if encoding else "surrogateescape"
         text = io.TextIOWrapper(stream, encoding or "utf-8", errors, newline="")
     except LookupError:
-        raise ValueError(f"there is no encoding {encoding!r}; try utf-8 or cp1252") from None
+        raise InputError(f"there is no encoding {encoding!r}; try utf-8 or cp1252") from None
     line, warned = 1, False
     try:
         while piece := text.readline(_PIECE_CHARACTERS):
@@ -49,7 +50,7 @@ def decode(stream: io.BufferedReader, name: str, encoding: str | None = None) ->
             line += piece[-1] in "\r\n"
             yield piece
     except UnicodeError:
-        raise ValueError(
+        raise InputError(
             f"{name}, line {line} or soon after: not {encoding} text; name another --encoding"
         ) from None
 

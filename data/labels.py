@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from data.errors import InputError
 from data.names import bare
 from data.records import Record
 
@@ -71,11 +72,11 @@ def labelled(
         # Of 0, 1 and 2 it is the 2 that is at fault, though none of them has a class.
         stray = next((r for r in strays if _key(r.label or "") not in _TWO_CLASS), strays[0])
         if classes is None:
-            raise ValueError(
+            raise InputError(
                 f"{stray.where}: --binary can't tell whether {stray.label!r} is a claim; "
                 "relabel the rows as claim and no_claim, or leave out --binary"
             )
-        raise ValueError(
+        raise InputError(
             f"{stray.where}: the label {stray.label!r} is not one of the model's "
             f"({', '.join(classes)}); correct it, or pick another column with --label-column"
         )
@@ -137,9 +138,9 @@ def _usable(records: Iterable[Record]) -> list[Record]:
         elif kept and not record.layout.label_ambiguous:
             log.warning("skipped %s: %s", rows, reason)
         else:
-            raise ValueError(reason)
+            raise InputError(reason)
     if not kept:
-        raise ValueError("no row has both a text and a label; `claimbert label` adds labels")
+        raise InputError("no row has both a text and a label; `claimbert label` adds labels")
     return kept
 
 

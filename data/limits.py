@@ -1,5 +1,7 @@
 """Limits on what is read. They lie far above real use, and keep a bad file from eating memory."""
 
+from data.errors import InputError
+
 MAX_ROW_CHARACTERS = 32_000_000  # a full page from X's API is a few million
 MAX_JSON_DEPTH = 100
 MAX_COLUMNS = 16_384  # as many as a spreadsheet holds
@@ -11,15 +13,15 @@ FREE_EXPANSION_BYTES = 100_000_000  # up to here, any ratio is accepted
 def check_expansion(name: str, unpacked_bytes: int, packed_bytes: float) -> None:
     """Refuse an archive that unpacks to far more than any real text does."""
     if unpacked_bytes > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * packed_bytes):
-        raise ValueError(
+        raise InputError(
             f"{name} unpacks to over {MAX_EXPANSION} times its size, which is past the limit; "
             "if you trust it, unpack it yourself and name the result"
         )
 
 
-def row_too_long(name: str, line: int) -> ValueError:
+def row_too_long(name: str, line: int) -> InputError:
     """The error for a row past `MAX_ROW_CHARACTERS`."""
-    return ValueError(
+    return InputError(
         f"{name}, line {line}: the row is longer than the limit of {MAX_ROW_CHARACTERS:,} "
         "characters; put each post on a line of its own, and check that its quotes close"
     )

@@ -10,6 +10,7 @@ from typing import Any
 
 from data import corpora
 from data.columns import choose, value_at
+from data.errors import InputError
 from data.formats import DATA_SUFFIXES, read_rows
 from data.names import is_usual, split_named, split_of_path
 from data.records import Columns, Layout, Record, Row
@@ -41,7 +42,7 @@ def read_records(paths: Iterable[str | Path], columns: Columns = _NO_OVERRIDES) 
                 skipped.append(source.name)
         report_skipped(skipped, "not named like a file of posts")
         if not found:
-            raise ValueError(f"{path} holds no file of posts ({', '.join(sorted(DATA_SUFFIXES))})")
+            raise InputError(f"{path} holds no file of posts ({', '.join(sorted(DATA_SUFFIXES))})")
 
 
 def _records(source: Source, columns: Columns, announced: set[str]) -> Iterator[Record]:
@@ -87,7 +88,7 @@ class _Builder:
     def record(self, row: Row, line: int, layout: Layout) -> Record:
         text = value_at(row, layout.chosen["text"])
         if isinstance(text, dict | list):
-            raise ValueError(
+            raise InputError(
                 f"{self.name}, line {line}: {layout.chosen['text']!r} holds nested data and not "
                 "text; pick the text with --text-column, as in post.body"
             )

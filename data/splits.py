@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 
 from data.conversations import NO_PARENT, plain_id
+from data.errors import InputError
 from data.records import Record
 
 
@@ -87,7 +88,7 @@ def split_groups(
     """
     shares = {name: share for name, share in shares.items() if share > 0}
     if not shares:
-        raise ValueError("at least one split needs a share above zero")
+        raise InputError("at least one split needs a share above zero")
     followers: dict[int, list[Hashable]] = defaultdict(list)
     for row, group in enumerate(groups):
         if row != group:

@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 
 import requests
 
+from data.errors import InputError
+
 Page = dict[str, Any]  # a reply as X sent it: any of data, includes, meta and errors
 
 IDS_PER_LOOKUP = 100
@@ -89,12 +91,12 @@ class XClient:
     def __init__(self, authors: bool = False) -> None:
         self._token = os.environ.get("X_BEARER_TOKEN", "").strip().removeprefix("Bearer ")
         if not self._token:
-            raise ValueError("set X_BEARER_TOKEN to your app's bearer token, from console.x.com")
+            raise InputError("set X_BEARER_TOKEN to your app's bearer token, from console.x.com")
         if not re.fullmatch(r"[!-~]+", self._token):  # requests would quote it in its complaint
-            raise ValueError("X_BEARER_TOKEN has a space or an odd character in it; copy it again")
+            raise InputError("X_BEARER_TOKEN has a space or an odd character in it; copy it again")
         self._url = (os.environ.get("X_API_URL") or "https://api.x.com/2").rstrip("/")
         if not re.match(r"https?://[^/]", self._url):
-            raise ValueError("X_API_URL must be an address such as https://api.x.com/2")
+            raise InputError("X_API_URL must be an address such as https://api.x.com/2")
         # A retweet's own text is cut short, and only this expansion brings the whole of it.
         self._fields = {"tweet.fields": POST_FIELDS, "expansions": "referenced_tweets.id"}
         if authors:
@@ -108,7 +110,7 @@ class XClient:
         """A user's profile."""
         page = self._get(f"/users/by/username/{username}", {"user.fields": USER_FIELDS})
         if not isinstance(page.get("data"), dict) or "id" not in page["data"]:
-            raise ValueError(f"X can't show @{username} ({_reason(page)}); check the name")
+            raise InputError(f"X can't show @{username} ({_reason(page)}); check the name")
         return page["data"]
 
     def posts(self, ids: Sequence[str]) -> Page:
@@ -128,7 +130,7 @@ class XClient:
         page = self._get(listing.path, {**listing.parameters, **paging, **self._fields})
         self._next_page_at = time.monotonic() + listing.seconds_apart
         if "meta" not in page and "data" not in page:  # a protected user, say, with status 200
-            raise ValueError(f"X won't list these posts: {_reason(page)}")
+            raise InputError(f"X won't list these posts: {_reason(page)}")
         return _with_posts(page)
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
@@ -220,9 +222,9 @@ def _raise_if_final(status: int, body: Page) -> None:
             f"X denies this app access ({_reason(body)}); check its plan at console.x.com"
         )
     if status == 404 or 300 <= status < 400:
-        raise ValueError(f"X's API is not there (status {status}); X_API_URL should end in /2")
+        raise InputError(f"X's API is not there (status {status}); X_API_URL should end in /2")
     if 400 <= status < 500 and status not in (408, 429):
-        raise ValueError(f"X refused the request (status {status}): {_reason(body)}")
+        raise InputError(f"X refused the request (status {status}): {_reason(body)}")
 
 
 def _wait_for_reset(headers: Mapping[str, str], margins: list[int]) -> None:

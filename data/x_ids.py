@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from data.columns import choose, value_at
+from data.errors import InputError
 from data.formats import read_rows
 from data.names import split_named, split_of_path
 from data.records import Columns, Row
@@ -27,11 +28,11 @@ def post_id(text: str) -> str:
     if match := _ID.fullmatch(text.strip()):
         return str(int(match[match.lastindex or 0]))
     if _ROUNDED.fullmatch(text.strip()):
-        raise ValueError(
+        raise InputError(
             f"the id {text} was stored as a decimal number, as by a spreadsheet, and may have lost "
             "digits; export it again with the id column formatted as text"
         )
-    raise ValueError(f"{text[:60]!r} is not a post's id, nor a link to a post")
+    raise InputError(f"{text[:60]!r} is not a post's id, nor a link to a post")
 
 
 def read_post_ids(path: str, columns: Columns) -> dict[str, dict[str, str]]:
@@ -49,7 +50,7 @@ def read_post_ids(path: str, columns: Columns) -> dict[str, dict[str, str]]:
             try:
                 each = post_id(cells["id"])
             except ValueError as error:
-                raise ValueError(f"{where}: {error}") from None
+                raise InputError(f"{where}: {error}") from None
             split = cells.get("split", "")
             cells["split"] = split_named(split) or split or split_of_path(source.path) or ""
             kept = {role: cells[role] for role in _KEPT if cells.get(role)}
@@ -61,7 +62,7 @@ def read_post_ids(path: str, columns: Columns) -> dict[str, dict[str, str]]:
         message = "%s: a repeated id keeps its first label, topic and split (%d in all)"
         log.warning(message, disputed[0], len(disputed))
     if not wanted:
-        raise ValueError(f"{path} holds no ids")
+        raise InputError(f"{path} holds no ids")
     return wanted
 
 
@@ -74,7 +75,7 @@ def _rows_and_columns(
     header_is_data = not names or _ID.fullmatch(names[0]) or _ROUNDED.fullmatch(names[0])
     if columns.header and header_is_data:
         if source.name == STANDARD_INPUT:  # it can't be read again
-            raise ValueError(f"{source.name} holds no ids under a header; try --no-header")
+            raise InputError(f"{source.name} holds no ids under a header; try --no-header")
         return _rows_and_columns(source, replace(columns, header=False))
     if not rows:
         return [], {}
@@ -85,7 +86,7 @@ def _rows_and_columns(
     if len(names) == 1 or not columns.header:
         chosen = {"id": names[0]} | chosen
     if "id" not in chosen:
-        raise ValueError(
+        raise InputError(
             f"{source.name}: no column has a usual name for the id; pick one of "
             f"{', '.join(map(repr, names[:30]))} with --id-column"
         )

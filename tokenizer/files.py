@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tokenizer.vocabulary import CONTROLS, PLACEHOLDERS, REMEDY, check_pieces, is_lowercase
+from tokenizer.vocabulary import (
+    CONTROLS,
+    PLACEHOLDERS,
+    REMEDY,
+    VocabularyError,
+    check_pieces,
+    is_lowercase,
+)
 
 # Our name for each setting, then its name in tokenizer_config.json and in tokenizer.json.
 _SETTINGS = (
@@ -38,7 +45,9 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
     elif (path := folder / "tokenizer.json").exists():
         pieces, normalizer, extra = _read_tokenizer_json(path)
     else:
-        raise ValueError(f"{folder} has no vocab.txt or tokenizer.json; name a BERT model's folder")
+        raise VocabularyError(
+            f"{folder} has no vocab.txt or tokenizer.json; name a BERT model's folder"
+        )
 
     _append_added_tokens(pieces, extra | _added_tokens(config, config_path), folder)
     _check_length(pieces, config, path)
@@ -49,7 +58,7 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
             settings[name] = value
         elif value is not None:
             source = config_path if config_key in config else path
-            raise ValueError(f"{source}: {config_key} is {value!r}; set it to true or false")
+            raise VocabularyError(f"{source}: {config_key} is {value!r}; set it to true or false")
     if "lowercase" not in settings:
         settings["lowercase"] = is_lowercase(pieces)
     return pieces, settings
@@ -84,9 +93,11 @@ def _read_tokenizer_json(path: Path) -> tuple[list[str], dict[str, Any], dict[in
         extra = {int(token["id"]): str(token["content"]) for token in content["added_tokens"]}
         normalizer = dict(content["normalizer"] or {})
     except (KeyError, TypeError, AttributeError, ValueError, OverflowError):
-        raise ValueError(f"{path} is corrupt: its pieces can't be listed; {REMEDY}") from None
+        raise VocabularyError(f"{path} is corrupt: its pieces can't be listed; {REMEDY}") from None
     if kind != "WordPiece":
-        raise ValueError(f"{path} holds a {kind} tokenizer; use a BERT model, which has WordPiece")
+        raise VocabularyError(
+            f"{path} holds a {kind} tokenizer; use a BERT model, which has WordPiece"
+        )
     check_pieces(pieces, path)
     return pieces, normalizer, extra
 
@@ -96,7 +107,9 @@ def _added_tokens(config: dict[str, Any], path: Path) -> dict[int, str]:
         tokens = config.get("added_tokens_decoder", {})
         return {int(row): str(token["content"]) for row, token in tokens.items()}
     except (KeyError, TypeError, AttributeError, ValueError):
-        raise ValueError(f"{path} is corrupt: added_tokens_decoder is damaged; {REMEDY}") from None
+        raise VocabularyError(
+            f"{path} is corrupt: added_tokens_decoder is damaged; {REMEDY}"
+        ) from None
 
 
 def _append_added_tokens(pieces: list[str], tokens: dict[int, str], folder: Path) -> None:
@@ -120,7 +133,7 @@ def _check_length(pieces: list[str], config: dict[str, Any], path: Path) -> None
     elif path.suffix == ".txt" and not path.read_bytes().endswith(b"\n"):
         pieces = pieces[:-1]  # we end every line, so this one is not whole
     if isinstance(expected, int) and len(pieces) < expected - slack:
-        raise ValueError(
+        raise VocabularyError(
             f"{path} is cut off: it has {len(pieces):,} pieces of {expected:,}; {REMEDY}"
         )
 
@@ -133,9 +146,9 @@ def _read_json(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is cut off or corrupt ({error}); {REMEDY}") from None
+        raise VocabularyError(f"{path} is cut off or corrupt ({error}); {REMEDY}") from None
     if not isinstance(content, dict):
-        raise ValueError(f"{path} is corrupt: it holds no JSON object; {REMEDY}")
+        raise VocabularyError(f"{path} is corrupt: it holds no JSON object; {REMEDY}")
     return content
 
 
@@ -145,6 +158,6 @@ def _read_text(path: Path) -> str:
         return raw.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
-        raise ValueError(
+        raise VocabularyError(
             f"{path}, line {line}: not UTF-8, so the file is cut off or corrupt; {REMEDY}"
         ) from None

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from tokenizer.merges import Score, characters_of, merged_pieces
-from tokenizer.vocabulary import CONTROLS, PLACEHOLDERS
+from tokenizer.vocabulary import CONTROLS, PLACEHOLDERS, VocabularyError
 from tokenizer.wordpiece import MAX_WORD_LENGTH, WordPieceTokenizer
 from tokenizer.words import WordSplitter
 
@@ -30,9 +30,9 @@ def train_vocabulary(
     """
     specials = [*CONTROLS, *PLACEHOLDERS]
     if score not in get_args(Score):
-        raise ValueError(f"{score!r} is no score; choose {' or '.join(get_args(Score))}")
+        raise VocabularyError(f"{score!r} is no score; choose {' or '.join(get_args(Score))}")
     if size < len(specials) + 2:
-        raise ValueError(
+        raise VocabularyError(
             f"a vocabulary of {size} has no room beside its {len(specials)} special tokens; "
             "ask for some thousands of pieces"
         )
@@ -40,7 +40,7 @@ def train_vocabulary(
     word_counts = _count_words(texts, splitter)
     word_counts = {word: n for word, n in word_counts.items() if len(word) <= MAX_WORD_LENGTH}
     if not word_counts:
-        raise ValueError("the corpus has no words to learn a vocabulary from; check its texts")
+        raise VocabularyError("the corpus has no words to learn a vocabulary from; check its texts")
 
     alphabet = _alphabet(word_counts, splitter)
     room = (size - len(specials)) // 2  # or a long tail of rare characters leaves none for words
@@ -66,7 +66,7 @@ def extend_vocabulary(tokenizer: WordPieceTokenizer, texts: Iterable[str], count
     as a piece a character. A word seen once is never added: its vector could not be learnt.
     """
     if count < 0:
-        raise ValueError(f"can't add {count} pieces to a vocabulary; ask for 0 or more")
+        raise VocabularyError(f"can't add {count} pieces to a vocabulary; ask for 0 or more")
     savings = {}
     for word, occurrences in _count_words(texts, tokenizer.splitter).items():
         if occurrences > 1 and word not in tokenizer.ids and len(word) <= MAX_WORD_LENGTH:
@@ -95,7 +95,7 @@ def coverage(tokenizer: WordPieceTokenizer, texts: Iterable[str]) -> Coverage:
         pieces += occurrences * len(ids)
         unknown += occurrences * (ids == [tokenizer.unk_id])
     if not words:
-        raise ValueError("there are no words to measure the vocabulary on; check the texts")
+        raise VocabularyError("there are no words to measure the vocabulary on; check the texts")
     return Coverage(words, pieces / words, unknown / words)
 
 

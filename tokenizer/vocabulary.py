@@ -15,17 +15,21 @@ REMEDY = "download or save it again"  # ends each message about a damaged vocabu
 log = logging.getLogger(__name__)
 
 
+class VocabularyError(ValueError):
+    """A vocabulary can't be loaded or trained. The message names the cause and the remedy."""
+
+
 def check_pieces(pieces: Sequence[str], source: object = "the vocabulary") -> None:
     """Refuse a list that BERT can't use, or that would not survive as one piece a line."""
     for line, piece in enumerate(pieces, 1):
         if "\n" in piece or "\r" in piece or "\0" in piece:
-            raise ValueError(
+            raise VocabularyError(
                 f"{source}, line {line}: the piece {piece[:20]!r} holds a line break or a zero "
                 f"byte, so the vocabulary is corrupt; {REMEDY}"
             )
     present = set(pieces)
     if missing := [token for token in CONTROLS if token not in present]:
-        raise ValueError(
+        raise VocabularyError(
             f"{source} lacks {' '.join(missing)}: it is cut off or isn't a BERT vocabulary, "
             f"which has one piece a line; {REMEDY}"
         )

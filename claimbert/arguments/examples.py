@@ -8,6 +8,7 @@ from claimbert.arguments.comments import MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.arguments.scores import spans
 from claimbert.training.run import Run, content_hash
 from claimbert.training.splitting import split_graphs
+from data.errors import InputError
 from data.graphs import ArgumentGraph
 
 log = logging.getLogger(__name__)
@@ -40,9 +41,9 @@ def read_graph_data(run: Run) -> GraphData:
     elif before and before.stage == "graph":
         log.warning("the data has types that %s lacks, so its heads start anew", run.settings.init)
     if not any(graph.links for graph in train):
-        raise ValueError(f"{source}: no training comment has a link, so none can be learnt")
+        raise InputError(f"{source}: no training comment has a link, so none can be learnt")
     if not any(graph.propositions for graph in val):
-        raise ValueError(f"{source}: no validation comment has a proposition; mark up more")
+        raise InputError(f"{source}: no validation comment has a proposition; mark up more")
     if far := sum(abs(k.source - k.target) > MAX_DISTANCE for graph in train for k in graph.links):
         log.warning("%d links span over %d propositions, and can't be learnt", far, MAX_DISTANCE)
 

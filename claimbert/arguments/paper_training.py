@@ -21,6 +21,7 @@ from claimbert.training.classifying import Classifying, Example
 from claimbert.training.loop import evaluating, fit
 from claimbert.training.run import Run
 from claimbert.training.step import Task
+from data.errors import InputError
 
 LINKED_WEIGHT = 5.0
 
@@ -55,7 +56,7 @@ class Linking(Task):
 
 def train_in_two_phases(run: Run, data: GraphData) -> tuple[PaperNetwork, dict[str, float]]:
     if len(data.link_types) > 1:
-        raise ValueError(f"the paper knows one kind of link, not {data.link_types}; drop --recipe")
+        raise InputError(f"the paper knows one kind of link, not {data.link_types}; drop --recipe")
 
     def propositions(examples: list[GraphExample]) -> list[Example]:
         return [

@@ -11,6 +11,7 @@ from typing import Any
 
 from claimbert.collecting.page_file import PageFile, Place
 from data import x_client
+from data.errors import InputError
 from data.x_client import IDS_PER_LOOKUP, Listing, Page, XClient
 
 _RECENT_SECONDS = 7 * 24 * 3600
@@ -123,7 +124,7 @@ class Collector:
         except ValueError as error:
             if cursor is None:
                 raise
-            raise ValueError(
+            raise InputError(
                 f"{error}\nIf the saved place has expired, collect the rest into a new file, "
                 "with --until set to the time of the oldest post here."
             ) from None

@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from claimbert.output.files import locked
+from data.errors import InputError
 from data.x_client import Page
 
 FORMAT = 1
@@ -124,14 +125,14 @@ def _restore(pages: PageFile, line: bytes, where: str) -> None:
             changed = [name for name in job | pages.job if job.get(name) != pages.job.get(name)]
             pages.remember(page)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise ValueError(
+        raise InputError(
             f"{where}: not a page that `claimbert collect` wrote; choose another --out"
         ) from None
     if version != FORMAT:
-        raise ValueError(f"{where}: format {version} is from a newer claimbert; upgrade to use it")
+        raise InputError(f"{where}: format {version} is from a newer claimbert; upgrade to use it")
     if changed:
         name = changed[0]
-        raise ValueError(
+        raise InputError(
             f"{where}: collected with {name} {job.get(name)!r}, not {pages.job.get(name)!r}; "
             "repeat that command to carry on, or choose another --out"
         )

@@ -28,6 +28,7 @@ from claimbert.collecting.collector import Collector
 from claimbert.collecting.page_file import PageFile, open_page_file
 from claimbert.commands.reading import add_reading_arguments, columns_from
 from claimbert.output.files import check_output
+from data.errors import InputError
 from data.x_client import XClient
 from data.x_ids import post_id, read_post_ids
 
@@ -114,9 +115,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _collect_by_id(args: argparse.Namespace) -> None:
     if bool(args.posts) == bool(args.ids):
-        raise ValueError("give either the ids themselves, or a file of them with --ids")
+        raise InputError("give either the ids themselves, or a file of them with --ids")
     if args.ids and (args.limit is None or args.out is None):
-        raise ValueError("X charges for every post read, so --ids needs --limit and --out")
+        raise InputError("X charges for every post read, so --ids needs --limit and --out")
     wanted: dict[str, dict[str, str]] = {post_id(text): {} for text in args.posts}
     if args.ids:
         wanted = read_post_ids(args.ids, columns_from(args))
@@ -144,7 +145,7 @@ def _collect_by_id(args: argparse.Namespace) -> None:
 def _collector(args: argparse.Namespace) -> Iterator[Collector]:
     """A collector on the output file, with a progress bar, and a last word however it ends."""
     if args.limit is not None and args.limit < 1:
-        raise ValueError("--limit must be at least 1")
+        raise InputError("--limit must be at least 1")
     client = XClient(args.authors)
     job: dict[str, Any] = {"operation": args.operation}
     job |= {name: getattr(args, name) for name in _JOB_OPTIONS if name in args}
@@ -152,7 +153,7 @@ def _collector(args: argparse.Namespace) -> Iterator[Collector]:
         pages = PageFile(job)
         if args.out:
             if args.out.suffix.lower() not in (".jsonl", ".ndjson"):
-                raise ValueError(f"{args.out}: pages are saved as JSON Lines; end it in .jsonl")
+                raise InputError(f"{args.out}: pages are saved as JSON Lines; end it in .jsonl")
             check_output(args.out, [args.ids] if getattr(args, "ids", None) else [])
             pages = stack.enter_context(open_page_file(args.out, job))
         before = len(pages.posts)
@@ -179,7 +180,7 @@ def _collector(args: argparse.Namespace) -> Iterator[Collector]:
 def _username(text: str) -> str:
     if match := _USER.fullmatch(text):
         return match[1].lower()
-    raise ValueError(f"{text!r} is not a username, which is 1 to 15 letters, digits or underscores")
+    raise InputError(f"{text!r} is not a username, which is 1 to 15 letters, digits or underscores")
 
 
 def _time(text: str) -> str:

@@ -16,6 +16,7 @@ from claimbert.commands.reading import add_reading_arguments, columns_from
 from claimbert.commands.running import add_model_arguments
 from claimbert.output.files import check_output
 from claimbert.output.terminal import printable
+from data.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.report:
         if args.report.suffix.lower() not in (".html", ".htm"):
-            raise ValueError(f"{args.report}: the report is a page, so its name ends in .html")
+            raise InputError(f"{args.report}: the report is a page, so its name ends in .html")
         check_output(args.report, args.data or ())
 
     from claimbert.evaluation.evaluating import Question, evaluate

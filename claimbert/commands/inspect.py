@@ -15,6 +15,7 @@ from pathlib import Path
 
 from claimbert.output.files import check_output
 from claimbert.output.terminal import printable
+from data.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,12 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.attention:
         if not args.model:
-            raise ValueError("--attention needs a --model")
+            raise InputError("--attention needs a --model")
         if args.attention.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise ValueError(f"{args.attention}: a picture's name ends in .png, .svg or .pdf")
+            raise InputError(f"{args.attention}: a picture's name ends in .png, .svg or .pdf")
         if not importlib.util.find_spec("matplotlib"):
             remedy = 'in the claimbert folder, run pip install -e ".[plot]"'
-            raise ValueError(f"--attention needs the plot extra; {remedy}")
+            raise InputError(f"--attention needs the plot extra; {remedy}")
         check_output(args.attention)
 
     from claimbert.inspecting import Inspection

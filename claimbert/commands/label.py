@@ -26,6 +26,7 @@ from claimbert.labelling.keyboard import full_screen
 from claimbert.output.files import check_output, labelling_lock, locked
 from claimbert.output.tables import check_format
 from data import Record, read_records
+from data.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if "-" in args.files:
-        raise ValueError("label reads its keys from standard input; save the posts to a file")
+        raise InputError("label reads its keys from standard input; save the posts to a file")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise ValueError("label needs a terminal; run it without a pipe or a redirection")
+        raise InputError("label needs a terminal; run it without a pipe or a redirection")
     check_format(args.out)
     check_output(args.out, args.files, labelling=True)
     lock = labelling_lock(args.out)

@@ -17,6 +17,7 @@ from claimbert.commands.reading import add_reading_arguments
 from claimbert.commands.running import add_input_arguments, add_model_arguments, input_records
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format
+from data.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -38,14 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     records = input_records(args)
     if args.top is not None and args.top < 1:
-        raise ValueError(f"--top must be at least 1, not {args.top}")
+        raise InputError(f"--top must be at least 1, not {args.top}")
     if args.resume and not args.out:
-        raise ValueError("--resume continues a run that writes to a file; give the same --out")
+        raise InputError("--resume continues a run that writes to a file; give the same --out")
     rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     out = args.out
     if size > 1:
         if not out or args.top or "-" in args.files:
-            raise ValueError("under torchrun, give files and --out, and leave out --top")
+            raise InputError("under torchrun, give files and --out, and leave out --top")
         stem, dot, extension = out.name.partition(".")
         out = out.with_name(f"{stem}.part{rank + 1}-of-{size}{dot}{extension}")
         log.info(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from claimbert.commands.reading import columns_from
 from data import Record, read_records
+from data.errors import InputError
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, default: str) -> None:
@@ -29,7 +30,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 def input_records(args: argparse.Namespace) -> Iterable[Record]:
     if bool(args.files) == bool(args.text):
-        raise ValueError("give either a FILE (or - for standard input) or --text TEXT")
+        raise InputError("give either a FILE (or - for standard input) or --text TEXT")
     if args.text:
         return [Record(text, {"text": text}, "--text", 1) for text in args.text]
     return read_records(args.files, columns_from(args))

@@ -23,6 +23,7 @@ from typing import Any
 from claimbert.commands.reading import add_reading_arguments, columns_from
 from claimbert.training.settings import CHOICES, Settings, flag
 from data import Columns
+from data.errors import InputError
 
 # Flags that only some stages understand.
 _ONLY_FOR = {
@@ -104,7 +105,7 @@ def run(args: argparse.Namespace) -> None:
     given = {k: value for k, value in vars(args).items() if k in names and value is not None}
     for name in given.keys() & _ONLY_FOR.keys():
         if args.stage not in _ONLY_FOR[name]:
-            raise ValueError(f"{flag(name)} is for --stage {' or '.join(_ONLY_FOR[name])}")
+            raise InputError(f"{flag(name)} is for --stage {' or '.join(_ONLY_FOR[name])}")
     if (columns := columns_from(args)) != Columns():
         given["columns"] = dataclasses.asdict(columns)
 

@@ -18,9 +18,10 @@ from claimbert.models.batching import CHUNK, chunks
 from claimbert.models.folder import About, find_model
 from claimbert.models.stance import in_context, stance_windows
 from data import Columns, Record, read_records
-from data.arguments import read_arguments
 from data.corpora import meaning_of_claim
+from data.errors import InputError
 from data.graphs import ArgumentGraph
+from data.graphs.reader import read_arguments
 from data.labels import TWO_CLASSES, labelled
 from data.names import split_named
 from data.starter import starter_file
@@ -60,7 +61,7 @@ def evaluate(question: Question) -> Evaluation:
     if not question.data:
         log.warning("no --data: scores on the model-written starter set say nothing of real text")
     if (question.binary or question.topic or question.only_topic) and about.stage != "claim":
-        raise ValueError("--binary, --topic and --only-topic are for claim models")
+        raise InputError("--binary, --topic and --only-topic are for claim models")
     if about.stage == "graph":
         gold = _chosen(read_arguments(paths), question, about)
         miner = ArgumentMiner.load(folder, device=question.device, precision=question.precision)
@@ -73,7 +74,7 @@ def evaluate(question: Question) -> Evaluation:
     if question.only_topic:
         records = [record for record in records if record.topic == question.only_topic]
         if not records:
-            raise ValueError(f"no row has the topic {question.only_topic!r}")
+            raise InputError(f"no row has the topic {question.only_topic!r}")
     labels = list(TWO_CLASSES) if question.binary else about.labels
     records, _ = labelled(_chosen(records, question, about), classes=labels)
     theirs = meaning_of_claim(records[0].corpus)
@@ -104,7 +105,7 @@ def _chosen(items: list[Item], question: Question, about: About) -> list[Item]:
     if split and split not in present:
         names = ", ".join(sorted(filter(None, present))) or "none"
         hint = "" if any(present) else ". `claimbert clean --split` adds lasting ones"
-        raise ValueError(f"the data has no split {question.split!r}; its splits are: {names}{hint}")
+        raise InputError(f"the data has no split {question.split!r}; its splits are: {names}{hint}")
     log.info("scoring %s", f"the {split} split" if split else "every row")
     trained_on = {Path(path).resolve() for path in about.training["settings"]["data"]}
     if split in (None, "train") and trained_on & {Path(path).resolve() for path in question.data}:

@@ -17,6 +17,7 @@ from claimbert.arguments.scores import (
 )
 from claimbert.evaluation import metrics
 from claimbert.inference.miner import ArgumentMiner
+from data.errors import InputError
 from data.graphs import Link
 from tokenizer import split_sentences
 
@@ -24,7 +25,7 @@ from tokenizer import split_sentences
 def score_graphs(miner: ArgumentMiner, gold: Graphs) -> dict[str, Any]:
     """Scores with the true spans given, and end to end beside a sentence-splitting baseline."""
     if not any(graph.propositions for graph in gold):
-        raise ValueError("the comments to score have no propositions marked")
+        raise InputError("the comments to score have no propositions marked")
     texts = [graph.text for graph in gold]
     given = miner.mine(texts, spans=map(spans, gold))
     types, links = type_summary(gold, given, miner.types), overlap(gold, given, link_set)

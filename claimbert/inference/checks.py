@@ -1,5 +1,7 @@
 """Checks on what callers give the Python API."""
 
+from data.errors import InputError
+
 
 def check_texts(texts: object) -> None:
     if isinstance(texts, str | bytes):
@@ -17,4 +19,4 @@ def as_text(value: object) -> str:
 
 def check_threshold(threshold: float) -> None:
     if not 0 <= threshold <= 1:
-        raise ValueError(f"a threshold lies between 0 and 1, and {threshold} does not")
+        raise InputError(f"a threshold lies between 0 and 1, and {threshold} does not")

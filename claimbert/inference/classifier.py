@@ -16,6 +16,7 @@ from claimbert.evaluation.metrics import softmax
 from claimbert.inference.loading import load_network
 from claimbert.models.batching import batches_by_length
 from claimbert.models.folder import About
+from data.errors import InputError
 from data.labels import CLAIM, NO_CLAIM
 
 REMEMBERED = 8192  # recent inputs whose results are kept, since posts repeat
@@ -28,7 +29,7 @@ def claim_probability(probabilities: Mapping[str, float]) -> float:
     for label in NOTHING_FOUND:
         if label in probabilities:
             return 1 - probabilities[label]
-    raise ValueError(f"can't tell which of the labels {', '.join(probabilities)} are claims")
+    raise InputError(f"can't tell which of the labels {', '.join(probabilities)} are claims")
 
 
 def choose_label(probabilities: Mapping[str, float], threshold: float | None) -> str:
@@ -87,7 +88,7 @@ class Classifier:
         }
         logits = text_logits(self.model, list(new.values()), self.about.labels)
         if not np.isfinite(logits).all():
-            raise ValueError(f"{self.folder} gives no numbers; its weights may be damaged")
+            raise InputError(f"{self.folder} gives no numbers; its weights may be damaged")
         self._recent.update(zip(new, logits, strict=True))
         results: list[dict[str, float]] = [{} for _ in texts]
         for key, result in zip(keys, results, strict=True):

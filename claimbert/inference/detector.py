@@ -9,6 +9,7 @@ from claimbert.inference.classifier import Classifier, choose_label
 from claimbert.models.batching import CHUNK, chunks
 from claimbert.models.folder import find_model
 from data import Record
+from data.errors import InputError
 from data.labels import TWO_CLASSES
 
 
@@ -50,7 +51,7 @@ class ClaimDetector:
         if threshold is None:
             threshold = self._classifier.about.thresholds.get("claim")
         elif self.labels != TWO_CLASSES:
-            raise ValueError(f"a threshold needs the labels claim and no_claim, not {self.labels}")
+            raise InputError(f"a threshold needs the labels claim and no_claim, not {self.labels}")
         else:
             check_threshold(threshold)
         if topics is None or isinstance(topics, str):
@@ -69,7 +70,7 @@ class ClaimDetector:
             topics = list(maker.pieces(as_text(topic) for _, topic in pairs))
         inputs = list(zip(texts, topics, strict=True))
         if any(text and topic == [] for text, topic in inputs):
-            raise ValueError("this model was trained with topics, so each text needs one (--topic)")
+            raise InputError("this model was trained with topics, so each text needs one (--topic)")
         windows = [maker.windows(text, topic) if text else [] for text, topic in inputs]
         for pair, scores in zip(inputs, self._classifier.probabilities(windows), strict=True):
             label = choose_label(scores, threshold) if scores else None
@@ -80,7 +81,7 @@ def topic_for(record: Record, given: str | None, detector: ClaimDetector) -> str
     """The topic to read a file's row under, where `given` is `--topic`."""
     topic = (given or record.topic) if detector.uses_topics else None
     if detector.uses_topics and not topic and record.text.strip():
-        raise ValueError(
+        raise InputError(
             f"{record.where}: this model was trained with topics, and the row has none; "
             "give --topic TOPIC, or name a column with --topic-column"
         )

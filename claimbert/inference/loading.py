@@ -14,6 +14,7 @@ from claimbert.arguments.paper import PaperNetwork
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.folder import About
 from claimbert.models.text import InputMaker
+from data.errors import InputError
 from tokenizer import WordPieceTokenizer
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -32,7 +33,7 @@ def load_network(
     precision = choose_precision(precision, where)
     config, tokenizer = BertConfig.from_folder(folder), WordPieceTokenizer.from_pretrained(folder)
     if len(tokenizer) != config.vocab_size:
-        raise ValueError(
+        raise InputError(
             f"{folder / 'vocab.txt'} has {len(tokenizer)} pieces where the model has "
             f"{config.vocab_size}; it is cut off or belongs to another model"
         )

@@ -16,6 +16,7 @@ from claimbert.inference.loading import load_network
 from claimbert.models.batching import chunks
 from claimbert.models.folder import About, find_model
 from claimbert.models.text import InputMaker
+from data.errors import InputError
 from data.graphs import ArgumentGraph
 
 MAX_CHARACTERS = 1_000_000  # in one comment
@@ -75,7 +76,7 @@ class ArgumentMiner:
 
 def check_size(text: str, where: str) -> None:
     if len(text) > MAX_CHARACTERS:
-        raise ValueError(
+        raise InputError(
             f"{where} has {len(text):,} characters, and the limit for one comment is "
             f"{MAX_CHARACTERS:,}; split it into sections"
         )

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from claimbert.output.files import locked
+from data.errors import InputError
 
 VERSION = 1
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ class Partial:
                     log.info("resuming from %s", self._path)
                 return saved["results"]
             if self._strict:
-                raise ValueError(
+                raise InputError(
                     f"can't resume from {self._path}: the input, the model or the options have "
                     "changed; leave out --resume to start again"
                 )

@@ -6,18 +6,24 @@ from pathlib import Path
 from claimbert.output.files import write_text
 from claimbert.output.tables import write_rows
 from data import Record, read_records
-from data.cleaning import duplicate_key, fingerprint
 from data.conversations import plain_id
+from data.duplicates import duplicate_key, fingerprint
+from data.errors import InputError
 from data.renaming import set_aside, standard_row
 from data.splits import thread_of
 from tokenizer import normalize_tweet
 
-_SKIPS_VERSION = 1
+_SKIPS_VERSION = 2
 
 
 def post_key(record: Record) -> int:
     """The same number for a post and its duplicates, or 0 for an empty post."""
-    return fingerprint(duplicate_key(normalize_tweet(record.text)))
+    return fingerprint(duplicate_key(record.text, normalize_tweet))
+
+
+def _version_1_key(record: Record) -> int:
+    """What a list of skips in format version 1 holds. It leaves out a hashtag's words."""
+    return fingerprint(duplicate_key(record.text, lambda text, _: normalize_tweet(text)))
 
 
 class Answers:
@@ -28,12 +34,21 @@ class Answers:
         self._skips_path = path.with_name(f".{path.name}.skipped")
         records = _read_labelled(path)
         self.rows = [record.fields for record in records]
-        self.skipped = self._read_skips() if path.exists() else set()
+        self._skips, self._version_1_skips = self._read_skips()
         # As the file stood at the start, for choosing what to show:
         self.seen = {post_key(record) for record in records}
         self.tests = [record for record in records if record.split == "test"]
         ties = ((thread_of(record), plain_id(record.id)) for record in self.tests)
         self._test_threads = {name for pair in ties for name in pair if name}
+
+    @property
+    def skipped(self) -> int:
+        return len(self._skips | self._version_1_skips)
+
+    def was_skipped(self, record: Record) -> bool:
+        if self._version_1_skips and _version_1_key(record) in self._version_1_skips:
+            return True
+        return bool(self._skips) and post_key(record) in self._skips
 
     def is_beside_a_test(self, record: Record) -> bool:
         """Whether the post is in a conversation that holds a test post."""
@@ -43,7 +58,7 @@ class Answers:
     def add(self, record: Record, label: str | None, split: str) -> None:
         """Save the answer for `record`, where None is a skip."""
         if label is None:
-            self.skipped.add(post_key(record))
+            self._skips.add(post_key(record))
         else:
             row = standard_row(record)
             if record.corpus:  # a new label doesn't have that corpus's meaning
@@ -58,7 +73,7 @@ class Answers:
     def take_back(self, record: Record, label: str | None) -> None:
         """Undo the latest `add`."""
         if label is None:
-            self.skipped.discard(post_key(record))
+            self._skips.discard(post_key(record))
         else:
             self.rows.pop()
         self._save(skips_changed=label is None)
@@ -66,20 +81,23 @@ class Answers:
     def _save(self, skips_changed: bool) -> None:
         new = not self.path.exists()  # then any list of skips is left from a deleted file
         if skips_changed or (new and self._skips_path.exists()):
-            skips = {"version": _SKIPS_VERSION, "posts": sorted(self.skipped)}
+            skips = {"version": _SKIPS_VERSION, "posts": sorted(self._skips)}
+            skips["version_1_posts"] = sorted(self._version_1_skips)
             write_text(self._skips_path, json.dumps(skips))
         write_rows(self.rows, self.path)
 
-    def _read_skips(self) -> set[int]:
-        if not self._skips_path.exists():
-            return set()
+    def _read_skips(self) -> tuple[set[int], set[int]]:
+        if not (self.path.exists() and self._skips_path.exists()):
+            return set(), set()
         try:
             skips = json.loads(self._skips_path.read_bytes())
+            if skips["version"] == 1:
+                return set(), set(skips["posts"])
             if skips["version"] == _SKIPS_VERSION:
-                return set(skips["posts"])
+                return set(skips["posts"]), set(skips["version_1_posts"])
         except (ValueError, LookupError, TypeError):
             pass
-        raise ValueError(
+        raise InputError(
             f"{self._skips_path} is damaged or from a newer claimbert; "
             "delete it, and the posts that you skipped will come up again"
         )
@@ -89,7 +107,7 @@ def _read_labelled(path: Path) -> list[Record]:
     records = list(read_records([path])) if path.exists() else []
     for record in records:
         if not {"text", "label", "split"} <= record.fields.keys():
-            raise ValueError(
+            raise InputError(
                 f"{record.where}: this is not a file of answers, which has the columns text, "
                 "label and split; name a new file with --out"
             )

@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from claimbert.labelling.answers import Answers, post_key
 from data import Record
-from data.cleaning import fingerprint
+from data.duplicates import fingerprint
+from data.errors import InputError
 
 if TYPE_CHECKING:
     from claimbert.inference.detector import ClaimDetector
@@ -28,10 +29,10 @@ def waiting(
     records: Iterable[Record], answers: Answers, split: str, revisit: bool
 ) -> Iterator[tuple[int, Record]]:
     """Each post that has no answer yet, once, with its key. `revisit` brings back skipped ones."""
-    seen = answers.seen | (set() if revisit else answers.skipped) | {0}
+    seen = answers.seen | {0}
     held_out = 0
     for record in records:
-        if (key := post_key(record)) in seen:
+        if (key := post_key(record)) in seen or (not revisit and answers.was_skipped(record)):
             continue
         seen.add(key)
         if split == "train" and answers.is_beside_a_test(record):
@@ -61,7 +62,7 @@ def least_certain(
     if time.monotonic() >= deadline:
         log.info("the file is long, so the pool comes from its first part")
     if detector.uses_topics and (bare := next((r for r in pool if not r.topic), None)):
-        raise ValueError(f"{bare.where}: the model needs a topic; give --topic or --topic-column")
+        raise InputError(f"{bare.where}: the model needs a topic; give --topic or --topic-column")
     deadline = time.monotonic() + _SCORING_SECONDS
     margins: list[float] = []
     with tqdm(desc="scoring", total=len(pool), unit=" posts", leave=False, disable=None) as bar:

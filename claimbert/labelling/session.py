@@ -45,7 +45,7 @@ def ask(posts: Sequence[Record], answers: Answers, split: str, keys: Iterator[st
 def tally(answers: Answers) -> str:
     """How many answers of each kind are saved."""
     counts = Counter(row["label"] for row in answers.rows)
-    return f"{counts[CLAIM]:,} claim, {counts[NO_CLAIM]:,} not, {len(answers.skipped):,} skipped"
+    return f"{counts[CLAIM]:,} claim, {counts[NO_CLAIM]:,} not, {answers.skipped:,} skipped"
 
 
 def _screen(heading: str, post: Record, page: int, note: str) -> str:

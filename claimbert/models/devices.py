@@ -8,6 +8,7 @@ import platform
 import torch
 
 from bert.precision import DTYPES, has_bf16, has_onednn
+from data.errors import InputError
 
 
 def choose_device(name: str = "auto", precision: str = "auto") -> torch.device:
@@ -22,16 +23,16 @@ def choose_device(name: str = "auto", precision: str = "auto") -> torch.device:
     present = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
     present += ["mps"] if torch.backends.mps.is_available() else []
     if name not in present:
-        raise ValueError(f"there is no device {name!r} here; choose from {', '.join(present)}")
+        raise InputError(f"there is no device {name!r} here; choose from {', '.join(present)}")
     return torch.device(name)
 
 
 def choose_precision(name: str, device: torch.device) -> str:
     """`auto` is a 16-bit type only where the hardware has it. Emulated, it is slower than fp32."""
     if name not in ("auto", "int8", *DTYPES):
-        raise ValueError(f"precision is auto, fp32, bf16, fp16 or int8, not {name!r}")
+        raise InputError(f"precision is auto, fp32, bf16, fp16 or int8, not {name!r}")
     if name == "fp16" and device.type == "cpu":
-        raise ValueError("fp16 is for GPUs; use --precision auto")
+        raise InputError("fp16 is for GPUs; use --precision auto")
     if name != "auto":
         return name
     if device.type == "cuda":

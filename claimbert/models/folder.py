@@ -12,6 +12,7 @@ from typing import Any
 from bert import BertConfig
 from bert.hub import find_checkpoint
 from claimbert.models.text import TextRules
+from data.errors import InputError
 
 FORMAT_VERSION = 1
 ABOUT = "claimbert.json"
@@ -46,7 +47,7 @@ class About:
         stored = read_json(path)
         version = stored.pop("format_version", None)
         if isinstance(version, int) and version > FORMAT_VERSION:
-            raise ValueError(
+            raise InputError(
                 f"{path} has format version {version}, and this claimbert reads up to version "
                 f"{FORMAT_VERSION}; upgrade claimbert"
             )
@@ -60,9 +61,9 @@ class About:
             sound &= all(isinstance(name, str) for name in names)
             sound &= all(0 <= value <= 1 for value in about.thresholds.values())
         except (TypeError, KeyError, AttributeError) as error:
-            raise ValueError(f"{path} is damaged ({error}); restore it or train again") from None
+            raise InputError(f"{path} is damaged ({error}); restore it or train again") from None
         if not sound:
-            raise ValueError(f"{path} is damaged (a value is wrong); restore it or train again")
+            raise InputError(f"{path} is damaged (a value is wrong); restore it or train again")
         return about
 
 
@@ -70,9 +71,9 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         stored = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is cut off or is not JSON ({error})") from None
+        raise InputError(f"{path} is cut off or is not JSON ({error})") from None
     if not isinstance(stored, dict):
-        raise ValueError(f"{path} is damaged: it should hold a JSON object")
+        raise InputError(f"{path} is damaged: it should hold a JSON object")
     return stored
 
 
@@ -89,13 +90,13 @@ def find_model(name_or_folder: str | Path, *stages: str) -> tuple[Path, About]:
         cause = str(error).partition("; give a model's")[0]  # Google's models are no help here
         trained = sorted(str(path.parent) for path in Path("runs").glob(f"*/{ABOUT}"))
         others = f", or give --model (there is {', '.join(trained)})" if trained else ""
-        raise ValueError(f"{cause}; {remedy}{others}") from None
+        raise InputError(f"{cause}; {remedy}{others}") from None
     about = About.read(folder)
     if about is None and (folder / "checkpoint").is_dir():
-        raise ValueError(f"the run in {folder} has not finished; continue it with --resume")
+        raise InputError(f"the run in {folder} has not finished; continue it with --resume")
     if about is None or about.stage not in stages:
         what = f"was made by --stage {about.stage}" if about else f"has no {ABOUT}"
-        raise ValueError(f"{name_or_folder} {what}, so it is not a {stages[0]} model; {remedy}")
+        raise InputError(f"{name_or_folder} {what}, so it is not a {stages[0]} model; {remedy}")
     return folder, about
 
 

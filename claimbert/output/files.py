@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
+from data.errors import InputError
+
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -43,17 +45,17 @@ def labelling_lock(path: Path) -> Path:
 def check_output(path: Path, inputs: Iterable[str | Path] = (), labelling: bool = False) -> None:
     """Refuse, before any work is done, an output that can't be written or that is an input."""
     if path.is_dir():
-        raise ValueError(f"{path} is a folder; name a file to write")
+        raise InputError(f"{path} is a folder; name a file to write")
     if not labelling and path.exists() and labelling_lock(path).exists():
-        raise ValueError(f"{path} holds answers from claimbert label; write somewhere else")
+        raise InputError(f"{path} holds answers from claimbert label; write somewhere else")
     for source in (Path("/dev/stdin" if name == "-" else name) for name in inputs):
         same = path.is_file() and source.exists() and path.samefile(source)
         if same or (source.is_dir() and path.resolve().is_relative_to(source.resolve())):
             where = "is" if same else "lies inside"
-            raise ValueError(f"{path} {where} the input {source}; write somewhere else")
+            raise InputError(f"{path} {where} the input {source}; write somewhere else")
     path.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise ValueError(f"{path} can't be written; check its folder's permissions")
+        raise InputError(f"{path} can't be written; check its folder's permissions")
 
 
 @contextlib.contextmanager
@@ -71,5 +73,5 @@ def locked(path: Path, busy_message: str) -> Iterator[IO[bytes]]:
 
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
-            raise ValueError(busy_message) from None
+            raise InputError(busy_message) from None
         yield file

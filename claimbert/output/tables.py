@@ -16,9 +16,10 @@ from typing import IO, Any
 
 from claimbert.output.files import replacing
 from claimbert.output.screen import show_table
-from data import sheets
 from data.decoding import BYTE_ORDER_MARK
-from data.delimited import guard
+from data.errors import InputError
+from data.formats import sheets
+from data.formats.delimited import guard
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +72,7 @@ def _format(path: Path) -> str:
     if not kind and path.exists() and not path.is_file():  # such as /dev/stdout
         return ".jsonl"
     if kind not in _FORMATS or name.endswith(".xlsx.gz"):
-        raise ValueError(
+        raise InputError(
             f"{path}: the extension picks the format; use .csv, .tsv, .jsonl, .json "
             "(each also with .gz) or .xlsx"
         )
@@ -146,7 +147,7 @@ def _write_workbook(rows: Rows, header: Iterable[str], path: Path) -> int:
             return value
         text = sheets.escape(_as_text(value))
         if len(text) > _SPREADSHEET_CELL_CHARACTERS or number >= sheets.MAX_SHEET_ROWS:
-            raise ValueError(
+            raise InputError(
                 f"row {number:,} doesn't fit: a sheet holds {sheets.MAX_SHEET_ROWS:,} rows and "
                 f"{_SPREADSHEET_CELL_CHARACTERS:,} characters a cell; write .csv or .jsonl"
             )

@@ -10,6 +10,7 @@ from string import Template
 from typing import Any
 
 from claimbert.output.files import write_text
+from data.errors import InputError
 
 # JSON lets these stand, but they would drive a terminal, break a line or fail to encode.
 _LEFT_RAW = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,7 +21,7 @@ def choose_format(path: Path | None, extensions: Sequence[str]) -> str:
     extension = ".json" if path is None else path.suffix.lower()
     if extension not in extensions:
         choices = f"{', '.join(extensions[:-1])} or {extensions[-1]}"
-        raise ValueError(f"{path}: the name picks the format, so it has to end in {choices}")
+        raise InputError(f"{path}: the name picks the format, so it has to end in {choices}")
     return extension
 
 

@@ -22,6 +22,7 @@ from claimbert.output.files import replacing
 from claimbert.training.run import Run, content_hash
 from data import Columns, Record, read_records
 from data.conversations import plain_id
+from data.errors import InputError
 
 Splitter = Callable[[str], list[tuple[int, int]]]
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 1000
@@ -124,13 +125,13 @@ def _load(ids: Path, index: Path, source: str) -> Corpus:
     with contextlib.suppress(Exception), np.load(index) as tables:  # damage shows in many ways
         sentences, documents = tables["sentences"], tables["documents"]
     if sentences is not None and not len(sentences):
-        raise ValueError(f"{source} has no words to learn from")
+        raise InputError(f"{source} has no words to learn from")
     if sentences is None or ids.stat().st_size != 4 * sentences["end"][-1]:
-        raise ValueError(f"{ids.parent} is damaged; start the run again with --overwrite")
+        raise InputError(f"{ids.parent} is damaged; start the run again with --overwrite")
 
     held_out = documents["is_val"][sentences["document"]].astype(bool)
     if held_out.all():
-        raise ValueError(f"{source} has no training rows, only validation or test rows")
+        raise InputError(f"{source} has no training rows, only validation or test rows")
     if not held_out.any():
         # Choosing by a hash of the text keeps all the copies of a post on one side.
         hashes = documents["hash"][sentences["document"]]

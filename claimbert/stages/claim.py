@@ -10,6 +10,7 @@ from claimbert.training.run import Run
 from claimbert.training.splitting import read_data, split_data
 from data import Record
 from data.corpora import DEFINITION, meaning_of_claim
+from data.errors import InputError
 from data.labels import labelled
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ def train(run: Run) -> None:
         log.info("%d topics, so each input is the pair (topic, text)", len(topics))
         for record in (*splits[0], *splits[1]):
             if not record.topic:
-                raise ValueError(
+                raise InputError(
                     f"{record.where}: the topic is blank, where other rows have one; fill it in, "
                     "or train without topics with --topic-column none"
                 )
@@ -63,5 +64,5 @@ def train(run: Run) -> None:
 def _without_topic(records: list[Record], topic: str) -> list[Record]:
     topics = sorted({record.topic for record in records if record.topic})
     if topic not in topics:
-        raise ValueError(f"no row has the topic {topic!r}; the topics are {topics}")
+        raise InputError(f"no row has the topic {topic!r}; the topics are {topics}")
     return [record for record in records if record.topic != topic]

@@ -5,6 +5,7 @@ from claimbert.pretraining.examples import Pairs
 from claimbert.pretraining.task import pretrain
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.run import Run
+from data.errors import InputError
 from tokenizer import split_sentences
 from tokenizer.sentences import split_at_punctuation
 
@@ -15,7 +16,7 @@ def train(run: Run) -> None:
     replies = settings.recipe != "paper"
     pairs, held_out = (Pairs(corpus, run.maker, each, replies) for each in (False, True))
     if not len(pairs.lengths):
-        raise ValueError(
+        raise InputError(
             f"{', '.join(run.paths)} has no sentence pairs to learn from, or too few: they come "
             "from texts of several sentences, and from replies (with id and parent columns). "
             "Add such texts, or skip this stage and go on to --stage claim"

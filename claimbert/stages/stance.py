@@ -7,6 +7,7 @@ from claimbert.training.classifying import train_classifier
 from claimbert.training.next_command import reading_flags, suggest
 from claimbert.training.run import Run
 from claimbert.training.splitting import read_data, split_data
+from data.errors import InputError
 from data.labels import labelled
 
 
@@ -14,7 +15,7 @@ def train(run: Run) -> None:
     # Unlabelled posts are dropped only after they have served as parents and roots.
     posts = in_context(read_data(run))
     if not any(post.fields["root"] for post in posts):
-        raise ValueError(
+        raise InputError(
             f"{', '.join(run.paths)} has no replies; name the columns that tie posts together "
             "with --id-column and --parent-column"
         )

@@ -16,6 +16,7 @@ import torch
 
 from bert.checkpoint import read_pickled
 from claimbert.output.files import replacing
+from data.errors import InputError
 
 
 @dataclass
@@ -81,5 +82,5 @@ def _read(path: Path) -> dict[str, Any]:
         except Exception:  # a damaged archive can fail in many ways
             whole = False
     if not whole:
-        raise ValueError(f"{path} is cut off or corrupt; start the run again with --overwrite")
+        raise InputError(f"{path} is cut off or corrupt; start the run again with --overwrite")
     return read_pickled(path)

@@ -15,6 +15,7 @@ from claimbert.training.run import CHECKPOINT_VERSION, AlreadyFinished, Run
 from claimbert.training.settings import DEFAULT_INIT, FREE_ON_RESUME, Settings, flag, settings_for
 from claimbert.training.start import Origin, input_maker
 from claimbert.training.world import joined
+from data.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -58,16 +59,16 @@ def _check_folder(folder: Path, given: Mapping[str, Any]) -> None:
         inputs.append(given["init"])
     for source in (Path(name).resolve() for name in inputs if name and Path(name).exists()):
         if source.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(source):
-            raise ValueError(f"--out {folder} overlaps the input {source}; choose another folder")
+            raise InputError(f"--out {folder} overlaps the input {source}; choose another folder")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         ours = (folder / ".lock").exists() or (folder / ABOUT).exists()
         for name in ("checkpoint", "README.md", "metrics.jsonl", "tensorboard", *MODEL_FILES):
             if (folder / name).exists() and not ours:
-                raise ValueError(f"{folder} has a {name} of its own; choose another --out")
+                raise InputError(f"{folder} has a {name} of its own; choose another --out")
         (folder / ".lock").touch()
     except OSError as error:
-        raise ValueError(f"can't write to {folder} ({error.strerror}); change --out") from None
+        raise InputError(f"can't write to {folder} ({error.strerror}); change --out") from None
 
 
 def _earlier_run(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -76,21 +77,21 @@ def _earlier_run(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | Non
     if given.get("resume") and path.exists():
         earlier = read_json(path)
         if earlier.get("checkpoint_version") != CHECKPOINT_VERSION or "settings" not in earlier:
-            raise ValueError(f"{path} is damaged or from a newer claimbert, and can't be resumed")
+            raise InputError(f"{path} is damaged or from a newer claimbert, and can't be resumed")
         return earlier
     if given.get("overwrite"):
         return None
     if given.get("resume") and (about := About.read(folder)):
         return about.training
     if any(path.parent.glob("*.pt")):
-        raise ValueError(
+        raise InputError(
             f"{folder} holds an unfinished run; continue it with --resume, or discard it with "
             "--overwrite"
         )
     if finished:
-        raise ValueError(f"{folder} already holds a model; choose another --out, or --overwrite")
+        raise InputError(f"{folder} already holds a model; choose another --out, or --overwrite")
     if given.get("resume") and given.keys() <= {"stage", *FREE_ON_RESUME} - {"data"}:
-        raise ValueError(f"there is no run to resume in {folder}; check --out, or drop --resume")
+        raise InputError(f"there is no run to resume in {folder}; check --out, or drop --resume")
     if given.get("resume"):
         log.info("nothing to resume in %s, so starting from the beginning", folder)
     return None
@@ -106,7 +107,7 @@ def _settle(given: Mapping[str, Any], earlier: dict[str, Any] | None) -> tuple[S
             if name not in FREE_ON_RESUME and before.get(name) != value
         ]
         if changed:
-            raise ValueError(f"can't resume {given['out']}: {'; '.join(changed)}")
+            raise InputError(f"can't resume {given['out']}: {'; '.join(changed)}")
         given = {**before, "device": "auto", **given}
     origin = Origin.find(given.get("init", DEFAULT_INIT))
     vocab = Path(given["vocab"]) if given.get("vocab") else None
@@ -116,7 +117,7 @@ def _settle(given: Mapping[str, Any], earlier: dict[str, Any] | None) -> tuple[S
     settings = settings_for(given, origin.config.hidden_size)
     positions = origin.config.max_position_embeddings
     if settings.max_length > positions and "max_length" in given:
-        raise ValueError(
+        raise InputError(
             f"--max-length {settings.max_length} is more than the {positions} positions of "
             f"{settings.init}"
         )

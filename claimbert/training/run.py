@@ -30,6 +30,7 @@ from claimbert.training.settings import Settings
 from claimbert.training.start import Origin, StartingModel
 from claimbert.training.world import World
 from data import starter
+from data.errors import InputError
 
 CHECKPOINT_VERSION = 1
 
@@ -83,7 +84,7 @@ class Run:
         """
         if self.earlier and self.earlier["data_hash"] != data_hash:
             was = " ".join(self.earlier["settings"]["data"]) or "the starter set"
-            raise ValueError(
+            raise InputError(
                 f"can't resume {self.folder}: the data, or its vocabulary, differs from what the "
                 f"run began with ({was}); restore it, or start again with --overwrite"
             )

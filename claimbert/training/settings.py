@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from data.errors import InputError
+
 STAGES = ("vocab", "mlm", "nsp", "claim", "graph", "stance")
 DEFAULT_INIT = "google-bert/bert-base-uncased"
 CHOICES = {
@@ -94,7 +96,7 @@ class Settings:
 
     def _require(self, name: str, holds: bool, what: str) -> None:
         if not holds:
-            raise ValueError(f"{flag(name)} must be {what}, not {getattr(self, name)}")
+            raise InputError(f"{flag(name)} must be {what}, not {getattr(self, name)}")
 
     def total_steps(self, examples: int) -> int:
         per_epoch = math.ceil(examples / self.batch_size)
@@ -159,10 +161,10 @@ def settings_for(given: Mapping[str, Any], hidden_size: int) -> Settings:
     """The recipe's defaults for a model of this width, with what the user `given` on top."""
     unknown = given.keys() - {each.name for each in dataclasses.fields(Settings)}
     if unknown:
-        raise ValueError(f"unknown settings: {', '.join(sorted(unknown))}")
+        raise InputError(f"unknown settings: {', '.join(sorted(unknown))}")
     recipes = _PAPER if given.get("recipe") == "paper" else _DEFAULT
     if given["stage"] not in recipes:
-        raise ValueError(f"there is no such recipe for --stage {given['stage']}; drop --recipe")
+        raise InputError(f"there is no such recipe for --stage {given['stage']}; drop --recipe")
     size = 0 if hidden_size <= 256 else 1 if hidden_size <= 512 else 2
     defaults = {
         name: value[size] if isinstance(value, tuple) else value

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from claimbert.training.run import Run
 from data import Columns, Record, read_records
-from data.arguments import read_arguments
+from data.errors import InputError
 from data.graphs import ArgumentGraph
+from data.graphs.reader import read_arguments
 from data.splits import assign_splits, balance, group_rows, split_groups
 
 SHARES = {"train": 0.9, "val": 0.1}  # when the data has no validation split of its own
@@ -25,7 +26,7 @@ def read_data(run: Run) -> list[Record]:
         records = [record for record in records if record.split != "val"]
         given = [replace(r, split="val") for r in read_records([run.settings.val], columns)]
         if not given:
-            raise ValueError(f"--val {run.settings.val} has no rows")
+            raise InputError(f"--val {run.settings.val} has no rows")
         records += given
     return records
 
@@ -45,17 +46,17 @@ def split_data(
     val = [record for record in records if record.split == "val"]
     source = ", ".join(run.paths)
     if not train:
-        raise ValueError(
+        raise InputError(
             f"{source} has no labelled training rows, only validation or test rows; label more, "
             "or split it anew with `claimbert clean --split`"
         )
     if run.settings.val and not val:
-        raise ValueError(f"--val {run.settings.val} has no labelled rows")
+        raise InputError(f"--val {run.settings.val} has no labelled rows")
     if not val:
         drawn = assign_splits(train, SHARES, run.settings.seed, key)
         train, val = _set_aside(run, train, drawn, "rows")
     if len({record.label for record in train}) < 2:
-        raise ValueError(
+        raise InputError(
             f"{source}: every training row is {train[0].label!r}; two classes are needed"
         )
 
@@ -95,6 +96,6 @@ def _set_aside(
     train, val = ([item for item, split in pairs if split == name] for name in SHARES)
     if not train or not val:
         source = ", ".join(run.paths)
-        raise ValueError(f"{source} has too few different {unit} to set some aside; add more")
+        raise InputError(f"{source} has too few different {unit} to set some aside; add more")
     log.info("no validation %s were given, so setting %d aside, by seed", unit, len(val))
     return train, val

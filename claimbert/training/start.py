@@ -16,6 +16,7 @@ from claimbert.models.folder import About
 from claimbert.models.text import InputMaker, TextRules
 from claimbert.training.settings import DEFAULT_INIT, Settings
 from claimbert.training.vocabulary import rows_as_they_lie, rows_carried_over, spellings
+from data.errors import InputError
 from tokenizer import WordPieceTokenizer
 from tokenizer.files import SPARE_ROWS
 
@@ -37,12 +38,12 @@ class Origin:
         if init.startswith(_RANDOM):
             if init.removeprefix(_RANDOM) not in SIZES:
                 names = ", ".join(_RANDOM + size for size in SIZES)
-                raise ValueError(f"--init {init} is not one of {names}")
+                raise InputError(f"--init {init} is not one of {names}")
             return cls(SIZES[init.removeprefix(_RANDOM)])
         folder = find_checkpoint(init, weights=False, check=BertConfig.from_folder)
         about = About.read(folder)
         if about and about.stage == "vocab":
-            raise ValueError(f"{init} holds a vocabulary and no model; give it as --vocab")
+            raise InputError(f"{init} holds a vocabulary and no model; give it as --vocab")
         return cls(BertConfig.from_folder(folder), about, folder)
 
     def tokenizer(self) -> WordPieceTokenizer:
@@ -104,7 +105,7 @@ class StartingModel:
         # A few checkpoints round their rows up. Many spare rows mean a cut-off vocabulary.
         fitting = rows - SPARE_ROWS < len(old) <= rows + len(old.added)
         if not fitting or len(self._weights[_WORDS]) != rows:
-            raise ValueError(
+            raise InputError(
                 f"{self._folder}: vocab.txt has {len(old)} pieces, config.json says {rows} and "
                 f"{_WORDS} has {len(self._weights[_WORDS])}; one of them is damaged"
             )

@@ -4,8 +4,8 @@ from importlib import resources
 
 import pytest
 
-from data.arguments import read_arguments
 from data.graphs import ArgumentGraph, Link, Proposition
+from data.graphs.reader import read_arguments
 
 
 def spans(graph):

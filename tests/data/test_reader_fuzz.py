@@ -14,6 +14,7 @@ import openpyxl
 import pytest
 
 from claimbert.output.tables import json_line
+from data.errors import InputError
 from data.renaming import standard_row
 from tests.data.test_x_posts import PAGE
 
@@ -73,7 +74,7 @@ def read_or_refuse(read, content, name):
         for record in read(content, name):
             assert isinstance(record.text, str)
             assert json.loads(json_line(standard_row(record))).keys() >= {"text"}
-    except ValueError as error:
+    except InputError as error:
         assert name in str(error), content
 
 

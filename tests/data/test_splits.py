@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from data import Record
 from data.cleaning import Cleaning, clean
 from data.splits import assign_splits, balance
+from tokenizer import normalize_tweet
 
 SHARES = {"train": 0.8, "test": 0.13, "val": 0.07}
 
@@ -39,7 +40,7 @@ def test_no_text_or_conversation_is_parted(rows):
 
 
 def split_by_cleaning(records):
-    return [row["split"] for row in clean(records, str, Cleaning(shares=SHARES))]
+    return [row["split"] for row in clean(records, normalize_tweet, Cleaning(shares=SHARES))]
 
 
 @pytest.mark.parametrize("splitter", [split, split_by_cleaning])

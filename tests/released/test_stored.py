@@ -10,7 +10,7 @@ import torch
 from claimbert.labelling import picking
 from claimbert.labelling.answers import Answers
 from data import read_records
-from data.arguments import read_arguments
+from data.graphs.reader import read_arguments
 from tests import toy
 from tests.data import x_server
 from tests.released.conftest import EXPECTED

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from claimbert.pages import check_graph_format, write_graphs
-from data.arguments import read_arguments
 from data.graphs import ArgumentGraph, Link, Proposition, without_implied
+from data.graphs.reader import read_arguments
 
 WORDS = ["Cats 👨‍👩‍👧 purr.", "</script><img src=x><!--", '$body "q" \\N &lt;\x1b\x9b', "Get one."]
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from data.errors import InputError
 from data.graphs import VERSION, ArgumentGraph, NamedLink, Proposition, assemble, excerpt
 
 _KINDS = {
@@ -34,7 +35,7 @@ def parse_graph(entry: Any, notes: Counter[str]) -> ArgumentGraph:
         name = _name(item, "id", f"proposition {position}", default=position)
         what = f"proposition {name}"
         if name in propositions:
-            raise ValueError(f"two propositions have the id {name}; give one of them another")
+            raise InputError(f"two propositions have the id {name}; give one of them another")
         start, end = _find_span(text, item, what, end, notes)
         propositions[name] = Proposition(start, end, _type(item, what), _probability(item, what))
     links = [
@@ -62,14 +63,14 @@ def _find_span(text: str, item: Any, what: str, after: int, notes: Counter[str])
             return start, end
         # Mending a typo moves all that follows it. Any other mismatch could mean either side.
         if end - start != len(words) or text.count(words, after) != 1:
-            raise ValueError(
+            raise InputError(
                 f"{what} has the text {excerpt(words)}, but its offsets give "
                 f'{excerpt(text[start:end])}; delete its "start" and "end" to go by its text'
             )
         notes["propositions found by their text, which has moved from their offsets"] += 1
     start = text.find(words, 0 if text.count(words) == 1 else after)
     if start < 0:
-        raise ValueError(
+        raise InputError(
             f"{what}, {excerpt(words)}, is not in the text after the proposition before it; "
             "copy its words exactly, and list the propositions in order"
         )
@@ -78,7 +79,7 @@ def _find_span(text: str, item: Any, what: str, after: int, notes: Counter[str])
 
 def _check_version(document: dict[str, Any]) -> None:
     if document.get("version", VERSION) not in (VERSION, str(VERSION)):
-        raise ValueError(
+        raise InputError(
             f"it has format version {document['version']}, and this claimbert reads version "
             f"{VERSION}; upgrade claimbert"
         )
@@ -86,14 +87,14 @@ def _check_version(document: dict[str, Any]) -> None:
 
 def _value(item: Any, key: str, kind: Any, what: str, default: Any = None) -> Any:
     if not isinstance(item, dict):
-        raise ValueError(f"{what} has to be an object in braces, not {excerpt(str(item))}")
+        raise InputError(f"{what} has to be an object in braces, not {excerpt(str(item))}")
     value = default if item.get(key) is None else item[key]
     if value is None:
-        raise ValueError(f'{what} has no "{key}"; write it as `claimbert mine` does')
+        raise InputError(f'{what} has no "{key}"; write it as `claimbert mine` does')
     if isinstance(value, float) and value.is_integer():  # as a data frame writes 6
         value = int(value)
     if not isinstance(value, kind) or isinstance(value, bool):
-        raise ValueError(f'the "{key}" of {what} has to be {_KINDS[kind]}, not {value!r:.40}')
+        raise InputError(f'the "{key}" of {what} has to be {_KINDS[kind]}, not {value!r:.40}')
     return value
 
 
@@ -104,7 +105,7 @@ def _name(item: Any, key: str, what: str, default: Any = None) -> str:
 def _type(item: Any, what: str, default: str | None = None) -> str:
     name = _value(item, "type", str, what, default).strip()
     if not name:
-        raise ValueError(f'{what} has a blank "type"; give it one')
+        raise InputError(f'{what} has a blank "type"; give it one')
     return name
 
 

@@ -11,6 +11,7 @@ Published scores follow the protocol of Niculae, Park and Cardie (2017), and so 
 from dataclasses import replace
 from typing import Any
 
+from data.errors import InputError
 from data.graphs import ArgumentGraph, NamedLink, Proposition, assemble, transitive_closure
 
 # A merged run takes the first of these types that any of its members has.
@@ -28,13 +29,13 @@ def parse_cdcp(text: str, annotation: Any) -> ArgumentGraph:
         pooled = (annotation["reasons"] or []) + (annotation["evidences"] or [])
         runs = [(range(first, last + 1), int(target)) for (first, last), target in pooled]
     except (AttributeError, KeyError, TypeError, ValueError):
-        raise ValueError(
+        raise InputError(
             "not a CDCP annotation, which has as many prop_labels as prop_offsets, and reasons "
             "and evidences of the form [[first, last], target]"
         ) from None
     for run, target in runs:
         if not run or any(end not in propositions for end in (run[0], run[-1], target)):
-            raise ValueError(
+            raise InputError(
                 f"the link [[{run.start}, {run.stop - 1}], {target}] does not fit the "
                 f"{len(propositions)} propositions, which are numbered from 0"
             )

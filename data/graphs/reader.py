@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from data.brat import parse_brat
-from data.cdcp import parse_cdcp
 from data.decoding import decode
-from data.graph_json import graph_entries, parse_graph
+from data.errors import InputError
+from data.formats.json_stream import json_values
 from data.graphs import ArgumentGraph
-from data.json_stream import json_values
+from data.graphs.brat import parse_brat
+from data.graphs.cdcp import parse_cdcp
+from data.graphs.json_format import graph_entries, parse_graph
 from data.names import split_named, split_of_path
 from data.sources import STANDARD_INPUT, Source, report_skipped, walk
 
@@ -39,12 +40,12 @@ def read_arguments(paths: Iterable[str | Path]) -> list[ArgumentGraph]:
                 graphs[graph.where, number] = graph
         # A brat folder, named file by file, also holds settings and documents not yet begun.
         if not found and Path(path).suffix not in (".txt", _BRAT, ".conf"):
-            raise ValueError(f"{path} holds no marked-up arguments; give {_FORMATS}")
+            raise InputError(f"{path} holds no marked-up arguments; give {_FORMATS}")
         report_skipped(skipped, "not marked-up arguments")
     for note, count in notes.items():
         log.warning("%s: %d", note, count)
     if not graphs:
-        raise ValueError(f"nothing is marked up in the given files; give {_FORMATS}")
+        raise InputError(f"nothing is marked up in the given files; give {_FORMATS}")
     return _with_one_spelling(list(graphs.values()))
 
 
@@ -84,14 +85,14 @@ def _read(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
         if name.endswith(ending):
             stem = name.removesuffix(ending)
             if (text := source.beside(f"{stem}.txt")) is None:
-                raise ValueError(f"{source.name} marks up {stem}.txt; put that file beside it")
+                raise InputError(f"{source.name} marks up {stem}.txt; put that file beside it")
             return _read_pair(text, source, notes)
     if name.endswith(".txt"):
         stem = name.removesuffix(".txt")
         if annotation := source.beside(stem + _CDCP) or source.beside(stem + _BRAT):
             return _read_pair(source, annotation, notes) if source.named else []
         if source.named:
-            raise ValueError(f"{source.name} has no {stem}.ann beside it; give {_FORMATS}")
+            raise InputError(f"{source.name} has no {stem}.ann beside it; give {_FORMATS}")
         return None
     if source.path.stem.endswith(".txt"):  # CDCP comes with a parser's output, as in 1.txt.json
         return []
@@ -138,7 +139,7 @@ def _read_json(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | Non
                 graph = parse_graph(entry, notes)
                 split = split_named(graph.split) if graph.split else None
                 if graph.split and not split:
-                    raise ValueError(f"the split {graph.split!r} has to be train, val or test")
+                    raise InputError(f"the split {graph.split!r} has to be train, val or test")
             graphs.append(replace(graph, split=split or split_of_path(source.path), where=where))
     return graphs
 
@@ -155,4 +156,4 @@ def _blame(where: str) -> Iterator[None]:
         yield
     except ValueError as error:
         joint = "," if str(error).startswith("line ") else ":"
-        raise ValueError(f"{where}{joint} {error}") from None
+        raise InputError(f"{where}{joint} {error}") from None

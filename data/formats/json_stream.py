@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from data import limits
+from data.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ def _items(text: "_Text") -> Iterator[tuple[int, Any]]:
     text.advance(text.at + 1)
 
 
-class _CutOff(ValueError):
+class _CutOff(InputError):
     """The text ends partway through a line of JSON."""
 
 
@@ -94,7 +95,7 @@ class _Text:
             except RecursionError:
                 raise _too_deep(where) from None
             except ValueError:
-                raise ValueError(f"{where}: a number has thousands of digits; quote it") from None
+                raise InputError(f"{where}: a number has thousands of digits; quote it") from None
         if end - self.at > limits.MAX_ROW_CHARACTERS:
             raise limits.row_too_long(self.name, self.line)
         brackets = self.buffer.count("{", self.at, end) + self.buffer.count("[", self.at, end)
@@ -103,10 +104,10 @@ class _Text:
         self.advance(end)
         return value
 
-    def invalid(self, line: int, cause: str, kind: type[ValueError] = ValueError) -> ValueError:
+    def invalid(self, line: int, cause: str, kind: type[InputError] = InputError) -> InputError:
         return kind(f"{self.name}, line {line}: not valid JSON ({cause}); mend or export it again")
 
-    def _explain(self, error: json.JSONDecodeError, at_end: bool) -> ValueError:
+    def _explain(self, error: json.JSONDecodeError, at_end: bool) -> InputError:
         line = self.line + self.buffer.count("\n", self.at, error.pos)
         rest = self.buffer[error.pos :].strip()
         one_line = "\n" not in self.buffer[self.at :].strip()
@@ -139,7 +140,7 @@ def _depth(value: Any) -> int:
     return depth
 
 
-def _too_deep(where: str) -> ValueError:
-    return ValueError(
+def _too_deep(where: str) -> InputError:
+    return InputError(
         f"{where}: JSON nested past the limit of {limits.MAX_JSON_DEPTH} levels; flatten it"
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from data import limits
+from data.errors import InputError
 from data.names import is_usual
 from data.records import Columns, Row
 
@@ -62,7 +63,7 @@ def named_rows(
             continue
         if header is None:
             if len(cells) > limits.MAX_COLUMNS:
-                raise ValueError(
+                raise InputError(
                     f"{name}, line {line}: over {limits.MAX_COLUMNS:,} columns, the limit"
                 )
             header = cells if columns.header else list(range(1, len(cells) + 1))
@@ -80,7 +81,7 @@ def named_rows(
             log.info("%s, line %d: skipped a repeat of the header", name, line)
             continue
         if len(cells) > len(names) and not is_blank(cells[len(names) :]):
-            raise ValueError(
+            raise InputError(
                 f"{name}, line {line}: {len(cells)} cells, but the header has {len(names)}; "
                 "put quotes around a text that holds the delimiter, or name it with --delimiter"
             )

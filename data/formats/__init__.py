@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from data import delimited
 from data.decoding import BYTE_ORDER_MARK, decode, whole_lines
-from data.json_rows import read_json
-from data.json_stream import ASSIGNMENT
+from data.errors import InputError
+from data.formats import delimited
+from data.formats.json_rows import read_json
+from data.formats.json_stream import ASSIGNMENT
+from data.formats.sheets import read_workbook
 from data.records import Columns, Row
-from data.sheets import read_workbook
 from data.sources import Source
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
             return
         for magic, kind in _OTHER_FORMATS.items():
             if start.startswith(magic):
-                raise ValueError(f"{name} is {kind}; save it as CSV, JSON Lines or .xlsx")
+                raise InputError(f"{name} is {kind}; save it as CSV, JSON Lines or .xlsx")
         pieces = decode(stream, name, columns.encoding)
         head = _head(pieces)
         has_mark = bool(head) and head[0].startswith(BYTE_ORDER_MARK)

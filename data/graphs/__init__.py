@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from data.errors import InputError
+
 FORMAT = "claimbert-arguments"
 VERSION = 1
 # Support is the one relation that carries along a chain. Corpora spell it in these ways.
@@ -56,22 +58,22 @@ class ArgumentGraph:
         object.__setattr__(self, "links", tuple(self.links))
         for span in self.propositions:
             if not 0 <= span.start < span.end <= len(self.text):
-                raise ValueError(
+                raise InputError(
                     f"the proposition at {span.start}-{span.end} is empty or lies outside the "
                     f"text, which has {len(self.text)} characters; correct its offsets"
                 )
         for first, second in pairwise(self.propositions):
             if first.end > second.start:
-                raise ValueError(
+                raise InputError(
                     f"the proposition {self._describe(first)} overlaps or follows "
                     f"{self._describe(second)}; shorten or remove one of them"
                 )
         for link in self.links:
             if not all(0 <= end < len(self.propositions) for end in (link.source, link.target)):
-                raise ValueError(f"the link {link.source} to {link.target} names no proposition")
+                raise InputError(f"the link {link.source} to {link.target} names no proposition")
             if link.source == link.target:
                 looped = self._describe(self.propositions[link.source])
-                raise ValueError(f"the proposition {looped} is linked to itself; remove that link")
+                raise InputError(f"the proposition {looped} is linked to itself; remove that link")
 
     def text_of(self, proposition: Proposition) -> str:
         return self.text[proposition.start : proposition.end]
@@ -139,7 +141,7 @@ def assemble(
     for source, target, link_type, probability in links:
         for name in (source, target):
             if name not in numbers:
-                raise ValueError(
+                raise InputError(
                     f"the link from {source} to {target} names {name}, which is not a "
                     "proposition; remove the link or add the proposition"
                 )

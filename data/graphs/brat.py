@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from data.errors import InputError
 from data.graphs import ArgumentGraph, NamedLink, Proposition, assemble, excerpt
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) +(\d+ +\d+(?: *; *\d+ +\d+)*)(?:\s(.*))?")
@@ -36,7 +37,7 @@ def parse_brat(text: str, annotation: str, notes: Counter[str]) -> ArgumentGraph
         if span := _SPAN.fullmatch(line):
             name, span_type, offsets, quoted = span.groups("")
             if name in marks:
-                raise ValueError(f"line {number}: {name} is defined twice; rename one of them")
+                raise InputError(f"line {number}: {name} is defined twice; rename one of them")
             ends = [int(offset) for offset in re.findall(r"\d+", offsets)]
             fragments = list(zip(ends[::2], ends[1::2], strict=True))
             marks[name] = _Mark(number, span_type, fragments, quoted)
@@ -48,7 +49,7 @@ def parse_brat(text: str, annotation: str, notes: Counter[str]) -> ArgumentGraph
         elif _UNUSED.match(line):
             notes["brat attributes, notes and events were left out"] += 1
         elif line:
-            raise ValueError(f"line {number}: {excerpt(line)} is not a brat line like {_EXAMPLES}")
+            raise InputError(f"line {number}: {excerpt(line)} is not a brat line like {_EXAMPLES}")
     located = _locate(text, marks)
     propositions = {
         name: Proposition(*_one_span(text, name, located, notes), mark.type)
@@ -78,7 +79,7 @@ def _locate(text: str, marks: dict[str, _Mark]) -> dict[str, Fragments]:
         else:
             return located
     name, mark, found = max(failures, key=lambda failure: failure[1].line)  # the nearest miss
-    raise ValueError(
+    raise InputError(
         f"line {mark.line}: {name} quotes {excerpt(mark.quoted)}, but its offsets give "
         f"{excerpt(found)}; restore the .txt file as it was marked, or correct the offsets"
     )

@@ -11,7 +11,8 @@ from types import ModuleType
 from typing import Any
 
 from data.archives import open_zip
-from data.header import find_header, is_blank, named_rows
+from data.errors import InputError
+from data.formats.header import find_header, is_blank, named_rows
 from data.records import Columns, Row
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ def import_openpyxl() -> ModuleType:
         import openpyxl
     except ImportError:
         remedy = 'in the claimbert folder, run pip install -e ".[xlsx]"'
-        raise ValueError(f"Excel files need the xlsx extra; {remedy}") from None
+        raise InputError(f"Excel files need the xlsx extra; {remedy}") from None
     return openpyxl
 
 
@@ -42,7 +43,7 @@ def read_workbook(content: bytes, columns: Columns, name: str) -> Iterator[tuple
     openpyxl = import_openpyxl()
     with open_zip(io.BytesIO(content), name, len(content)) as archive:
         if "[Content_Types].xml" not in archive.namelist():
-            raise ValueError(
+            raise InputError(
                 f"{name} is a zip but no Excel workbook; name it .zip, or save it as .xlsx"
             )
     try:
@@ -52,7 +53,7 @@ def read_workbook(content: bytes, columns: Columns, name: str) -> Iterator[tuple
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         raise _unreadable(name, error) from None
     if columns.sheet is not None and columns.sheet not in sheets:
-        raise ValueError(
+        raise InputError(
             f"{name} has no sheet {columns.sheet!r}, only {', '.join(map(repr, sheets))}"
         )
     headers = {}
@@ -107,5 +108,5 @@ def _plain(value: Any) -> Any:
     return "" if value is None else value
 
 
-def _unreadable(name: str, error: Exception) -> ValueError:
-    return ValueError(f"{name} can't be read as a workbook ({error}); save it again, or as CSV")
+def _unreadable(name: str, error: Exception) -> InputError:
+    return InputError(f"{name} can't be read as a workbook ({error}); save it again, or as CSV")

@@ -4,11 +4,12 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from data import x_posts
 from data.columns import value_at
 from data.decoding import decode
-from data.json_stream import json_values
+from data.errors import InputError
+from data.formats.json_stream import json_values
 from data.names import is_usual, split_named
+from data.platforms import x
 from data.records import Columns, Row
 from data.sources import Source
 
@@ -37,11 +38,11 @@ def _rows(value: Any, columns: Columns, notes: Mapping[str, str], where: str) ->
         return [{"text": value}]
     if not isinstance(value, dict):
         kind = "a list" if isinstance(value, list) else repr(value)[:20]
-        raise ValueError(f'{where}: {kind} is not a post; write each as {{"text": "..."}}')
-    if x_posts.is_post(value):
-        return [x_posts.flat_post(value, notes)]
-    if x_posts.is_page(value):
-        return list(x_posts.page_posts(value))
+        raise InputError(f'{where}: {kind} is not a post; write each as {{"text": "..."}}')
+    if x.is_post(value):
+        return [x.flat_post(value, notes)]
+    if x.is_page(value):
+        return list(x.page_posts(value))
     if _is_row(value, columns) or (items := _unwrapped(value, columns, where)) is None:
         return [value]
     return [row for item in items for row in _rows(item, columns, notes, where)]
@@ -75,7 +76,7 @@ def _unwrapped(value: Row, columns: Columns, where: str) -> list[Any] | None:
         return [item | {"split": key} if isinstance(item, dict) else item for key, item in items]
     if len(lists) > 1:
         listed = " and ".join(map(repr, lists))
-        raise ValueError(f"{where}: {listed} each hold posts; save one to a file of its own")
+        raise InputError(f"{where}: {listed} each hold posts; save one to a file of its own")
     if lists:  # {"statuses": [...], "count": 2}
         return list(value[lists[0]])
     if (rows := _from_data_frame(value, columns)) is not None:
@@ -112,4 +113,4 @@ def _archive_notes(source: Source) -> dict[str, str]:
         return {}
     with notes.open() as stream:
         values = json_values(decode(stream, notes.name), notes.name)
-        return x_posts.archive_notes(value for _, value in values)
+        return x.archive_notes(value for _, value in values)

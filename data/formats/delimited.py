@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from data import limits
-from data.header import find_header, is_blank, named_rows
+from data.errors import InputError
+from data.formats.header import find_header, is_blank, named_rows
 from data.records import Columns, Row
 
 log = logging.getLogger(__name__)
@@ -131,7 +132,7 @@ def _cells(lines: "_Lines", dialect: Dialect, name: str) -> Iterator[tuple[int, 
             elif parsed is not None:
                 cells = parsed
             elif joined or lines.ended or (len(cells) != dialect.width > 1):
-                raise ValueError(
+                raise InputError(
                     f"{name}, line {lines.number}: a quoted cell doesn't close properly; double "
                     'each quote inside it (""), or pass --no-quoting if quotes are just text here'
                 )

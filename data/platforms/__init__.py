@@ -1,0 +1,1 @@
+"""A module for each site, which flattens its posts into plain rows."""
