@@ -1,7 +1,9 @@
 """Score a model on labelled data. `python evaluate.py --help` lists every option.
 
-python evaluate.py --model runs/claim --data labelled.csv
-python evaluate.py --model runs/claim --data corpus/ --split val --json
+    python evaluate.py --model runs/claim --data labelled.csv
+    python evaluate.py --model runs/claim --data corpus/ --split val --json
+
+The work is in claimbert/evaluation/scoring.py, and the metrics in claimbert/evaluation/metrics.py.
 """
 
 import sys

@@ -1,14 +1,25 @@
 """Train a vocabulary or a model. `python train.py --help` lists every option.
 
-python train.py --stage claim --init small
-python train.py --stage mlm --data posts.txt
-python train.py --stage nsp --data posts.txt --init runs/mlm
-python train.py --stage claim --data labelled.csv --init runs/nsp
+    python train.py --stage mlm --data posts.txt
+    python train.py --stage nsp --data posts.txt --init runs/mlm
+    python train.py --stage claim --data labelled.csv --init runs/nsp
+
+To see how BERT learns, read these in order:
+
+    claimbert/stages/__init__.py   picks the stage
+    claimbert/stages/mlm.py        its data, masking and loss
+    claimbert/training/loop.py     backward, clipping and the optimiser's step
+    bert/model.py                  the network itself
 """
 
 import sys
 
-from claimbert.cli import main
+from claimbert.cli import parse
+from claimbert.commands.process import command_line
+from claimbert.commands.train import chosen_settings
+from claimbert.stages import train
 
 if __name__ == "__main__":
-    sys.exit(main(["train", *sys.argv[1:]]))
+    args = parse(["train", *sys.argv[1:]])
+    with command_line(args):  # turns a failure into a message and an exit status
+        train(chosen_settings(args))

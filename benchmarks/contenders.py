@@ -13,60 +13,57 @@ from typing import Any
 import numpy as np
 import torch
 
+from claimbert.commands.process import tune_for_torch
+
 MAX_LENGTH, TRAINING_BATCH = 128, 16
 Work = Callable[[list[str]], object]
 
 
 def our_predicting(model: Path, device: str, precision: str) -> Work:
     from claimbert import ClaimDetector
-    from claimbert.inference import classifier
-    from claimbert.models.devices import reuse_freed_memory
+    from claimbert.models import classifier
 
-    reuse_freed_memory()  # as the command line does
-    classifier.REMEMBERED = 0  # nothing is saved on repeats
+    tune_for_torch()  # as the command line does
+    classifier.CACHE_SIZE = 0  # nothing is saved on repeats
     return ClaimDetector.load(model, device=device, precision=precision).predict
 
 
-def our_training(model: Path, device: str, precision: str, stage: str = "claim") -> Work:
+def our_training(
+    model: Path, device: str, precision: str, stage: str = "claim", lora: int | None = None
+) -> Work:
+    from bert.heads import BertClassifier, BertPretrainer
     from bert.packed import Tokens
-    from claimbert.models.devices import choose_device, reuse_freed_memory
-    from claimbert.pretraining.examples import Example as Passage
-    from claimbert.pretraining.task import Pretraining
-    from claimbert.training.classifying import Classifying, Example
-    from claimbert.training.run import Run
+    from claimbert.models.devices import choose_device
+    from claimbert.models.loader import SavedModel
+    from claimbert.stages.claim import Classification, Example
+    from claimbert.stages.mlm import MaskedLM
+    from claimbert.training.corpus import read_corpus
+    from claimbert.training.loop import train_step
+    from claimbert.training.optimizer import make_optimizer
     from claimbert.training.settings import Settings
-    from claimbert.training.start import Origin, input_maker
-    from claimbert.training.step import Stepper
+    from claimbert.training.start import StartingModel
     from claimbert.training.world import World
 
-    reuse_freed_memory()
-    settings, origin = (
-        Settings(stage, "", init=str(model), hashtag_words=False),
-        Origin.find(str(model)),
-    )
-    maker = input_maker(settings, origin)
-    run = Run(settings, origin, maker, World(), choose_device(device), precision, None)
-    inputs = [Tokens([0], 1)] * TRAINING_BATCH
-
-    class Passages:
-        lengths = np.full(TRAINING_BATCH, 64)
-
-        def get(self, index: int, random: np.random.Generator) -> Passage:
-            return Passage(inputs[index])
-
-    examples = [Example([tokens], 0) for tokens in inputs]
-    task = (
-        Pretraining(run, Passages(), Passages())
-        if stage == "mlm"
-        else Classifying(run, ["no_claim", "claim"], examples, [])
-    )
-    stepper = Stepper(task.to(run.device).train(), settings, run.world, run.device, precision)
+    tune_for_torch()
+    chosen = {"stage": stage, "out": str(model), "hashtag_words": False, "lora": lora}
+    settings, world = Settings.from_flat(chosen), World(choose_device(device), precision)
+    start = StartingModel(settings, SavedModel(model))
+    maker, bert = start.maker, start.encoder()
+    task: Any  # its examples are replaced for each batch, so that tokenising is timed
+    if stage == "mlm":
+        task = MaskedLM(BertPretrainer(bert), read_corpus(settings, maker), maker, settings)
+    else:
+        examples = [Example([Tokens([0], 1)], label) for label in (0, 1)]
+        task = Classification(BertClassifier(bert, 2), ["no", "yes"], examples, [], settings)
+    optimizer = make_optimizer(task.to(world.device).train(), settings.optimization)
+    scaler = torch.amp.GradScaler(world.device.type, enabled=precision == "fp16")
 
     def work(tweets: list[str]) -> None:
-        for step, batch in enumerate(_batches(tweets, TRAINING_BATCH)):
-            inputs[:] = map(maker.join, maker.pieces(batch))
-            examples[:] = (Example([tokens], n % 2) for n, tokens in enumerate(inputs))
-            stepper.step(np.arange(len(batch)), 0, step, rate=1.0)
+        for batch in _batches(tweets, TRAINING_BATCH):
+            task.examples = list(map(maker.join, maker.pieces(batch)))
+            if stage == "claim":
+                task.examples = [Example([each], n % 2) for n, each in enumerate(task.examples)]
+            train_step(task, np.arange(len(batch)), 0, optimizer, scaler, world)
 
     return work
 

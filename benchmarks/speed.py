@@ -1,6 +1,6 @@
 """Our speed against transformers and ONNX Runtime, on CheckThat's tweets, tokenising included.
 
-    python -m benchmarks.speed [predict] [train] [mlm] [start]
+    python -m benchmarks.speed [predict] [train] [mlm] [lora] [start]
     python -m benchmarks.speed --device cuda --init random:base --vocab vocab.txt
 
 The contenders take turns on the same tweets with the same threads, each in its own process.
@@ -9,6 +9,7 @@ The contenders take turns on the same tweets with the same threads, each in its 
 import argparse
 import contextlib
 import functools
+import itertools
 import multiprocessing
 import random
 import resource
@@ -27,7 +28,8 @@ from benchmarks import contenders as c
 from benchmarks.common import corpus, print_machine, print_table, run_claimbert, run_python, spread
 from bert import BertConfig
 from bert.precision import FloatLinear
-from claimbert.models.devices import reuse_freed_memory
+from claimbert.commands.process import tune_for_torch
+from claimbert.models.devices import choose_device, choose_precision
 from data import read_records
 from tokenizer import WordPieceTokenizer, normalize_tweet
 
@@ -36,8 +38,8 @@ _USUAL, _TUNED = "transformers, fp32, padded 32s", "transformers, bf16, sorted"
 _work: c.Work
 
 
-def contenders(job: str, device: str) -> tuple[dict[str, Contender], list[tuple[str, str, float]]]:
-    """Who takes part in a job, and each comparison with its target."""
+def contenders(job: str, device: str) -> tuple[dict[str, Contender], list[tuple[str, str]]]:
+    """Who takes part in a job, and which of them are compared."""
     on_cpu = device == "cpu"
     if job == "predict":
         tuned: dict[str, Contender] = {
@@ -45,7 +47,7 @@ def contenders(job: str, device: str) -> tuple[dict[str, Contender], list[tuple[
             _TUNED: (c.transformers_predicting, "bf16", 16 if on_cpu else 256, True),
         }
         if not on_cpu:
-            return tuned, [("ours, bf16", _TUNED, 1.3)]
+            return tuned, [("ours, bf16", _TUNED)]
         onnx = "ONNX Runtime, int8, sorted"
         return tuned | {
             "ours, fp32": (c.our_predicting, "fp32"),
@@ -53,21 +55,28 @@ def contenders(job: str, device: str) -> tuple[dict[str, Contender], list[tuple[
             "ours, int8": (c.our_predicting, "int8"),
             onnx: (c.onnx_predicting, "int8", 16),
         }, [
-            ("ours, bf16", _USUAL, 4.5),
-            ("ours, bf16", _TUNED, 1.25),
-            ("ours, int8", onnx, 1.1),
-            ("ours, fp32", _USUAL, 1.5),
+            ("ours, bf16", _USUAL),
+            ("ours, bf16", _TUNED),
+            ("ours, int8", onnx),
+            ("ours, fp32", _USUAL),
         ]
+    if job == "lora":
+        auto = choose_precision("auto", choose_device(device))
+        ours: dict[str, Contender] = {
+            f"ours, {auto}, --lora 8": (c.our_training, auto, "claim", 8),
+            f"ours, {auto}": (c.our_training, auto, "claim"),
+        }
+        return ours, list(itertools.pairwise(ours))
     stage = "mlm" if job == "mlm" else "claim"
     field: dict[str, Contender] = {
         "ours, bf16": (c.our_training, "bf16", stage),
         "transformers, bf16": (c.transformers_training, "bf16", stage),
     }
-    targets = [("ours, bf16", "transformers, bf16", 1.5 if on_cpu else 1.3)]
+    pairs = [("ours, bf16", "transformers, bf16")]
     if job == "train" and on_cpu:
         field["transformers, fp32"] = (c.transformers_training, "fp32")
-        targets.append(("ours, bf16", "transformers, fp32", 4))
-    return field, targets
+        pairs.append(("ours, bf16", "transformers, fp32"))
+    return field, pairs
 
 
 def _set_up(model: Path, device: str, contender: Contender) -> None:
@@ -101,7 +110,7 @@ def _alone(function: Callable[..., Any], *arguments: object) -> Any:
 
 def multiply_rate(precision: str, device: str) -> float:
     """The machine's best operations a second on one of BERT's matrix products."""
-    reuse_freed_memory()  # or page faults are timed too
+    tune_for_torch()  # or page faults are timed too
     rows = 1024 if device == "cpu" else 32768
     dtype = {"fp32": torch.float32, "bf16": torch.bfloat16, "int8": torch.int8}[precision]
     left, right = ((torch.randn(n, 768, device=device) * 20).to(dtype) for n in (rows, 3072))
@@ -114,7 +123,7 @@ def multiply_rate(precision: str, device: str) -> float:
 
 
 def race(job: str, model: Path, tweets: list[str], args: argparse.Namespace) -> None:
-    field, targets = contenders(job, args.device)
+    field, pairs = contenders(job, args.device)
     count = {"cpu": (128, 48), "cuda": (4096, 1024)}[args.device][job != "predict"]
     count *= args.scale
     if job == "predict" and args.device == "cpu":
@@ -151,8 +160,8 @@ def race(job: str, model: Path, tweets: list[str], args: argparse.Namespace) -> 
         rows.append([name, spread(speeds[name], 1), share, f"{peaks[name]:.2f}"])
     title = f"{job}: {args.rounds} turns of {len(raw)} tweets, {tokens:.0f} tokens each"
     print_table([title, "Tweets a second", "Share of the multiply rate", "Peak GB"], rows)
-    ratios = [(a, b, f"{mean[a] / mean[b]:.2f}", target) for a, b, target in targets]
-    print_table(["Ours", "Peer", "Times as fast", "Target"], ratios)
+    ratios = [(a, b, f"{mean[a] / mean[b]:.2f}") for a, b in pairs]
+    print_table(["Ours", "Peer", "Times as fast"], ratios)
 
 
 def start_up(model: Path, args: argparse.Namespace) -> None:
@@ -173,7 +182,7 @@ def start_up(model: Path, args: argparse.Namespace) -> None:
         ("ours", "transformers' pipeline"), (spread(t, 2) for t in times), peaks, strict=True
     )
     print_table(["start to first prediction", "Seconds", "Peak GB"], rows)
-    print(f"ours takes {sum(times[0]) / sum(times[1]):.2f} of the time (target: 0.5)\n")
+    print(f"ours takes {sum(times[0]) / sum(times[1]):.2f} of the time\n")
 
 
 def main() -> None:

@@ -4,8 +4,8 @@
     python -m benchmarks.thesis --init base --seeds 1 --only '?T-default' '?T-paper'
 
 A task's first letter says whether BERT is Untrained or Trained further, and its second whether
-the data is UKP or Tweets. CheckThat stands in for the thesis's private tweets, and is scored on
-dev_test; UKP is scored on val, as in the thesis. Run again, the command resumes.
+the data is UKP or Tweets. CheckThat stands in for Baker's private tweets, and is scored on
+dev_test; UKP is scored on val, as in Baker 2022. Run again, the command resumes.
 """
 
 import argparse
@@ -23,11 +23,13 @@ import numpy as np
 
 from benchmarks.accuracy import key
 from benchmarks.common import corpus, print_table, spread, write_jsonl
+from claimbert.commands.process import tune_for_torch
 from claimbert.evaluation import metrics
-from claimbert.evaluation.evaluating import Question, evaluate
-from claimbert.models.devices import reuse_freed_memory
-from claimbert.models.folder import ABOUT, read_json
-from claimbert.training.launch import train
+from claimbert.evaluation.scoring import EvaluationSettings, evaluate
+from claimbert.models.embeddings import rows_by_piece
+from claimbert.models.folder import INFO, read_json
+from claimbert.stages import baker, mlm, train
+from claimbert.training.launch import launch
 from data import read_records
 from tokenizer import split_sentences
 
@@ -38,6 +40,8 @@ class Cell:
     recipe: str
     change: str = ""
     settings: dict[str, Any] = field(default_factory=dict)  # for every stage that it runs
+    mlm: dict[str, Any] = field(default_factory=dict)  # what `baker.train_mlm` does otherwise
+    nsp: dict[str, Any] = field(default_factory=dict)
     long_documents: bool = False
     vocabulary: str = "new"  # of a TT: "new", "added" to Google's, or Google's "kept"
 
@@ -49,12 +53,17 @@ class Cell:
 CELLS = [
     *(Cell(task, recipe) for recipe in ("paper", "default") for task in ("UU", "TU", "UT", "TT")),
     Cell("Ref", "paper", settings={"schedule": "linear"}),
-    # Each of these changes the thesis's TT in the way that one explanation calls for. First ours:
-    Cell("TT", "paper", "vectors carried", {"carry_vectors": True}),
-    Cell("TT", "paper", "real MLM", {"bag_of_words": False}),
-    Cell("TT", "paper", "vectors and real MLM", {"carry_vectors": True, "bag_of_words": False}),
-    # And the thesis's own:
-    Cell("TT", "paper", "no cuts at commas", {"cut_at_commas": False}),
+    # Each of these changes Baker's TT in the way that one explanation calls for. First ours:
+    Cell("TT", "paper", "vectors carried", mlm={"resize": rows_by_piece}),
+    Cell("TT", "paper", "real MLM", mlm={"objective": mlm.MaskedLM}),
+    Cell(
+        "TT",
+        "paper",
+        "vectors and real MLM",
+        mlm={"resize": rows_by_piece, "objective": mlm.MaskedLM},
+    ),
+    # And Baker's own:
+    Cell("TT", "paper", "no cuts at commas", mlm={"split": None}, nsp={"split": split_sentences}),
     Cell("TT", "paper", "long documents", long_documents=True),
     # Our TT with less of a change to the vocabulary:
     Cell("TT", "default", "pieces added", vocabulary="added"),
@@ -97,19 +106,25 @@ def run_cell(cell: Cell, seed: int, args: argparse.Namespace) -> dict[str, Any]:
     folder = args.out / f"{cell.name}-{seed}"
     if (folder / "result.json").exists():
         return read_json(folder / "result.json")
-    reuse_freed_memory()
+    tune_for_torch()
     sys.stdout = sys.stderr  # in this worker, so that the table is all that is printed
     on_tweets, result = cell.task in ("UT", "TT"), {}
     start: dict[str, Any] = {"init": args.init}
 
     def stage(name: str, data: Path, **more: Any) -> dict[str, Any]:
         given = {"stage": name, "recipe": cell.recipe, "seed": seed, "data": [str(data)]}
-        train(
-            {**given, **start, **cell.settings, **more, "out": str(folder / name), "resume": True}
-        )
+        given |= {**start, **cell.settings, **more, "out": str(folder / name), "resume": True}
+        if name == "mlm" and cell.mlm:
+            with launch(given) as run:
+                baker.train_mlm(*run, **cell.mlm)
+        elif name == "nsp" and cell.nsp:
+            with launch(given) as run:
+                baker.train_nsp(*run, **cell.nsp)
+        else:
+            train(given)
         start.clear()
         start["init"] = str(folder / name)
-        return read_json(folder / name / ABOUT)["training"].get("validation", {})
+        return read_json(folder / name / INFO)["training"].get("validation", {})
 
     if cell.task in ("TU", "TT"):
         name = "tweets" if on_tweets else "ukp"
@@ -124,7 +139,9 @@ def run_cell(cell: Cell, seed: int, args: argparse.Namespace) -> dict[str, Any]:
     data = corpus("checkthat" if on_tweets else "ukp")
     cut_short = {"max_steps": args.claim_steps} if args.claim_steps else {}
     result["validation"] = stage("claim", data, binary=not on_tweets, **cut_short)["macro_f1"]
-    found = evaluate(Question(start["init"], [str(data)], split="test" if on_tweets else "val"))
+    found = evaluate(
+        EvaluationSettings(start["init"], [str(data)], split="test" if on_tweets else "val")
+    )
     assert found.probabilities is not None
     result |= {name: found.scores[name] for name in ("accuracy", "macro_f1")}
     result["gold"] = [record.label == "claim" for record in found.records]

@@ -60,7 +60,7 @@ def compare_encoders(google: WordPieceTokenizer, texts: list[str], rounds: int) 
     for name, times in ("encode_ids, cold", our_times), ("encode_batch_fast", their_times):
         print(f"| {name} | {spread(times, 2)} | {len(texts) / statistics.mean(times):,.0f} |")
     speed = statistics.mean(their_times) / statistics.mean(our_times)
-    print(f"\nSpeed: {speed:.2f} times the library's (target: 1.3 or more)")
+    print(f"\nSpeed: {speed:.2f} times the library's")
     print(f"Same ids: {equal:,} of {len(texts):,} tweets\n")
 
 
@@ -87,10 +87,8 @@ def compare_trainers(google: WordPieceTokenizer, texts: list[str], rounds: int) 
         print(f"| {name} | {duration} | {fit.pieces_per_word:.4f} | {fit.unknown_rate:.3%} |")
     cost = statistics.mean(our_times) / statistics.mean(their_times)
     excess = fits[0].pieces_per_word / fits[1].pieces_per_word - 1
-    print(f"\nTraining time: {cost:.2f} times the library's (target: 2 or less)")
-    print(
-        f"Pieces per word on {len(held_out):,} held-out tweets: {excess:+.2%} (target: +1% or less)"
-    )
+    print(f"\nTraining time: {cost:.2f} times the library's")
+    print(f"Pieces per word on {len(held_out):,} held-out tweets: {excess:+.2%}")
 
 
 def peer(ids: dict[str, int] | None = None) -> Any:

@@ -1,12 +1,12 @@
 """BertAdam, the optimiser that Google released with BERT. Only the paper recipes use it.
 
-    mean   = 0.9   * mean   + 0.1   * gradient
-    square = 0.999 * square + 0.001 * gradient²
-    weight = weight - rate * (mean / (√square + eps) + decay * weight)
+    m      = 0.9   * m + 0.1   * gradient     (the first moment)
+    v      = 0.999 * v + 0.001 * gradient²    (the second)
+    weight = weight - learning rate * (m / (√v + eps) + weight decay * weight)
 
-Both averages start at zero, and `square` fills up the more slowly, so early steps are several times
-too large. AdamW corrects that by dividing each average by 1 - beta ** steps. BertAdam doesn't. So
-it is an AdamW that believes it has taken very many steps, and can use torch's fused kernel.
+Both moments start at zero, and v fills up the more slowly, so early steps are several times too
+large. AdamW's *bias correction* divides each by 1 - beta ** steps. BertAdam has none. So it is an
+AdamW whose step count starts very high, which lets it use torch's fused kernel.
 """
 
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 
-_VERY_MANY = 1e6
+_FIRST_STEP = 1e6
 
 
 class BertAdam(torch.optim.AdamW):
@@ -23,7 +23,7 @@ class BertAdam(torch.optim.AdamW):
         for group in self.param_groups:
             for weight in group["params"]:
                 self.state[weight] = {
-                    "step": torch.tensor(_VERY_MANY, device=weight.device),
+                    "step": torch.tensor(_FIRST_STEP, device=weight.device),
                     "exp_avg": torch.zeros_like(weight),
                     "exp_avg_sq": torch.zeros_like(weight),
                 }

@@ -51,6 +51,12 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
         weights = read_safetensors(folder / "model.safetensors")
     elif (folder / "pytorch_model.bin").exists():
         weights = read_pickled(folder / "pytorch_model.bin")
+    elif any(folder.glob("*.index.json")):
+        raise ModelError(
+            f"{folder} holds sharded weights; save them as one file, with transformers' "
+            'save_pretrained(max_shard_size="99GB"), or give the hub name that they came from, '
+            "such as google-bert/bert-base-uncased"
+        )
     else:
         raise ModelError(f"{folder} holds neither model.safetensors nor pytorch_model.bin")
     return {_current_name(str(name)): weight for name, weight in weights.items()}

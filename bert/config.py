@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,11 @@ class BertConfig:
     def from_folder(cls, folder: Path) -> "BertConfig":
         """Read `config.json`. Keys that only other libraries use are passed over."""
         path = folder / "config.json"
+        if not path.exists() and any(folder.glob("bert_model.ckpt*")):
+            raise ModelError(
+                f"{folder} is a TensorFlow checkpoint; give the hub name that has the same "
+                f"weights, such as {_hub_name_of(folder.resolve().name)}"
+            )
         try:
             stored = json.loads(path.read_bytes())
         except (ValueError, RecursionError) as error:
@@ -69,8 +75,21 @@ class BertConfig:
         except ValueError as error:
             raise ModelError(f"{path}: {error}") from None
 
+    def with_dropout(self, rate: float) -> "BertConfig":
+        return dataclasses.replace(
+            self, hidden_dropout_prob=rate, attention_probs_dropout_prob=rate
+        )
+
     def to_json(self) -> dict[str, Any]:
         return {"model_type": "bert", "hidden_act": "gelu", **dataclasses.asdict(self)}
+
+
+def _hub_name_of(download: str) -> str:
+    """Google's downloads have names such as uncased_L-12_H-768_A-12."""
+    named = re.fullmatch(r"(uncased|cased)_L-(\d+)_H-(\d+)_A-\d+", download)
+    case, *shape = named.groups() if named else ("uncased", "12", "768")
+    size = {("12", "768"): "base", ("24", "1024"): "large"}.get((shape[0], shape[1]))
+    return f"google-bert/bert-{size}-{case}" if size else f"google/bert_{download}"
 
 
 def _size(layers: int, width: int, heads: int) -> BertConfig:

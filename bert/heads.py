@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from bert.config import BertConfig
 from bert.model import BertModel, initialise
-from bert.packed import PackedBatch, encode
+from bert.packed import PackedBatch
 
 
 class BertClassifier(nn.Module):
@@ -22,7 +22,7 @@ class BertClassifier(nn.Module):
         initialise(self.classifier, bert.config)
 
     def forward(self, batch: PackedBatch) -> Tensor:
-        pooled = self.bert.pooler(encode(self.bert, batch, wanted=batch.starts))  # (B, H)
+        pooled = self.bert(batch.only()).pooler_output  # (B, H)
         return self.classifier(self.dropout(pooled))  # (B, classes)
 
 
@@ -57,7 +57,7 @@ class BertPretrainer(nn.Module):
 
     def forward(self, batch: PackedBatch, masked: Tensor) -> tuple[Tensor, Tensor]:
         """Word logits at the tokens that `masked` indexes, and next-sentence logits by text."""
-        hidden = encode(self.bert, batch, wanted=torch.cat([masked, batch.starts]))
-        at_masks, at_starts = hidden.split([len(masked), len(batch.starts)])
+        output = self.bert(batch.only(masked))
+        at_masks = output.last_hidden_state[: len(masked)]
         words = self.masked_words(at_masks, self.bert.embeddings.word.weight)
-        return words, self.next_sentence(self.bert.pooler(at_starts))
+        return words, self.next_sentence(output.pooler_output)

@@ -2,26 +2,31 @@
 
     ids -> Embeddings -> EncoderLayer x N -> one vector for each token -> Pooler -> one for the text
 
-This file is the definition, written to be read. `bert/packed.py` computes the same numbers from
-the same weights, faster. In the shape comments, B is the number of texts in the batch, L their
-length in tokens, H the hidden size, A the number of attention heads, and D = H / A.
+Everything that trains or predicts runs this file. In the shape comments, B is the number of texts
+in the batch, L their length in tokens, H the hidden size, A the number of attention heads, and
+D = H / A. A batch may also come packed, without padding (`bert/packed.py`). Then (B, L, H) is
+(T, H), for its T real tokens, everywhere but inside attention.
 """
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from bert.checkpoint import load_weights, read_weights, without_weights
 from bert.config import BertConfig
+from bert.dropout import Dropout
 from bert.errors import ModelError
 from bert.hub import find_checkpoint
+from bert.packed import PackedBatch, from_grid, to_grid
 
 
 class Embeddings(nn.Module):
-    """A token starts as the sum of three learnt vectors: what it is, where, and in which text."""
+    """A token starts as the sum of three learned vectors: which piece, where, in which text."""
 
     def __init__(self, config: BertConfig) -> None:
         super().__init__()
@@ -50,18 +55,32 @@ class SelfAttention(nn.Module):
         self.key = nn.Linear(config.hidden_size, config.hidden_size)
         self.value = nn.Linear(config.hidden_size, config.hidden_size)
         self.output = nn.Linear(config.hidden_size, config.hidden_size)
-        self.dropout = nn.Dropout(config.attention_probs_dropout_prob)
+        self.dropout = Dropout(config.attention_probs_dropout_prob)
 
-    def forward(self, hidden: Tensor, is_real: Tensor) -> tuple[Tensor, Tensor]:
-        """What each token gathered (B, L, H), and the weights. `is_real` is false at padding."""
-        query = self.split_heads(self.query(hidden))
-        key = self.split_heads(self.key(hidden))
-        value = self.split_heads(self.value(hidden))
+    def forward(
+        self,
+        hidden: Tensor,
+        is_real: Tensor,  # (B, L) the attention mask: false at padding
+        cells: Tensor | None = None,  # if packed: each token's place in the B x L grid
+        wanted: Tensor | None = None,  # if packed: the tokens to give results for; None for all
+        need_weights: bool = True,
+    ) -> tuple[Tensor, Tensor | None]:
+        """What each token gathered (B, L, H), and the attention weights."""
+        query, key, value = self.query(hidden), self.key(hidden), self.value(hidden)
+        if cells is not None:
+            query, key, value = (to_grid(each, cells, is_real) for each in (query, key, value))
+        query, key, value = map(self.split_heads, (query, key, value))
 
-        weights = attention_weights(query, key, is_real)  # (B, A, L, L)
-        mixed = self.dropout(weights) @ value  # (B, A, L, D)
+        if need_weights or (self.training and hidden.is_cpu):
+            weights = attention_weights(query, key, is_real)  # (B, A, L, L)
+            mixed = self.dropout(weights) @ value  # (B, A, L, D)
+        else:  # the same two lines as one fused kernel, which on a CPU is slow with dropout
+            weights, mask, rate = None, is_real[:, None, None, :], self.dropout.p * self.training
+            mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask, rate)
 
         joined = mixed.transpose(1, 2).flatten(2)  # (B, L, A, D) -> (B, L, H)
+        if cells is not None:
+            joined = from_grid(joined, cells if wanted is None else cells[wanted])
         return self.output(joined), weights
 
     def split_heads(self, vectors: Tensor) -> Tensor:
@@ -99,10 +118,19 @@ class EncoderLayer(nn.Module):
         self.attention_norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
         self.feed_forward = FeedForward(config)
         self.feed_forward_norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
-        self.dropout = nn.Dropout(config.hidden_dropout_prob)
+        self.dropout = Dropout(config.hidden_dropout_prob)
 
-    def forward(self, hidden: Tensor, is_real: Tensor) -> tuple[Tensor, Tensor]:
-        attended, weights = self.attention(hidden, is_real)
+    def forward(
+        self,
+        hidden: Tensor,
+        is_real: Tensor,
+        cells: Tensor | None = None,
+        wanted: Tensor | None = None,
+        need_weights: bool = True,
+    ) -> tuple[Tensor, Tensor | None]:
+        attended, weights = self.attention(hidden, is_real, cells, wanted, need_weights)
+        if wanted is not None:  # the other tokens have served as keys and values
+            hidden = hidden.index_select(0, wanted)
         hidden = self.attention_norm(hidden + self.dropout(attended))
         hidden = self.feed_forward_norm(hidden + self.dropout(self.feed_forward(hidden)))
         return hidden, weights
@@ -140,51 +168,62 @@ class BertModel(nn.Module):
 
     def forward(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | PackedBatch,
         attention_mask: Tensor | None = None,
         token_type_ids: Tensor | None = None,
         output_hidden_states: bool = False,
         output_attentions: bool = False,
     ) -> BertOutput:
-        """The three tensors are (B, L).
+        """Give a packed batch, or padded tensors of shape (B, L).
 
         The mask is 1 at a real token and 0 at padding. A token's type is its segment: 0 in the
         first text of a pair, and 1 in the second.
         """
-        self.check_length(input_ids.size(1))
-        positions = torch.arange(input_ids.size(1), device=input_ids.device)
-        segments = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
-        is_real = (torch.ones_like(input_ids) if attention_mask is None else attention_mask).bool()
+        if isinstance(batch := input_ids, PackedBatch):
+            ids, positions, segments = batch.ids, batch.positions, batch.segments
+            is_real, cells, wanted = batch.is_real, batch.cells, batch.wanted
+        else:
+            ids, positions = batch, torch.arange(batch.size(1), device=batch.device)
+            segments = torch.zeros_like(ids) if token_type_ids is None else token_type_ids
+            is_real = (torch.ones_like(ids) if attention_mask is None else attention_mask).bool()
+            cells = wanted = None
+        if (length := is_real.size(1)) > (limit := self.config.max_position_embeddings):
+            raise ModelError(f"{length} tokens are more than this model's {limit} positions")
 
-        hidden = self.embeddings(input_ids, positions, segments)
+        hidden = self.embeddings(ids, positions, segments)
         hidden_states, attentions = [hidden], []
         for layer in self.layers:
-            hidden, weights = layer(hidden, is_real)
+            only = wanted if layer is self.layers[-1] else None  # most heads read a few tokens
+            hidden, weights = layer(hidden, is_real, cells, only, output_attentions)
             if output_hidden_states:
                 hidden_states.append(hidden)
             if output_attentions:
                 attentions.append(weights)
 
+        first_tokens = hidden[batch.starts] if isinstance(batch, PackedBatch) else hidden[:, 0]
         return BertOutput(
             last_hidden_state=hidden,
-            pooler_output=self.pooler(hidden[:, 0]),
+            pooler_output=self.pooler(first_tokens),
             hidden_states=tuple(hidden_states) if output_hidden_states else None,
             attentions=tuple(attentions) if output_attentions else None,
         )
-
-    def check_length(self, length: int) -> None:
-        limit = self.config.max_position_embeddings
-        if length > limit:
-            raise ModelError(f"{length} tokens are more than this model's {limit} positions")
 
     @classmethod
     def from_pretrained(cls, name_or_folder: str | Path) -> "BertModel":
         """Load a checkpoint by its hub name or its folder, in fp32 and in eval mode."""
         folder = find_checkpoint(name_or_folder, check=BertConfig.from_folder)
+        return cls.from_weights(BertConfig.from_folder(folder), read_weights(folder), folder).eval()
+
+    @classmethod
+    def from_weights(
+        cls, config: BertConfig, weights: Mapping[str, Tensor], source: Path
+    ) -> "BertModel":
         with without_weights():
-            model = cls(BertConfig.from_folder(folder))
-        load_weights(model, read_weights(folder), "bert.", source=folder)
-        return model.eval()
+            model = cls(config)
+        model.pooler = Pooler(config)  # it stays random if the checkpoint, made for MLM, has none
+        initialise(model.pooler, config)
+        load_weights(model, weights, "bert.", source=source, optional=("pooler.",))
+        return model
 
 
 def initialise(module: nn.Module, config: BertConfig) -> None:
@@ -194,3 +233,10 @@ def initialise(module: nn.Module, config: BertConfig) -> None:
             nn.init.normal_(part.weight, std=config.initializer_range)
         if isinstance(part, nn.Linear) and part.bias is not None:
             nn.init.zeros_(part.bias)
+
+
+def replace_modules(model: nn.Module, kind: type, replacement: Callable[[Any], nn.Module]) -> None:
+    """Swap each part of one `kind` for another, as LoRA and the faster precisions do."""
+    for name, part in list(model.named_modules()):
+        if isinstance(part, kind):
+            model.set_submodule(name, replacement(part))

@@ -1,25 +1,25 @@
-"""The encoder again, faster. A test holds its results equal to those of `bert/model.py`.
+"""A batch without padding: its texts lie end to end, T tokens in all.
 
-It uses the same modules and weights, and saves work in three ways:
+    padded (B x L)   [CLS] so true  [SEP] [PAD] [PAD]
+                     [CLS] bike lanes work  .   [SEP]
+    packed (T)       [CLS] so true [SEP] [CLS] bike lanes work . [SEP]
 
-- The texts of a batch lie end to end, T tokens in all, so the dense layers never see padding.
-  Only attention, which is a few percent of the arithmetic, gets a padded grid.
-- Most heads read a few positions ([CLS], or the masked words), so the last layer finishes only
-  those.
-- Attention is PyTorch's fused kernel wherever that is the faster one.
+Every step of BERT but attention works on each token alone, so it can skip the padding. Attention
+needs to know which tokens share a text, and for that step `to_grid` pads them again.
 """
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, cast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from bert.model import BertModel, EncoderLayer, SelfAttention, attention_weights
+# A CPU is fastest while a batch's activations stay in its cache. A GPU has to be kept full.
+BATCH_TOKENS = {"cpu": 512, "mps": 8192, "cuda": 32768}
 
 
 class Tokens(NamedTuple):
@@ -31,22 +31,19 @@ class Tokens(NamedTuple):
 
 @dataclass(frozen=True)
 class PackedBatch:
-    """B inputs end to end, T tokens in all, and the way back to a grid of B rows of L cells."""
-
     ids: Tensor  # (T)
     positions: Tensor  # (T)
     segments: Tensor  # (T)
     cells: Tensor  # (T) each token's place in the flattened B x L grid
-    starts: Tensor  # (B) where each text's [CLS] lies among the T tokens
-    is_real: Tensor  # (B, L) false in the cells that are padding
+    is_real: Tensor  # (B, L) the attention mask: false in the cells that are padding
+    starts: Tensor  # (B) where each text's [CLS] lies in the encoder's output
+    wanted: Tensor | None = None  # the tokens that the last layer finishes; None for all
 
-
-def send(values: ArrayLike, device: torch.device) -> Tensor:
-    """Put values on a device without waiting for it to finish its queued work."""
-    tensor = torch.from_numpy(np.asarray(values))
-    if device.type == "cuda":
-        return tensor.pin_memory().to(device, non_blocking=True)
-    return tensor.to(device)
+    def only(self, tokens: Tensor | None = None) -> "PackedBatch":
+        """This batch, asking the encoder for just these `tokens` and then each text's [CLS]."""
+        wanted = self.starts if tokens is None else torch.cat([tokens, self.starts])
+        rows = torch.arange(len(wanted), device=wanted.device)
+        return replace(self, wanted=wanted, starts=rows[-len(self.starts) :])
 
 
 def pack(inputs: Sequence[Tokens], device: torch.device) -> PackedBatch:
@@ -56,57 +53,46 @@ def pack(inputs: Sequence[Tokens], device: torch.device) -> PackedBatch:
     texts, positions = is_real.nonzero()  # each token's row and column
     ids = np.fromiter(itertools.chain.from_iterable(t.ids for t in inputs), np.int64, len(texts))
     segments = positions >= np.array([tokens.first_length for tokens in inputs])[texts]
-    per_token = send(np.stack([ids, positions, segments, np.flatnonzero(is_real)]), device)
-    starts = send(lengths.cumsum() - lengths, device)
-    return PackedBatch(*per_token, starts=starts, is_real=send(is_real, device))  # type: ignore[misc]
+    per_token = to_device(np.stack([ids, positions, segments, np.flatnonzero(is_real)]), device)
+    per_text = (to_device(values, device) for values in (is_real, lengths.cumsum() - lengths))
+    return PackedBatch(*per_token, *per_text)
 
 
-def encode(model: BertModel, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
-    """The last hidden state of every token (T, H), or of those that `wanted` indexes."""
-    model.check_length(batch.is_real.size(1))
-    hidden = model.embeddings(batch.ids, batch.positions, batch.segments)
-    layers = cast(list[EncoderLayer], list(model.layers))
-    for layer in layers:
-        mixed = _attend(layer.attention, hidden, batch)
-        if layer is layers[-1] and wanted is not None:
-            hidden, mixed = hidden.index_select(0, wanted), mixed.index_select(0, wanted)
-        hidden = layer.attention_norm(hidden + _drop(layer.attention.output(mixed), layer.dropout))
-        hidden = layer.feed_forward_norm(hidden + _drop(layer.feed_forward(hidden), layer.dropout))
-    return hidden
+def to_grid(vectors: Tensor, cells: Tensor, is_real: Tensor) -> Tensor:
+    """(T, H) -> (B, L, H), with zeros for padding."""
+    if len(cells) < is_real.numel():
+        grid = vectors.new_zeros(is_real.numel(), vectors.size(1))
+        vectors = grid.index_copy_(0, cells, vectors)
+    return vectors.unflatten(0, is_real.shape)
 
 
-def _attend(attention: SelfAttention, hidden: Tensor, batch: PackedBatch) -> Tensor:
-    """What each token gathers from its own text, before the output projection: (T, H)."""
-    projected = _project(attention, hidden)  # (T, 3H)
-    texts, length = batch.is_real.shape
-    grid = projected.new_zeros(texts * length, projected.size(1))  # padding stays 0
-    grid = grid.index_copy_(0, batch.cells, projected).view(texts, length, 3, attention.heads, -1)
-    query, key, value = (part.transpose(1, 2) for part in grid.unbind(2))  # each (B, A, L, D)
-
-    if attention.training and not hidden.is_cuda:  # the CPU's fused kernel has no dropout
-        mixed = _drop(attention_weights(query, key, batch.is_real), attention.dropout) @ value
-    else:
-        rate = attention.dropout.p if attention.training else 0.0
-        mask = batch.is_real[:, None, None, :]
-        mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask, rate)
-    # (B, A, L, D) -> (B x L, H) -> (T, H)
-    return mixed.transpose(1, 2).reshape(texts * length, -1).index_select(0, batch.cells)
+def from_grid(grid: Tensor, cells: Tensor) -> Tensor:
+    """(B, L, H) -> (T, H)"""
+    return grid.flatten(0, 1).index_select(0, cells)
 
 
-def _project(attention: SelfAttention, hidden: Tensor) -> Tensor:
-    """Queries, keys and values from one matrix product."""
-    if hasattr(attention, "query_key_value"):  # joined for good by bert/precision.py
-        return cast(nn.Module, attention.query_key_value)(hidden)
-    parts = (attention.query, attention.key, attention.value)
-    weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
-    return nn.functional.linear(hidden, weight, bias)
+def encode(model: nn.Module, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
+    """A `BertModel`'s last hidden state for every token (T, H), or those that `wanted` indexes."""
+    if wanted is None:
+        return model(batch).last_hidden_state
+    return model(batch.only(wanted)).last_hidden_state[: len(wanted)]
 
 
-def _drop(values: Tensor, dropout: nn.Dropout) -> Tensor:
-    """Dropout. A CPU draws random numbers slowly, so there each 64-bit draw serves as four."""
-    if not (dropout.training and dropout.p and values.is_cpu):
-        return dropout(values)
-    bits = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-    draws = bits.view(torch.int16)[: values.numel()].view(values.shape)  # -2**15 to 2**15 - 1
-    kept = (draws >= round(dropout.p * 2**16) - 2**15).view(torch.uint8).to(values.dtype)
-    return values * kept / (1 - dropout.p)
+def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
+    """Indices in batches of like length, each within the device's budget of tokens."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > BATCH_TOKENS[device.type]:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def to_device(values: ArrayLike, device: torch.device) -> Tensor:
+    """Put values on a device without waiting for it to finish its queued work."""
+    tensor = torch.from_numpy(np.asarray(values))
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

@@ -1,17 +1,16 @@
-"""Rebuild an encoder's dense layers for predicting: in fp32, a 16-bit type or int8.
+"""Swap an encoder's dense layers for faster ones that only predict: in fp32, a 16-bit type or int8.
 
 The dense layers are nearly all of BERT's arithmetic. Embeddings, layer norms and the running sum
 that passes from layer to layer stay in fp32, where they cost little and keep the error small.
 """
 
 import platform
-from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from bert.errors import ModelError
-from bert.model import BertModel, EncoderLayer
+from bert.model import BertModel, replace_modules
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _TYPICAL_ROWS = 512  # tokens in a batch; a hint to oneDNN, and no limit
@@ -70,9 +69,9 @@ class Int8Linear(nn.Module):
         self.bias = bias
 
     def forward(self, hidden: Tensor) -> Tensor:
-        largest = torch.maximum(hidden.amax(1, keepdim=True), -hidden.amin(1, keepdim=True))
+        largest = torch.maximum(hidden.amax(-1, keepdim=True), -hidden.amin(-1, keepdim=True))
         scale = largest.clamp_(min=1e-12) / 127  # (T, 1)
-        # Shift to 1..255. The extra half turns the conversion's cutting-off into rounding.
+        # Shift to 1..255. The extra half turns the conversion's truncation into rounding.
         shifted = torch.addcmul(torch.tensor(128.5), hidden, 1 / scale)
         rounded = shifted.to(torch.int32).to(torch.uint8)  # two steps are faster than one
         product = torch.ops.onednn.qlinear_pointwise(
@@ -85,24 +84,15 @@ class Int8Linear(nn.Module):
 
 @torch.no_grad()
 def prepare_for_inference(model: BertModel, precision: str) -> None:
-    """Change `model` in place, on its device. Afterwards only `bert.packed.encode` can run it."""
+    """Change `model` in place, on its device. It is called as before, but no longer trains."""
     if precision == "int8" and not has_onednn(model.pooler.dense.weight.device):
         raise ModelError("int8 needs an x86 processor and --device cpu; use --precision auto")
 
-    def rebuilt(*parts: nn.Linear) -> nn.Module:
-        """One layer whose outputs are those of `parts`, side by side."""
-        weights = [part.weight.detach() for part in parts]
-        weight = torch.cat(weights) if len(parts) > 1 else weights[0]  # cat would copy even one
-        bias = torch.cat([part.bias for part in parts])
+    def faster(dense: nn.Linear) -> nn.Module:
+        weight, bias = dense.weight.detach(), dense.bias.detach()
         if precision == "int8":
             return Int8Linear(weight, bias)
         return FloatLinear(weight, bias, DTYPES[precision])
 
-    for layer in cast(list[EncoderLayer], model.layers):
-        attention, feed_forward = layer.attention, layer.feed_forward
-        attention.query_key_value = rebuilt(attention.query, attention.key, attention.value)
-        del attention.query, attention.key, attention.value
-        attention.add_module("output", rebuilt(attention.output))
-        feed_forward.add_module("expand", rebuilt(feed_forward.expand))
-        feed_forward.add_module("contract", rebuilt(feed_forward.contract))
+    replace_modules(model.layers, nn.Linear, faster)
     model.eval()

@@ -5,13 +5,11 @@ each tensor's type, shape and place), and the tensors' bytes, one after another 
 """
 
 import json
-import math
 import mmap
-import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -32,135 +30,65 @@ DTYPES = {
     "BOOL": torch.bool,
 }
 _DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
-_MAX_DIMENSIONS = 64
 _CAN_MAP = sys.platform != "win32"  # Windows won't replace or delete a file while it is mapped
 
 
-class _Entry(NamedTuple):
-    """One tensor's part of the header. Offsets count from the header's end."""
-
-    start: int
-    end: int
-    name: str
-    dtype: torch.dtype
-    shape: list[int]
-
-
-def read_safetensors(path: str | Path) -> dict[str, Tensor]:
-    """The tensors in a file. Changing them never changes the file.
-
-    The file is mapped copy-on-write, so bytes come from the disk only when they are first used.
-    """
-    with open(path, "rb") as file:
-        file_size = os.fstat(file.fileno()).st_size
+def read_safetensors(path: Path) -> dict[str, Tensor]:
+    """The file is memory-mapped copy-on-write, so changing a tensor never changes the file."""
+    with path.open("rb") as file:
         try:
-            header_size = _header_size(file.read(64), file_size)
-            data_start = 8 + header_size
-            file.seek(8)
-            entries = _parse_header(file.read(header_size), file_size - data_start)
-        except ValueError as error:
-            raise ModelError(f"{path}: {error}") from None
-        buffer: mmap.mmap | bytearray
-        if _CAN_MAP:
-            buffer = mmap.mmap(file.fileno(), file_size, access=mmap.ACCESS_COPY)
+            if _CAN_MAP:
+                return _tensors(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+            return _tensors(bytearray(file.read()))
+        except (ValueError, LookupError, TypeError, AttributeError, RuntimeError):
+            raise ModelError(
+                f"{path}: cut off, corrupt or not a safetensors file; download or copy it again "
+                "(in a git clone, run `git lfs pull`)"
+            ) from None
+
+
+def _tensors(content: mmap.mmap | bytearray) -> dict[str, Tensor]:
+    header_end = 8 + min(int.from_bytes(content[:8], "little"), MAX_HEADER_BYTES)
+    header = json.loads(content[8:header_end].decode())
+    header.pop("__metadata__", None)
+    tensors, start = {}, 0
+    for name, entry in sorted(header.items(), key=lambda item: item[1]["data_offsets"]):
+        dtype, at = DTYPES[entry["dtype"]], header_end + start
+        if count := (entry["data_offsets"][1] - start) // dtype.itemsize:
+            flat = torch.frombuffer(content, dtype=dtype, count=count, offset=at)
+            tensor = flat.view(entry["shape"])
         else:
-            buffer = bytearray(file_size)
-            file.seek(0)
-            file.readinto(buffer)
-    return {entry.name: _tensor(buffer, data_start, entry) for entry in entries}
+            tensor = torch.empty(entry["shape"], dtype=dtype)
+        if json.dumps(entry, sort_keys=True) != json.dumps(_entry(tensor, start), sort_keys=True):
+            raise ValueError("the header doesn't fit the data")
+        tensors[name] = tensor.clone() if at % dtype.itemsize else tensor  # kernels need alignment
+        start += tensor.nbytes
+    if header_end + start != len(content):
+        raise ValueError("bytes are left over")
+    return tensors
 
 
-def write_safetensors(path: str | Path, tensors: Mapping[str, Tensor]) -> None:
+def write_safetensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
     """Write the tensors one at a time, so that no second copy of a model is held in memory."""
     # With the widest types first, every tensor starts on a multiple of its element's size.
     names = sorted(tensors, key=lambda name: (-tensors[name].element_size(), name))
-    header: dict[str, object] = {"__metadata__": {"format": "pt"}}
-    start = 0
+    header, start = {"__metadata__": {"format": "pt"}}, 0
     for name in names:
-        tensor = tensors[name]
-        if tensor.dtype not in _DTYPE_NAMES or name == "__metadata__":
-            raise ModelError(f"{path}: can't store a {tensor.dtype} tensor named {name!r}")
-        header[name] = {
-            "dtype": _DTYPE_NAMES[tensor.dtype],
-            "shape": list(tensor.shape),
-            "data_offsets": [start, start + tensor.nbytes],
-        }
-        start += tensor.nbytes
+        if tensors[name].dtype not in _DTYPE_NAMES:
+            raise ValueError(f"{path}: can't store a {tensors[name].dtype} tensor named {name!r}")
+        header[name] = _entry(tensors[name], start)
+        start += tensors[name].nbytes
     encoded = json.dumps(header, separators=(",", ":")).encode()
     encoded += b" " * (-len(encoded) % 8)
 
-    if os.path.isfile(path):
-        os.unlink(path)  # truncating it would pull the bytes from under tensors that map it
-    with open(path, "wb") as file:
+    path.unlink(missing_ok=True)  # truncating it would pull the bytes from tensors that map it
+    with path.open("wb") as file:
         file.write(len(encoded).to_bytes(8, "little") + encoded)
         for name in names:
             tensor = tensors[name].detach().cpu().contiguous()
-            flat = tensor.as_strided([tensor.numel()], [1])
-            file.write(flat.view(torch.uint8).numpy().data)
+            file.write(tensor.as_strided([tensor.numel()], [1]).view(torch.uint8).numpy().data)
 
 
-def _damaged(cause: str) -> ModelError:
-    return ModelError(f"{cause}; download or copy the file again")
-
-
-def _header_size(opening: bytes, file_size: int) -> int:
-    if opening.startswith(b"version https://git-lfs"):
-        raise ModelError("this is a Git LFS pointer, not the weights; run `git lfs pull` beside it")
-    if len(opening) < 10:
-        raise _damaged(f"the file is cut off after {file_size} bytes")
-    if opening[8:9] != b"{":
-        raise _damaged("this is not a safetensors file, or it is corrupt")
-    size = int.from_bytes(opening[:8], "little")
-    if size > MAX_HEADER_BYTES:
-        raise _damaged(f"a header of {size:,} bytes is past the limit of {MAX_HEADER_BYTES:,}")
-    if 8 + size > file_size:
-        raise _damaged("the file is cut off inside its header")
-    return size
-
-
-def _parse_header(encoded: bytes, data_size: int) -> list[_Entry]:
-    """The header's entries, once it is certain that together they cover the data exactly."""
-    try:
-        header = json.loads(encoded.decode("utf-8"))
-    except (ValueError, RecursionError):
-        raise _damaged("the header is corrupt") from None
-    header.pop("__metadata__", None)
-    entries = sorted(_parse_entry(name, fields) for name, fields in header.items())
-    end = 0
-    for entry in entries:
-        if entry.start != end:
-            raise _damaged(f"the header is corrupt: a gap or an overlap before {entry.name!r}")
-        end = entry.end
-    if end > data_size:
-        raise _damaged(f"the file is cut off: {end - data_size:,} bytes are missing")
-    if end < data_size:
-        raise _damaged(f"the file is corrupt: {data_size - end:,} bytes belong to no tensor")
-    return entries
-
-
-def _parse_entry(name: str, fields: object) -> _Entry:
-    match fields:
-        case {"dtype": str(dtype), "shape": [*shape], "data_offsets": [int(start), int(end)]}:
-            if dtype not in DTYPES:
-                raise ModelError(
-                    f"{name!r} has the type {dtype!r}; save it as one of {', '.join(DTYPES)}"
-                )
-            if _is_shape(shape) and math.prod(shape) * DTYPES[dtype].itemsize == end - start:
-                return _Entry(start, end, name, DTYPES[dtype], shape)
-    raise _damaged(f"the header is corrupt: {name!r} has no valid type, shape and size")
-
-
-def _is_shape(sizes: list[int]) -> bool:
-    if len(sizes) > _MAX_DIMENSIONS or not all(type(size) is int and size >= 0 for size in sizes):
-        return False
-    return math.prod(filter(None, sizes)) < 2**56  # even an empty tensor's strides can overflow
-
-
-def _tensor(buffer: mmap.mmap | bytearray, data_start: int, entry: _Entry) -> Tensor:
-    if entry.start == entry.end:
-        return torch.empty(entry.shape, dtype=entry.dtype)
-    offset = data_start + entry.start
-    raw = torch.frombuffer(buffer, dtype=torch.uint8, offset=offset, count=entry.end - entry.start)
-    if offset % entry.dtype.itemsize:  # older writers didn't pad the header, and kernels need it
-        raw = raw.clone()
-    return raw.view(entry.dtype).view(entry.shape)
+def _entry(tensor: Tensor, start: int) -> dict[str, Any]:
+    offsets = [start, start + tensor.nbytes]
+    return {"dtype": _DTYPE_NAMES[tensor.dtype], "shape": [*tensor.shape], "data_offsets": offsets}

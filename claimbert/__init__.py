@@ -1,11 +1,10 @@
 """Find claims, and the arguments between them, in posts and comments.
 
 >>> from claimbert import ClaimDetector
->>> ClaimDetector.load("runs/claim").predict(["The dam was never inspected."])[0].label
+>>> ClaimDetector.load().predict(["The dam was last inspected in 1998."])[0].label
 'claim'
 """
 
-import importlib
 import importlib.util
 import os
 import sys
@@ -13,23 +12,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from claimbert.inference.detector import ClaimDetector
-    from claimbert.inference.miner import ArgumentMiner
+    from claimbert.models.detector import ClaimDetector
+    from claimbert.models.miner import ArgumentMiner
 
 __all__ = ["ArgumentMiner", "ClaimDetector"]
 __version__ = "0.1.0"
 
-_HOMES = {
-    "ClaimDetector": "claimbert.inference.detector",
-    "ArgumentMiner": "claimbert.inference.miner",
-}
-
 
 def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    from claimbert.models.detector import ClaimDetector
+    from claimbert.models.miner import ArgumentMiner
+
+    return {"ArgumentMiner": ArgumentMiner, "ClaimDetector": ClaimDetector}[name]
 
 
 def _check_that_our_packages_are_visible() -> None:

@@ -8,13 +8,12 @@ from pathlib import Path
 import torch
 
 from bert.heads import MaskedWordHead
-from bert.model import BertOutput
-from claimbert.inference.detector import ClaimDetector
+from bert.model import BertModel, BertOutput
+from claimbert.models.detector import ClaimDetector
+from claimbert.models.loader import SavedModel
+from claimbert.models.text import InputMaker, TextRules
 from claimbert.output.files import replacing
-from claimbert.training.settings import DEFAULT_INIT, Settings
-from claimbert.training.start import Origin, StartingModel
 from data.errors import InputError
-from tokenizer import normalize_tweet
 
 GUESSES = 5
 log = logging.getLogger(__name__)
@@ -22,26 +21,21 @@ log = logging.getLogger(__name__)
 
 class Inspection:
     def __init__(self, text: str, model: str | None) -> None:
-        self._text, self._name = text, model or DEFAULT_INIT
-        self._origin = Origin.find(self._name)
-        self._tokenizer, about = self._origin.tokenizer(), self._origin.about
-        hashtag_words = about.text.hashtag_words if about else Settings.hashtag_words
-        self.normalized = normalize_tweet(text, hashtag_words)
+        self._text, self._name = text, model or "base"
+        self._saved = SavedModel(self._name)
+        self._tokenizer, info = self._saved.tokenizer, self._saved.info
+        rules = info.text if info else TextRules(max_length=512, hashtag_words=True)
+        self.normalized = InputMaker(self._tokenizer, rules).normalize(text)
         self.encoding = self._tokenizer.encode(self.normalized, allow_mask=True)
 
     @functools.cached_property
-    def _start(self) -> StartingModel:
-        """The model as training would find it, which gives the placeholders their vectors."""
-        return StartingModel(
-            Settings("mlm", out="", init=self._name), self._origin, self._tokenizer
-        )
+    def _bert(self) -> BertModel:
+        return self._saved.encoder().eval()
 
     @functools.cached_property
     def _output(self) -> BertOutput:
         with torch.no_grad():
-            return self._start.bert.eval()(
-                torch.tensor([self.encoding.ids]), output_attentions=True
-            )
+            return self._bert(torch.tensor([self.encoding.ids]), output_attentions=True)
 
     @torch.no_grad()
     def mask_guesses(self) -> list[list[tuple[str, float]]]:
@@ -51,10 +45,11 @@ class Inspection:
         ]
         if not masked:
             return []
-        bert = self._start.bert
+        bert = self._bert
         head = MaskedWordHead(bert.config)
-        if not self._start.carry_head(head, "masked_words"):
+        if not self._saved.has_head("masked_words"):
             raise InputError(f"{self._name} has no masked-word head; try --model base or runs/mlm")
+        self._saved.load_head(head, "masked_words")
         logits = head(self._output.last_hidden_state[0, masked], bert.embeddings.word.weight)
         likeliest = (row.topk(GUESSES) for row in logits.softmax(1))
         pieces = self._tokenizer.pieces
@@ -62,7 +57,7 @@ class Inspection:
 
     def explain(self, topic: str | None) -> tuple[str, float, list[tuple[str, float]]] | None:
         """A claim model's label, its probability, and how far that falls without each word."""
-        if not (self._origin.about and self._origin.about.stage == "claim" and self._text.strip()):
+        if not (self._saved.info and self._saved.info.stage == "claim" and self._text.strip()):
             return None
         words = self._text.split()
         shorter = [" ".join(words[:i] + words[i + 1 :]) for i in range(len(words))]

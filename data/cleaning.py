@@ -3,6 +3,8 @@
 Rows wait on disk while memory holds a few numbers for each, so a large file needs little of it.
 """
 
+import contextlib
+import errno
 import json
 import logging
 import re
@@ -37,11 +39,23 @@ class Cleaning:
     seed: int = 0
 
 
+@contextlib.contextmanager
+def temporary_space() -> Iterator[None]:
+    """Inside this, a full disk is the temporary folder's, and is not blamed on the output."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        cause = f"{error.strerror}; set TMPDIR to a folder with more room"
+        raise OSError(error.errno, cause, tempfile.gettempdir()) from None
+
+
 def clean(records: Iterable[Record], normalize: Normalizer, cleaning: Cleaning) -> Iterator[Row]:
     """The first copy of each post, with `normalized_text` and `copies`. It logs what went."""
     posts = _Posts()
     dropped: Counter[str] = Counter()
-    with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
+    with temporary_space(), tempfile.TemporaryFile("w+", encoding="ascii") as spool:
         for record in _in_language(records, cleaning.language, dropped):
             if cleaning.balance and record.layout.label_ambiguous:
                 raise InputError(record.layout.label_trouble)
@@ -75,6 +89,7 @@ class _Posts:
     def __init__(self) -> None:
         self.numbers: dict[int, int] = {}
         self.copies, self.texts, self.threads, self.ids = (array("Q") for _ in range(4))
+        self.topics = array("Q")
         self.splits = bytearray()
         # The posts under each parent such as 0, which is an id only if some post proves to have it.
         self.doubtful: dict[int, list[int]] = defaultdict(list)
@@ -89,17 +104,23 @@ class _Posts:
         spelling = spelling and self._shared.setdefault(spelling, spelling)
         copies, split = _copies(record), _SPLITS_BY_PRIORITY.index(record.split)
         # A sentence can be an argument on one topic and not on another, so each topic keeps it.
-        number = self.numbers.setdefault(text ^ fingerprint(record.topic), len(self.copies))
+        # A copy with no topic is a copy under any.
+        topic = fingerprint(record.topic)
+        number = self.numbers.setdefault(text, len(self.copies))
+        if number < len(self.copies) and topic and self.topics[number] not in (0, topic):
+            number = self.numbers.setdefault(text ^ topic, len(self.copies))
         if number < len(self.copies):
             if number not in self.votes and spelling != self.spellings[number]:
                 self.votes[number] = Counter({self.spellings[number]: self.copies[number]})
             if number in self.votes:
                 self.votes[number][spelling] += copies
             self.copies[number] += copies
+            self.topics[number] = self.topics[number] or topic
             self.splits[number] = max(self.splits[number], split)
             return False
         self.copies.append(copies)
         self.texts.append(text)
+        self.topics.append(topic)
         self.threads.append(fingerprint(splits.thread_of(record)))
         if record.parent_id and not self.threads[number]:
             self.doubtful[fingerprint(plain_id(record.parent_id))].append(number)
@@ -154,6 +175,11 @@ def _in_language(
     if others:
         listed = ", ".join(f"{name} {count:,}" for name, count in others.most_common(5))
         dropped[f"in another language ({listed}{', ...' * (len(others) > 5)})"] = others.total()
+
+
+def is_foreign(tag: str | None) -> bool:
+    """Whether a post is marked as not English. `und`, `zxx` and X's `q..` codes say nothing."""
+    return bool(tag) and not re.fullmatch(r"en|und|zxx|art|q[a-t][a-z]", _language(tag or ""))
 
 
 def _language(tag: str) -> str:

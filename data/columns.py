@@ -18,8 +18,9 @@ def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
     names = list(dict.fromkeys(name for row in sample for name in row))
     listed = ", ".join(repr(name[:40]) for name in names[:30]) + (", ..." if names[30:] else "")
     chosen = {}
+    corpus = corpora.recognise(names, where)
     for role in RANKS:
-        wanted = getattr(columns, role)
+        wanted = getattr(columns, role) or (corpus and corpora.CORPORA[corpus].roles.get(role))
         if wanted is not None and (name := _named(wanted, names, sample)):
             chosen[role] = name
         elif wanted is not None and (role == "text" or wanted.lower() != "none"):
@@ -42,7 +43,7 @@ def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
         elif found:
             chosen[role] = found[0]
     in_order = {role: chosen[role] for role in RANKS if role in chosen}
-    return Layout(in_order, corpora.recognise(names), label_trouble, label_ambiguous)
+    return Layout(in_order, corpus, label_trouble, label_ambiguous)
 
 
 def value_at(row: Row, name: str) -> Any:

@@ -25,6 +25,18 @@ class Columns:
     quoted: bool | None = None  # whether a table's quotation marks wrap cells or are just text
     whole_files: bool = False  # a plain-text file is one document, and not a post on each line
 
+    def flags(self) -> list[str]:
+        """The command-line flags that ask for these options."""
+        found = []
+        for name, value in vars(self).items():
+            flag = "--" + name.replace("_", "-").replace("quoted", "quoting")
+            if isinstance(value, str):
+                is_role = name not in ("encoding", "delimiter", "sheet")
+                found += [flag + "-column" * is_role, value]
+            elif value != getattr(Columns, name):
+                found.append(flag if value else flag.replace("--", "--no-"))
+        return found
+
 
 @dataclass(frozen=True)
 class Layout:

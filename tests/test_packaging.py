@@ -1,6 +1,7 @@
 """The layout's rules, and the product as it is when installed."""
 
 import ast
+import inspect
 import os
 import shutil
 import subprocess
@@ -11,14 +12,19 @@ import pytest
 
 from claimbert.cli import COMMANDS
 from claimbert.models import devices
+from claimbert.stages import mlm
+from claimbert.training import loop
 from tests.toy import FAST, ROOT
 
 OURS = {"bert", "tokenizer", "data", "claimbert"}
 ALLOWED = {
-    "bert": {"bert", "torch", "numpy", "requests", "tqdm"},
+    "bert": {"bert", "torch", "numpy", "requests", "urllib3", "filelock", "tqdm"},
     "tokenizer": {"tokenizer", "emoji", "regex"},
-    "data": {"data", "requests", "openpyxl", "regex", "tqdm"},
-    "claimbert": OURS | {"torch", "numpy", "tqdm", "matplotlib", "openpyxl"},
+    "data": {
+        *("data", "requests", "urllib3", "filelock", "charset_normalizer", "regex", "tqdm"),
+        *("openpyxl", "webvtt"),
+    },
+    "claimbert": OURS | {"torch", "numpy", "tqdm", "filelock", "matplotlib", "openpyxl"},
 }
 
 
@@ -33,6 +39,54 @@ def test_each_package_imports_only_what_it_may(package):
                 imported.add(node.module.split(".")[0])
         assert imported - sys.stdlib_module_names <= ALLOWED[package], path
         assert "MultiheadAttention" not in source and "nn.Transformer" not in source
+
+
+# A part of claimbert may import only what lies in a later layer.
+LAYERS = [
+    ["__main__"],
+    ["cli"],
+    ["commands"],
+    ["stages", "predicting", "labelling", "collecting", "inspecting"],
+    ["training"],
+    ["evaluation"],
+    ["models"],
+    ["arguments"],
+    ["models.text", "ready", "pages"],
+    ["output"],
+]
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way_and_none_is_dynamic():
+    depth = {f"claimbert.{part}.": n for n, layer in enumerate(LAYERS) for part in layer}
+
+    def part_of(name):
+        return max((part for part in depth if f"{name}.".startswith(part)), key=len)
+
+    for path in (ROOT / "claimbert").rglob("*.py"):
+        assert "import_module" not in path.read_text(encoding="utf-8"), path
+        if path != ROOT / "claimbert/__init__.py":
+            own = part_of(".".join(path.relative_to(ROOT).with_suffix("").parts))
+            for name in imports_of(path):
+                if name.startswith("claimbert.") and name != "claimbert.__version__":
+                    assert part_of(name) == own or depth[part_of(name)] > depth[own], (path, name)
+
+
+def test_the_loss_and_the_step_are_four_files_from_train_py():
+    way = ["train", "claimbert/stages/__init__", "claimbert/stages/mlm", "claimbert/training/loop"]
+    names = ["claimbert.stages.train", "claimbert.stages.mlm", "claimbert.training.loop.fit"]
+    for file, name in zip(way, names, strict=False):
+        assert name in imports_of(ROOT / f"{file}.py")
+    assert "cross_entropy(" in inspect.getsource(mlm.MaskedLM.forward)
+    for call in ("task(", ".backward()", "clip_grad_norm_(", ".step(optimizer)"):
+        assert call in inspect.getsource(loop.train_step)
 
 
 @pytest.mark.parametrize("command", [*COMMANDS, "collect user", "collect replies"])

@@ -42,6 +42,8 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
     extra: dict[int, str] = {}
     if path.exists():
         pieces = read_pieces(path)
+        if "piece_count" not in config:  # transformers lists the tokens that it adds elsewhere
+            extra = _added_elsewhere(folder)
     elif (path := folder / "tokenizer.json").exists():
         pieces, normalizer, extra = _read_tokenizer_json(path)
     else:
@@ -64,11 +66,14 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
     return pieces, settings
 
 
-def write_folder(folder: Path, pieces: Sequence[str], settings: dict[str, bool]) -> None:
+def write_folder(
+    folder: Path, pieces: Sequence[str], settings: dict[str, bool], max_length: int | None
+) -> None:
     """Write vocab.txt and tokenizer_config.json."""
     config = {
         "tokenizer_class": "BertTokenizer",
         **{config_key: settings[name] for name, config_key, _ in _SETTINGS},
+        **({"model_max_length": max_length} if max_length else {}),
         "piece_count": len(pieces),  # ours alone: it shows when vocab.txt has been cut off
         "added_tokens_decoder": {
             row: {"content": piece, "special": True, "normalized": False}
@@ -110,6 +115,13 @@ def _added_tokens(config: dict[str, Any], path: Path) -> dict[int, str]:
         raise VocabularyError(
             f"{path} is corrupt: added_tokens_decoder is damaged; {REMEDY}"
         ) from None
+
+
+def _added_elsewhere(folder: Path) -> dict[int, str]:
+    if (folder / "tokenizer.json").exists():
+        return _read_tokenizer_json(folder / "tokenizer.json")[2]
+    added = _read_json(folder / "added_tokens.json")
+    return {row: token for token, row in added.items() if isinstance(row, int)}
 
 
 def _append_added_tokens(pieces: list[str], tokens: dict[int, str], folder: Path) -> None:

@@ -79,9 +79,9 @@ class WordPieceTokenizer:
         pieces = files.read_pieces(Path(path))
         return cls(pieces, vocabulary.is_lowercase(pieces))
 
-    def save_pretrained(self, folder: str | Path) -> None:
+    def save_pretrained(self, folder: str | Path, max_length: int | None = None) -> None:
         """Write the files that `from_pretrained` and transformers' AutoTokenizer read."""
-        files.write_folder(Path(folder), self.pieces, self.settings)
+        files.write_folder(Path(folder), self.pieces, self.settings, max_length)
 
     @property
     def settings(self) -> dict[str, bool]:

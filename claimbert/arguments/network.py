@@ -12,9 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from bert import BertConfig, BertModel
-from bert.packed import encode, pack, send
+from bert.packed import batches_by_length, pack, to_device
 from claimbert.arguments.comments import Comment, Reading, batch_pairs
-from claimbert.models.batching import batches_by_length
 from claimbert.models.text import InputMaker, window_starts
 
 PAIR_WIDTH = 256
@@ -91,7 +90,7 @@ class GraphNetwork(nn.Module):
         lengths = [len(window.ids) for window in windows]
         vectors: dict[int, Tensor] = {}
         for batch in batches_by_length(lengths, device):
-            hidden = encode(self.bert, pack([windows[index] for index in batch], device))
+            hidden = self.bert(pack([windows[index] for index in batch], device)).last_hidden_state
             vectors.update(zip(batch, hidden.split([lengths[i] for i in batch]), strict=True))
         return torch.cat([vectors[index][part] for index, part in enumerate(kept)]).float()
 
@@ -107,9 +106,9 @@ class GraphNetwork(nn.Module):
         starts, sizes = _columns([(each.start, len(each)) for each in ranges], tokens.device)
         sums = tokens.new_zeros(len(ranges), tokens.size(1))
         sums = sums.index_add(0, owners, tokens.index_select(0, places))
-        pairs = send(batch_pairs(comments), tokens.device)
+        pairs = to_device(batch_pairs(comments), tokens.device)
         return self.graph(sums / sizes[:, None], tokens.index_select(0, starts), pairs)
 
 
 def _columns(pairs: Sequence[tuple[int, int]], device: torch.device) -> tuple[Tensor, ...]:
-    return send(np.array(pairs, np.int64).reshape(-1, 2), device).unbind(1)
+    return to_device(np.array(pairs, np.int64).reshape(-1, 2), device).unbind(1)

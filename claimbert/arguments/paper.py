@@ -5,7 +5,6 @@ and links j to i where i's conclusion vector points the same way as j's premise 
 takes the spans as given, so on raw text each sentence stands for a proposition.
 """
 
-import dataclasses
 from collections.abc import Sequence
 
 import torch
@@ -14,9 +13,9 @@ from torch import Tensor, nn
 from bert import BertConfig
 from bert.heads import BertClassifier
 from bert.model import EncoderLayer, initialise
-from bert.packed import Tokens, send
+from bert.packed import Tokens, pack, to_device
 from claimbert.arguments.comments import Comment, Reading, candidate_pairs
-from claimbert.models.text import InputMaker
+from claimbert.models.text import InputMaker, chunks
 
 LAYERS_AVERAGED = 4
 WIDTH = 100
@@ -27,8 +26,7 @@ AT_ONCE = 512  # propositions that attend to each other, as the cost is their nu
 class Linker(nn.Module):
     def __init__(self, config: BertConfig) -> None:
         super().__init__()
-        rates = {"hidden_dropout_prob": DROPOUT, "attention_probs_dropout_prob": DROPOUT}
-        self.context = EncoderLayer(dataclasses.replace(config, **rates))  # type: ignore[arg-type]
+        self.context = EncoderLayer(config.with_dropout(DROPOUT))
         self.conclusion = nn.Linear(config.hidden_size, WIDTH, bias=False)
         self.premise = nn.Linear(config.hidden_size, WIDTH, bias=False)
         initialise(self, config)
@@ -39,7 +37,7 @@ class Linker(nn.Module):
         hidden = torch.cat([self.context(b, b.new_ones(b.shape[:2]).bool())[0][0] for b in blocks])
         conclusions = nn.functional.normalize(self.conclusion(hidden).float())
         premises = nn.functional.normalize(self.premise(hidden).float())
-        sources, targets = send(candidate_pairs(len(hidden)), hidden.device).unbind(1)
+        sources, targets = to_device(candidate_pairs(len(hidden)), hidden.device).unbind(1)
         return (premises.index_select(0, sources) * conclusions.index_select(0, targets)).sum(1)
 
 
@@ -53,11 +51,10 @@ class PaperNetwork(nn.Module):
         """Each proposition's type logits, and the weighted mean of its last [CLS] vectors."""
         inputs, device = proposition_inputs(comment, self.maker), self.classifier.weight.device
         logits, vectors = [], []
-        for start in range(0, len(inputs), 16):
-            rows = [torch.tensor(tokens.ids) for tokens in inputs[start : start + 16]]
-            ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1).to(device)
-            out = self.bert(ids.clamp(min=0), ids >= 0, output_hidden_states=True)
-            layers = torch.stack([h[:, 0] for h in out.hidden_states[1:][-LAYERS_AVERAGED:]], dim=2)
+        for some in chunks(inputs, 16):
+            out = self.bert(batch := pack(some, device), output_hidden_states=True)
+            last = out.hidden_states[1:][-LAYERS_AVERAGED:]
+            layers = torch.stack([hidden[batch.starts] for hidden in last], dim=2)
             weights = torch.arange(1, layers.size(2) + 1, device=device)  # later layers count more
             vectors.append((layers * weights / weights.sum()).sum(2))
             logits.append(self.classifier(out.pooler_output))

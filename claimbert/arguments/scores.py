@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from claimbert.evaluation import metrics
 from data.graphs import ArgumentGraph
 
 Graphs = Sequence[ArgumentGraph]
@@ -41,7 +40,7 @@ def overlap(gold: Graphs, predicted: Graphs, items: Items) -> NDArray[np.int64]:
 def f1(counts: NDArray[np.int64]) -> Any:
     """F1, pooled over the comments."""
     right, true, found = np.moveaxis(counts.sum(-2), -1, 0)
-    return metrics.ratio(2 * right, true + found).tolist()
+    return (2 * right / np.maximum(true + found, 1)).tolist()
 
 
 def link_scores(gold: Graphs, predicted: Graphs) -> dict[str, float]:
@@ -51,9 +50,3 @@ def link_scores(gold: Graphs, predicted: Graphs) -> dict[str, float]:
     smooth = np.convolve(np.pad(curve, 4, "edge"), np.hanning(9), "valid")
     best = int(np.argmax(smooth - 1e-6 * np.abs(THRESHOLDS - 0.5)))  # ties go to the middle
     return {"link_f1": curve[best], "threshold": float(THRESHOLDS[best])}
-
-
-def type_summary(gold: Graphs, predicted: Graphs, types: Sequence[str]) -> dict[str, Any]:
-    true, found = ([p.type for g in graphs for p in g.propositions] for graphs in (gold, predicted))
-    labels = [*types, *sorted(set(true) - set(types))]
-    return metrics.summarise([*map(labels.index, true)], [*map(labels.index, found)], labels)

@@ -154,7 +154,7 @@ def _collector(args: argparse.Namespace) -> Iterator[Collector]:
         if args.out:
             if args.out.suffix.lower() not in (".jsonl", ".ndjson"):
                 raise InputError(f"{args.out}: pages are saved as JSON Lines; end it in .jsonl")
-            check_output(args.out, [args.ids] if getattr(args, "ids", None) else [])
+            check_output(args.out, [args.ids] if getattr(args, "ids", None) else [], "collect")
             pages = stack.enter_context(open_page_file(args.out, job))
         before = len(pages.posts)
         limit = args.limit or before + len(args.posts)

@@ -13,7 +13,7 @@ import json
 from pathlib import Path
 
 from claimbert.commands.reading import add_reading_arguments, columns_from
-from claimbert.commands.running import add_model_arguments
+from claimbert.commands.running import add_model_arguments, chosen_model
 from claimbert.output.files import check_output
 from claimbert.output.terminal import printable
 from data.errors import InputError
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--data",
         nargs="+",
         metavar="PATH",
-        help="files, folders or zips (default: the starter set)",
+        help="files, folders, zips or corpora's names (default: the starter set)",
     )
     add("--split", metavar="NAME", help="train, val (or dev), test (or dev_test), or all")
     add("--topic", help="the topic of every row, for a model that was trained with topics")
@@ -33,26 +33,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--binary", action="store_true", help="merge the classes into claim and no_claim")
     add("--json", action="store_true", help="print the scores as one JSON object")
     add("--report", type=Path, metavar="FILE.html", help="also write a page with charts")
-    add_model_arguments(parser, "runs/claim")
+    add_model_arguments(parser, "claim")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    args.model = chosen_model(args, "claim")
     if args.report:
         if args.report.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{args.report}: the report is a page, so its name ends in .html")
         check_output(args.report, args.data or ())
 
-    from claimbert.evaluation.evaluating import Question, evaluate
     from claimbert.evaluation.report import tables, write_report
-    from claimbert.models.devices import reuse_freed_memory
+    from claimbert.evaluation.scoring import EvaluationSettings, evaluate
 
-    reuse_freed_memory()
-    question = Question(
+    settings = EvaluationSettings(
         *(args.model, args.data or [], columns_from(args), args.split, args.topic),
         *(args.only_topic, args.binary, args.device, args.precision),
     )
-    evaluation = evaluate(question)
+    evaluation = evaluate(settings)
     if args.report:
         write_report(evaluation, args.report)
     if args.json:

@@ -48,6 +48,7 @@ def run(args: argparse.Namespace) -> None:
         check_output(args.attention)
 
     from claimbert.inspecting import Inspection
+    from claimbert.models.classifier import glossed
 
     inspection = Inspection(args.text, args.model)
     encoding = inspection.encoding
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
         )
     if explained := inspection.explain(args.topic):
         label, probability, effects = explained
-        print(f"prediction: {printable(label)} ({probability:.3f})")
+        print(f"prediction: {printable(glossed(label))} ({probability:.3f})")
         print("how much each word adds to that probability (found by leaving it out):")
         for word, effect in effects[:10]:
             print(f"  {effect:+.3f}  {printable(word)}")

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     # A test set that a model had picked would no longer be a fair measure.
     order = parser.add_mutually_exclusive_group().add_argument
     order("--sample", type=_positive, metavar="N", help="label N random posts, marked as test")
-    order("--model", type=Path, metavar="FOLDER", help="show its least certain posts first")
+    order("--model", metavar="FOLDER", help="show its least certain posts first")
     add("--pool", type=_positive, default=1000, metavar="N", help="most posts for --model to score")
     add("--topic", help="the topic of posts that have none, for a model that needs one")
     add("--revisit", action="store_true", help="show skipped posts again")
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("label needs a terminal; run it without a pipe or a redirection")
     check_format(args.out)
-    check_output(args.out, args.files, labelling=True)
+    check_output(args.out, args.files, writer="label")
     lock = labelling_lock(args.out)
     with locked(lock, f"{args.out} is being labelled in another window; quit that one first"):
         answers = Answers(args.out)
@@ -82,7 +82,7 @@ def _pick(args: argparse.Namespace, answers: Answers, split: str) -> list[Record
         if args.sample:
             return picking.random_sample(posts, args.sample - len(answers.tests), args.seed)
         if args.model:
-            from claimbert import ClaimDetector
+            from claimbert.models.detector import ClaimDetector
 
             return picking.least_certain(
                 posts, ClaimDetector.load(args.model), args.pool, args.seed

@@ -12,8 +12,13 @@ import logging
 from pathlib import Path
 
 from claimbert.commands.reading import add_reading_arguments
-from claimbert.commands.running import add_input_arguments, add_model_arguments, input_records
-from claimbert.inference.checks import check_threshold
+from claimbert.commands.running import (
+    add_input_arguments,
+    add_model_arguments,
+    chosen_model,
+    input_records,
+)
+from claimbert.models.checks import check_threshold
 from claimbert.output.files import check_output
 from claimbert.pages import check_graph_format, write_graphs
 
@@ -30,11 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".html, .json, .jsonl or .dot (default: print JSON)",
     )
     add("--threshold", type=float, metavar="P", help="keep links from this probability upwards")
-    add_model_arguments(parser, "runs/graph")
+    add_model_arguments(parser, "graph")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    args.model = chosen_model(args, "graph")
     check_graph_format(args.out)
     if args.out:
         check_output(args.out, [*args.files, args.model])
@@ -42,11 +48,9 @@ def run(args: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
-    from claimbert.inference.miner import ArgumentMiner, check_size
-    from claimbert.models.batching import chunks
-    from claimbert.models.devices import reuse_freed_memory
+    from claimbert.models.miner import ArgumentMiner, check_size
+    from claimbert.models.text import chunks
 
-    reuse_freed_memory()
     for record in records:
         check_size(record.text, record.where)
     miner = ArgumentMiner.load(args.model, device=args.device, precision=args.precision)

@@ -14,9 +14,14 @@ import os
 from pathlib import Path
 
 from claimbert.commands.reading import add_reading_arguments
-from claimbert.commands.running import add_input_arguments, add_model_arguments, input_records
+from claimbert.commands.running import (
+    add_input_arguments,
+    add_model_arguments,
+    chosen_model,
+    input_records,
+)
 from claimbert.output.files import check_output
-from claimbert.output.tables import check_format
+from claimbert.output.tables import check_format, fitting_a_sheet
 from data.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -32,11 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--threshold", type=float, metavar="P", help="say claim from this probability upwards")
     add("--only-claims", action="store_true", help="leave out the other rows")
     add("--top", type=int, metavar="N", help="only the N likeliest claims, likeliest first")
-    add_model_arguments(parser, "runs/claim")
+    add_model_arguments(parser, "claim")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    args.model = chosen_model(args, "claim")
     records = input_records(args)
     if args.top is not None and args.top < 1:
         raise InputError(f"--top must be at least 1, not {args.top}")
@@ -56,11 +62,12 @@ def run(args: argparse.Namespace) -> None:
         check_format(out)
         for path in (out, out.with_name(f"{out.name}.partial")):
             check_output(path, [*args.files, args.model])
+        if out.suffix.lower() == ".xlsx" and not (args.sentences or args.top or args.only_claims):
+            records = list(records)  # so that a cell too long for it is refused before any scoring
+            list(fitting_a_sheet(record.fields for record in records))
 
-    from claimbert.inference.predicting import Job, predict_rows
-    from claimbert.models.devices import reuse_freed_memory
+    from claimbert.predicting.rows import Job, predict_rows
 
-    reuse_freed_memory()
     job = Job(args.model, args.device, args.precision, args.topic, args.threshold, args.sentences)
     mine = itertools.islice(enumerate(records, start=1), rank, None, size)
     predict_rows(job, mine, out, only_claims=args.only_claims, top=args.top, resume=args.resume)

@@ -52,20 +52,6 @@ def columns_from(args: argparse.Namespace) -> Columns:
     )
 
 
-def flags_for(columns: Columns) -> list[str]:
-    """The flags that `columns_from` would turn into `columns`."""
-    values = {f"--{role}-column": getattr(columns, role) for role in _ROLES}
-    values |= {f"--{name}": getattr(columns, name) for name in ("encoding", "delimiter", "sheet")}
-    switches = {
-        "--no-header": not columns.header,
-        "--whole-files": columns.whole_files,
-        "--quoting": columns.quoted,
-        "--no-quoting": columns.quoted is False,
-    }
-    named = [part for flag, value in values.items() if value for part in (flag, value)]
-    return named + [flag for flag, is_on in switches.items() if is_on]
-
-
 def _delimiter(value: str) -> str:
     value = "\t" if value in ("tab", "\\t") else value
     if len(value) != 1 or value in '"\r\n':

@@ -1,17 +1,22 @@
 """The flags of every command that runs a trained model."""
 
 import argparse
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
+from claimbert import ready
 from claimbert.commands.reading import columns_from
 from data import Record, read_records
+from data.cleaning import is_foreign
 from data.errors import InputError
 
+log = logging.getLogger(__name__)
 
-def add_model_arguments(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument(
-        "--model", default=default, metavar="FOLDER", help=f"a trained model (default: {default})"
-    )
+
+def add_model_arguments(parser: argparse.ArgumentParser, stage: str) -> None:
+    default = f"runs/{stage} if it exists, or else {ready.NAMES[stage]}"
+    parser.add_argument("--model", metavar="FOLDER", help=f"a trained model (default: {default})")
     parser.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
     parser.add_argument(
         "--precision",
@@ -19,6 +24,14 @@ def add_model_arguments(parser: argparse.ArgumentParser, default: str) -> None:
         choices=("auto", "fp32", "bf16", "fp16", "int8"),
         help="auto is 16 bits where the hardware has them; int8 is the fastest on an x86 CPU",
     )
+
+
+def chosen_model(args: argparse.Namespace, stage: str) -> str:
+    if args.model or Path("runs", stage).exists():
+        return args.model or f"runs/{stage}"
+    name = ready.NAMES[stage]
+    log.info("no --model and no runs/%s, so using %s, which ships with claimbert", stage, name)
+    return name
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,4 +46,14 @@ def input_records(args: argparse.Namespace) -> Iterable[Record]:
         raise InputError("give either a FILE (or - for standard input) or --text TEXT")
     if args.text:
         return [Record(text, {"text": text}, "--text", 1) for text in args.text]
-    return read_records(args.files, columns_from(args))
+    return warning_of_other_languages(read_records(args.files, columns_from(args)))
+
+
+def warning_of_other_languages(records: Iterable[Record]) -> Iterator[Record]:
+    others = 0
+    for record in records:
+        others += is_foreign(record.lang)
+        yield record
+    if others:
+        message = "%s posts are marked as not in English, the only language that the models read"
+        log.warning(message, f"{others:,}")

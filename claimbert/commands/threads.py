@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from claimbert.commands.reading import add_reading_arguments, columns_from
-from claimbert.commands.running import add_model_arguments
+from claimbert.commands.running import add_model_arguments, chosen_model, warning_of_other_languages
 from claimbert.output.files import check_output
 from claimbert.pages import check_thread_format, write_threads
 from data import read_records
@@ -29,30 +29,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help=".html or .json (default: print JSON)")
     add("--claim-model", metavar="FOLDER", help="also give each post a claim probability")
     add("--topic", help="the topic, for a claim model that was trained with topics")
-    add_model_arguments(parser, "runs/stance")
+    add_model_arguments(parser, "stance")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    args.model = chosen_model(args, "stance")
     check_thread_format(args.out)
     if args.out:
         check_output(args.out, [*args.files, args.model, *filter(None, [args.claim_model])])
 
     from tqdm import tqdm
 
-    from claimbert.inference.classifier import Classifier, claim_probability
-    from claimbert.inference.detector import ClaimDetector, topic_for
-    from claimbert.models.batching import CHUNK, chunks
-    from claimbert.models.devices import reuse_freed_memory
-    from claimbert.models.folder import find_model
+    from claimbert.models.classifier import Classifier, claim_probability
+    from claimbert.models.detector import ClaimDetector, topic_for
+    from claimbert.models.loader import TrainedModel
     from claimbert.models.stance import posts_in_context, stance_windows
+    from claimbert.models.text import CHUNK, chunks
 
-    reuse_freed_memory()
-    model = Classifier(*find_model(args.model, "stance"), args.device, args.precision)
+    model = Classifier(TrainedModel(args.model, "stance"), args.device, args.precision)
     detector = args.claim_model and ClaimDetector.load(
         args.claim_model, device=args.device, precision=args.precision
     )
-    conversations = build_conversations(read_records(args.files, columns_from(args)))
+    records = warning_of_other_languages(read_records(args.files, columns_from(args)))
+    conversations = build_conversations(records)
     posts = [post for each in conversations for post in posts_in_context(each)]
     if len(posts) == len(conversations) > 1:
         log.warning("no post replies to another; see --id-column and --parent-column")

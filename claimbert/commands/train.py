@@ -2,8 +2,8 @@
 
 stages:
   vocab    learn a WordPiece vocabulary from text
-  mlm      pre-train by guessing masked words
-  nsp      pre-train by telling whether one sentence follows another
+  mlm      pre-train by masked language modelling
+  nsp      pre-train by next sentence prediction
   claim    learn to find claims, from labelled rows
   graph    learn argument graphs, from marked-up comments
   stance   learn whether replies support, deny, query or comment
@@ -11,6 +11,7 @@ stages:
 examples:
   claimbert train --stage claim --init small
   claimbert train --stage claim --data labelled.csv --out runs/mine
+  claimbert train --stage claim --data checkthat claimbuster labelled.csv --init small --lora 8
   claimbert train --stage mlm --data posts.txt
   claimbert train --stage claim --init runs/mlm --data labelled.csv
   claimbert train --stage claim --resume
@@ -21,6 +22,7 @@ import dataclasses
 from typing import Any
 
 from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.stages import train
 from claimbert.training.settings import CHOICES, Settings, flag
 from data import Columns
 from data.errors import InputError
@@ -30,6 +32,7 @@ _ONLY_FOR = {
     **dict.fromkeys(("binary", "meaning", "hold_out_topic"), ("claim",)),
     **dict.fromkeys(("vocab_size", "add_pieces", "score"), ("vocab",)),
     "balance": ("claim", "stance"),
+    "lora": ("claim", "stance", "graph"),
     "whole_words": ("mlm", "nsp"),
     "nsp_alone": ("nsp",),
 }
@@ -40,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         if name in CHOICES:
             options["choices"] = CHOICES[name]
         elif options.get("type") in (int, float):
-            options["metavar"] = "N" if options["type"] is int else "X"
+            options.setdefault("metavar", "N" if options["type"] is int else "X")
         elif not options:
             options["action"] = "store_true"
         # A flag that isn't given stays None, and the recipe decides.
@@ -50,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         parser,
         "data",
-        "files, folders or zips (default: the starter set)",
+        "files, folders, zips or corpora's names (default: the starter set)",
         nargs="+",
         metavar="PATH",
     )
@@ -58,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         parser,
         "init",
-        "the model to start from: base (the default), small, tiny, a hub name, a folder, or "
+        "the model to start from: base (the default), small, tiny, ready, a hub name, a folder, or "
         "random:tiny, random:small, random:base or random:large",
         metavar="NAME_OR_FOLDER",
     )
@@ -73,6 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(group, "max_steps", "train for so many batches (with --epochs: at most so many)", type=int)
     add(group, "batch_size", "examples in a step, over all processes", type=int)
     add(group, "lr", "the peak learning rate", type=float)
+    add(group, "lora", "train adapters of this rank, not every weight", type=int, metavar="RANK")
     add(group, "dropout", "the encoder's dropout rate", type=float)
     add(group, "max_length", "tokens in one input", type=int)
     add(group, "seed", "the seed of all randomness (default: 0)", type=int)
@@ -95,22 +99,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("hardware")
     add(group, "device", "auto, cpu, cuda, cuda:N or mps", metavar="D")
     add(group, "precision", "auto is 16 bits where the hardware has them")
-    add(group, "accumulate", "split each batch into so many parts, to save memory", type=int)
+    add(group, "accumulate", "gradient accumulation: parts in a batch, to save memory", type=int)
     add(group, "checkpoint_minutes", "time between checkpoints (default: 5)", type=float)
     add_reading_arguments(parser)
 
 
-def run(args: argparse.Namespace) -> None:
-    names = {field.name for field in dataclasses.fields(Settings)}
+def chosen_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The settings that the flags give. The recipe decides the rest."""
+    names = {"resume", "overwrite", *Settings(args.stage, out="").flat()}
     given = {k: value for k, value in vars(args).items() if k in names and value is not None}
     for name in given.keys() & _ONLY_FOR.keys():
         if args.stage not in _ONLY_FOR[name]:
             raise InputError(f"{flag(name)} is for --stage {' or '.join(_ONLY_FOR[name])}")
     if (columns := columns_from(args)) != Columns():
         given["columns"] = dataclasses.asdict(columns)
+    return given
 
-    from claimbert.models.devices import reuse_freed_memory
-    from claimbert.training.launch import train
 
-    reuse_freed_memory()
-    train(given)
+def run(args: argparse.Namespace) -> None:
+    train(chosen_settings(args))

@@ -1,5 +1,6 @@
 """Score a graph model: with the true spans given, and from raw text."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +13,10 @@ from claimbert.arguments.scores import (
     overlap,
     span_set,
     spans,
-    type_summary,
     typed_span_set,
 )
 from claimbert.evaluation import metrics
-from claimbert.inference.miner import ArgumentMiner
+from claimbert.models.miner import ArgumentMiner
 from data.errors import InputError
 from data.graphs import Link
 from tokenizer import split_sentences
@@ -62,3 +62,9 @@ def score_graphs(miner: ArgumentMiner, gold: Graphs) -> dict[str, Any]:
     if 0 < len(common) < len(types["labels"]):
         scores["type_macro_f1_without_reference"] = float(np.mean(common))
     return scores
+
+
+def type_summary(gold: Graphs, predicted: Graphs, types: Sequence[str]) -> dict[str, Any]:
+    true, found = ([p.type for g in graphs for p in g.propositions] for graphs in (gold, predicted))
+    labels = [*types, *sorted(set(true) - set(types))]
+    return metrics.summarise([*map(labels.index, true)], [*map(labels.index, found)], labels)

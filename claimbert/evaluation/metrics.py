@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from claimbert.models.classifier import softmax
+
 RESAMPLES = 2000
 Floats = NDArray[np.float64]
 
@@ -81,11 +83,6 @@ def summarise(gold: ArrayLike, predicted: ArrayLike, labels: Sequence[str]) -> d
     }
 
 
-def softmax(logits: NDArray[Any]) -> Floats:
-    powers = np.exp(logits.astype(np.float64) - logits.max(-1, keepdims=True))
-    return powers / powers.sum(-1, keepdims=True)
-
-
 def reliability(probabilities: Floats, gold: ArrayLike, bins: int = 10) -> tuple[Any, ...]:
     """For each band of confidence that has rows: their count, mean confidence and accuracy."""
     confidence, right = probabilities.max(1), probabilities.argmax(1) == gold
@@ -107,6 +104,8 @@ def best_temperature(logits: NDArray[Any], gold: ArrayLike) -> float:
 
     The range is bounded, because a few rows that are all right would call for endless confidence.
     """
-    candidates, true = np.geomspace(0.5, 8, 121), (np.arange(len(logits)), np.asarray(gold))
-    likelihoods = [np.log(softmax(logits / t)[true] + 1e-12).sum() for t in candidates]
+    allowed = np.asarray(gold)  # each row's class, or a mask of the classes that its label allows
+    allowed = allowed if allowed.ndim == 2 else np.eye(logits.shape[1])[allowed]
+    candidates = np.geomspace(0.5, 8, 121)
+    likelihoods = [np.log((softmax(logits / t) * allowed).sum(1) + 1e-12).sum() for t in candidates]
     return float(candidates[np.argmax(likelihoods)])

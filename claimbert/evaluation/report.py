@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from claimbert.evaluation import metrics
-from claimbert.evaluation.evaluating import Evaluation
+from claimbert.evaluation.scoring import Evaluation
+from claimbert.models.classifier import glossed
 from claimbert.output.files import write_text
 from claimbert.pages.charts import line_chart
 
@@ -31,7 +32,7 @@ def _class_tables(scores: Mapping[str, Any], unit: str) -> dict[str, Table]:
         overall.append(["calibration error", f"{scores['calibration_error']:.3f}", "", ""])
     per_class = [
         [
-            label,
+            glossed(label),
             *(f"{each[key]:.3f}" for key in ("precision", "recall", "f1")),
             str(each["support"]),
         ]
@@ -80,13 +81,13 @@ def _range(scores: Mapping[str, Any], key: str) -> str:
 
 
 def write_report(evaluation: Evaluation, path: Path) -> None:
-    question, about = evaluation.question, evaluation.about
-    (split, *others), data = evaluation.splits, ", ".join(question.data) or "the starter set"
+    settings, info = evaluation.settings, evaluation.info
+    (split, *others), data = evaluation.splits, ", ".join(settings.data) or "the starter set"
     part = f"the {split} split" if split and not others else "all"
-    notes = [f"{question.model} on {part} of {data}."]
-    if about.claim_meaning:
-        notes.append(f"What the model means by a claim: {about.claim_meaning.rstrip('.')}.")
-    if about.starter_only or not question.data:
+    notes = [f"{settings.model} on {part} of {data}."]
+    if info.claim_meaning:
+        notes.append(f"What the model means by a claim: {info.claim_meaning.rstrip('.')}.")
+    if info.starter_only or not settings.data:
         notes.append("The starter set is model-written and model-labelled, and is no real test.")
     sections = [_section(title, _table(rows)) for title, rows in tables(evaluation.scores).items()]
     if evaluation.probabilities is not None:

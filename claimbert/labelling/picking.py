@@ -16,7 +16,7 @@ from data.duplicates import fingerprint
 from data.errors import InputError
 
 if TYPE_CHECKING:
-    from claimbert.inference.detector import ClaimDetector
+    from claimbert.models.detector import ClaimDetector
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def least_certain(
         while batch := pool[len(margins) : len(margins) + _BATCH_SIZE]:
             topics = [record.topic or "" for record in batch] if detector.uses_topics else None
             predictions = detector.predict([record.text for record in batch], topics=topics)
-            margins += [_margin(prediction.probabilities.values()) for prediction in predictions]
+            margins += [_margin(each.probabilities, detector.labels) for each in predictions]
             bar.update(len(batch))
             if time.monotonic() >= deadline:
                 break
@@ -77,7 +77,7 @@ def least_certain(
     return [pool[at] for at in sorted(range(len(margins)), key=margins.__getitem__)]
 
 
-def _margin(probabilities: Iterable[float]) -> float:
+def _margin(probabilities: dict[str, float], labels: Iterable[str]) -> float:
     """How far the likeliest class leads the next."""
-    top = heapq.nlargest(2, probabilities)
+    top = heapq.nlargest(2, (probabilities[label] for label in labels if probabilities))
     return top[0] - top[1] if len(top) == 2 else math.inf

@@ -1,1 +1,1 @@
-"""What training and predicting share: a model's folder, how it reads text, and where it runs."""
+"""Models as they are stored and used: reading text, the folder and its loader, and the API."""

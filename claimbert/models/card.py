@@ -1,7 +1,9 @@
 """The model card: a short README.md in each model folder."""
 
-from claimbert.models.folder import About
+from claimbert.models.classifier import NOTHING_FOUND, glossed
+from claimbert.models.folder import ModelInfo
 from claimbert.output.terminal import printable
+from data.corpora import CORPORA
 
 _PURPOSES = {
     "vocab": "A WordPiece vocabulary. Give it to another stage as `--vocab`.",
@@ -11,35 +13,43 @@ _PURPOSES = {
     "graph": "Finds propositions, and the links between them, in comments (`claimbert mine`).",
     "stance": "Finds the stance of replies (`claimbert threads`). A stance is no verdict on truth.",
 }
+_LIMITS = (
+    "Validation figures run high, as they guided the training; score test data with "
+    "`claimbert evaluate`. The model reads English only, and is less accurate on text unlike "
+    "its data. Use it to study what is said, and not to single out the people who say it. "
+    "The terms of its data and its starting model still apply."
+)
 
 
-def model_card(about: About) -> str:
-    training, settings = about.training, about.training["settings"]
+def model_card(info: ModelInfo) -> str:
+    training, settings, purpose = info.training, info.training["settings"], _PURPOSES[info.stage]
+    finds_claims = info.stage == "claim" and not set(NOTHING_FOUND).isdisjoint(info.labels)
+    if info.stage == "claim" and not finds_claims:
+        purpose = "Gives each post one of the labels below (`claimbert predict`)."
     starter = "the starter set, which is model-written and model-labelled"
-    figures = training.get("validation", {})
+    figures, lora = training.get("validation", {}), settings.get("lora")
     facts = {
-        "Started from": settings["init"] if about.stage != "vocab" else None,
+        "Started from": settings["init"] if info.stage != "vocab" else None,
         "Data": ", ".join(settings["data"]) or starter,
         "Examples": ", ".join(f"{n:,} {split}" for split, n in training.get("sizes", {}).items()),
         "Recipe": f"{settings['recipe']}, seed {settings['seed']}",
-        "Labels": ", ".join(about.labels + about.link_labels),
-        "A claim is": about.claim_meaning,
-        "Input": "a topic and a text" if about.uses_topics else None,
+        "LoRA": lora and f"rank {lora}",
+        "Labels": ", ".join(map(glossed, info.labels + info.link_labels)),
+        "A claim is": info.claim_meaning if finds_claims else None,
+        "Input": "a topic and a text" if info.uses_topics else None,
         "Validation": ", ".join(f"{name} {value:.3f}" for name, value in figures.items()),
     }
+    for name in sorted(CORPORA.keys() & {*info.corpora, *settings["data"]}):
+        corpus = CORPORA[name]
+        facts[f"Corpus {name}"] = f"{corpus.summary} ({corpus.credit}; terms: {corpus.terms})"
     lines = [f"- {name}: {_as_text(value)}" for name, value in facts.items() if value]
-    limits = (
-        "Validation figures run high, as they guided the training; score test data with "
-        "`claimbert evaluate`. The model reads English only, and is less accurate on text unlike "
-        "its data. Use it to study what is said, and not to single out the people who say it. "
-        "The terms of its data and its starting model still apply."
-    )
-    parts = [
-        f"# claimbert {about.stage} model",
-        _PURPOSES.get(about.stage, ""),
-        "\n".join(lines),
-        limits,
-    ]
+    parts = [f"# claimbert {info.stage} model", purpose, "\n".join(lines), _LIMITS]
+    if not info.base:
+        parts.append(
+            "In transformers, normalise each text first, or the results will differ: "
+            f"`tokenizer.normalize_tweet(text, hashtag_words={info.text.hashtag_words})`, "
+            "from claimbert."
+        )
     return "\n\n".join(parts) + "\n"
 
 

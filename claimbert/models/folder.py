@@ -4,24 +4,28 @@ import contextlib
 import dataclasses
 import json
 import os
+import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bert import BertConfig
-from bert.hub import find_checkpoint
 from claimbert.models.text import TextRules
 from data.errors import InputError
 
-FORMAT_VERSION = 1
-ABOUT = "claimbert.json"
+FORMAT_VERSION = 2
+INFO = "claimbert.json"
+MODEL_FILES = {
+    *("config.json", "model.safetensors", "pytorch_model.bin", "adapter.safetensors"),
+    *("vocab.txt", "tokenizer_config.json"),
+}
 _UNFINISHED, _FINISHED = ".writing", ".written"
-MODEL_FILES = {"config.json", "model.safetensors", "pytorch_model.bin", "vocab.txt", ABOUT}
+_BLOCK = 1 << 22  # bytes
 
 
 @dataclass(frozen=True)
-class About:
+class ModelInfo:
     """What `claimbert.json` holds."""
 
     stage: str
@@ -31,17 +35,30 @@ class About:
     thresholds: dict[str, float] = field(default_factory=dict)
     claim_meaning: str | None = None
     uses_topics: bool = False
+    graded: bool = False  # its labels are `data.mixing.GRADES`, of which the last two are claims
     starter_only: bool = False  # its labels all came from the model-written starter set
+    corpora: list[str] = field(default_factory=list)  # the public ones that it was trained on
     training: dict[str, Any] = field(default_factory=dict)
+    base: dict[str, str] | None = None  # for an adapter: the hub name and revision that it adapts
+    checksums: dict[str, str] = field(default_factory=dict)  # of its `MODEL_FILES`
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The reading options that it was trained with."""
+        return {
+            k: v for k, v in self.training["settings"].get("columns", {}).items() if v is not None
+        }
 
     def write(self, folder: Path) -> None:
-        write_json(folder / ABOUT, {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)})
+        """Write it beside the model's other files, with their checksums."""
+        stored = {**dataclasses.asdict(self), "checksums": checksums(folder)}
+        write_json(folder / INFO, {"format_version": FORMAT_VERSION, **stored})
 
     @classmethod
-    def read(cls, folder: Path) -> "About | None":
+    def read(cls, folder: Path) -> "ModelInfo | None":
         """None for a folder that claimbert did not write, such as Google's."""
         finish_publishing(folder)
-        path = folder / ABOUT
+        path = folder / INFO
         if not path.exists():
             return None
         stored = read_json(path)
@@ -51,20 +68,37 @@ class About:
                 f"{path} has format version {version}, and this claimbert reads up to version "
                 f"{FORMAT_VERSION}; upgrade claimbert"
             )
-        try:
-            about = cls(**{**stored, "text": TextRules(**stored["text"])})
-            names = [about.stage, *about.labels, *about.link_labels]
-            sound = version == FORMAT_VERSION and about.text.max_length >= 8
-            sound &= {"settings", "data_hash"} <= about.training.keys()
-            sound &= {"data", "recipe"} <= about.training["settings"].keys()
-            sound &= about.stage != "graph" or "link" in about.thresholds
-            sound &= all(isinstance(name, str) for name in names)
-            sound &= all(0 <= value <= 1 for value in about.thresholds.values())
+        try:  # format version 1 knew only the first normaliser
+            info = cls(**{**stored, "text": TextRules(**{"version": 1, **stored["text"]})})
+            names = [info.stage, *info.labels, *info.link_labels, *info.checksums.values()]
+            valid = version in (1, FORMAT_VERSION) and info.text.max_length >= 8
+            valid &= {"settings", "data_hash"} <= info.training.keys()
+            valid &= {"data", "recipe"} <= info.training["settings"].keys()
+            valid &= info.stage != "graph" or "link" in info.thresholds
+            valid &= all(isinstance(name, str) for name in names)
+            valid &= all(0 <= value <= 1 for value in info.thresholds.values())
         except (TypeError, KeyError, AttributeError) as error:
             raise InputError(f"{path} is damaged ({error}); restore it or train again") from None
-        if not sound:
+        if not valid:
             raise InputError(f"{path} is damaged (a value is wrong); restore it or train again")
-        return about
+        return info
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    """For each model file, the CRC-32 of its blocks' CRC-32s: quick enough for every start."""
+
+    def of_block(path: Path, start: int) -> bytes:
+        with path.open("rb") as file:
+            file.seek(start)
+            return zlib.crc32(file.read(_BLOCK)).to_bytes(4)
+
+    found = {}
+    with ThreadPoolExecutor(4) as pool:
+        for path in (folder / name for name in sorted(MODEL_FILES) if (folder / name).exists()):
+            starts = range(0, path.stat().st_size, _BLOCK)
+            blocks = pool.map(of_block, [path] * len(starts), starts)
+            found[path.name] = f"{zlib.crc32(b''.join(blocks)):08x}"
+    return found
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -78,31 +112,12 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_json(path: Path, value: dict[str, Any]) -> None:
-    path.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
-
-
-def find_model(name_or_folder: str | Path, *stages: str) -> tuple[Path, About]:
-    """A trained model's folder and description, provided that one of `stages` made it."""
-    remedy = f"train one with: claimbert train --stage {stages[0]}"
-    try:
-        folder = find_checkpoint(name_or_folder, check=BertConfig.from_folder)
-    except ValueError as error:
-        cause = str(error).partition("; give a model's")[0]  # Google's models are no help here
-        trained = sorted(str(path.parent) for path in Path("runs").glob(f"*/{ABOUT}"))
-        others = f", or give --model (there is {', '.join(trained)})" if trained else ""
-        raise InputError(f"{cause}; {remedy}{others}") from None
-    about = About.read(folder)
-    if about is None and (folder / "checkpoint").is_dir():
-        raise InputError(f"the run in {folder} has not finished; continue it with --resume")
-    if about is None or about.stage not in stages:
-        what = f"was made by --stage {about.stage}" if about else f"has no {ABOUT}"
-        raise InputError(f"{name_or_folder} {what}, so it is not a {stages[0]} model; {remedy}")
-    return folder, about
+    path.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8", newline="\n")
 
 
 def holds_model(folder: Path) -> bool:
     finish_publishing(folder)
-    return any((folder / name).exists() for name in MODEL_FILES)
+    return any((folder / name).exists() for name in (INFO, *MODEL_FILES))
 
 
 @contextlib.contextmanager
@@ -123,8 +138,12 @@ def publishing(folder: Path, scratch: Path) -> Iterator[Path]:
 
 
 def finish_publishing(folder: Path) -> None:
+    fresh = folder / _FINISHED
     with contextlib.suppress(FileNotFoundError):  # there is nothing to move, or another did it
-        for path in sorted((folder / _FINISHED).iterdir(), key=lambda path: path.name == ABOUT):
+        for path in sorted(fresh.iterdir(), key=lambda path: path.name == INFO):
             with contextlib.suppress(FileNotFoundError):
+                if path.name == INFO:  # nothing of the old model may stay beside the new
+                    for stale in MODEL_FILES - set(read_json(path).get("checksums", MODEL_FILES)):
+                        (folder / stale).unlink(missing_ok=True)
                 path.replace(folder / path.name)
-        (folder / _FINISHED).rmdir()
+        fresh.rmdir()

@@ -1,12 +1,18 @@
 """From raw text to a model's input. Training and predicting both come through here."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from bert.packed import Tokens
-from tokenizer import WordPieceTokenizer, normalize_tweet
+from tokenizer import WordPieceTokenizer, normalize_tweet, split_sentences
 from tokenizer.normalizer import normalize_aligned
 from tokenizer.wordpiece import truncate_pair
+
+CHUNK = 512  # texts that are tokenised and sorted by length together
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -15,7 +21,8 @@ class TextRules:
 
     max_length: int
     hashtag_words: bool  # keep a hashtag's words after [TAG]
-    windows: bool = True  # read a long text whole, in windows, where the thesis cuts it
+    windows: bool = True  # read a long text whole, in windows, where Baker 2022 cuts it
+    version: int = 2  # of the normaliser and the sentence splitter
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,9 @@ class InputMaker:
 
     def normalize(self, text: str) -> str:
         return normalize_tweet(text, self.rules.hashtag_words)
+
+    def sentences(self, text: str) -> list[tuple[int, int]]:
+        return split_sentences(text)
 
     def pieces(self, texts: Iterable[str]) -> list[list[int]]:
         """The ids of each text, without [CLS] and [SEP]."""
@@ -65,3 +75,9 @@ def window_starts(length: int, room: int) -> list[int]:
         return [0]
     steps = -(-(length - room) // max(1, room * 3 // 4))
     return [(length - room) * step // steps for step in range(steps + 1)]
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    stream = iter(items)
+    while chunk := list(itertools.islice(stream, size)):
+        yield chunk

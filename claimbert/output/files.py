@@ -1,13 +1,16 @@
 """Write files so that a crash or a full disk never leaves half of one under its final name."""
 
 import contextlib
+import glob
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+
+from filelock import FileLock, Timeout
 
 from data.errors import InputError
+
+COLLECTED = b'{"__claimbert"'  # how each line that `claimbert collect` writes begins
 
 
 @contextlib.contextmanager
@@ -18,6 +21,9 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()  # write through a symbolic link, not over it
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    for stale in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.tmp"):  # left by a kill
+        with contextlib.suppress(OSError):
+            stale.unlink()
     try:
         yield scratch
         with scratch.open("rb+") as file:
@@ -42,12 +48,19 @@ def labelling_lock(path: Path) -> Path:
     return path.with_name(f".{path.name}.labelling")
 
 
-def check_output(path: Path, inputs: Iterable[str | Path] = (), labelling: bool = False) -> None:
-    """Refuse, before any work is done, an output that can't be written or that is an input."""
+def check_output(path: Path, inputs: Iterable[str | Path] = (), writer: str | None = None) -> None:
+    """Refuse, before any work is done, an output that can't be written or that is an input.
+
+    Labels took time and collected posts cost money, so only their own `writer` may touch them.
+    """
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
-    if not labelling and path.exists() and labelling_lock(path).exists():
+    if writer != "label" and path.exists() and labelling_lock(path).exists():
         raise InputError(f"{path} holds answers from claimbert label; write somewhere else")
+    if writer != "collect" and path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(COLLECTED)) == COLLECTED:
+                raise InputError(f"{path} holds posts from claimbert collect; write somewhere else")
     for source in (Path("/dev/stdin" if name == "-" else name) for name in inputs):
         same = path.is_file() and source.exists() and path.samefile(source)
         if same or (source.is_dir() and path.resolve().is_relative_to(source.resolve())):
@@ -59,19 +72,14 @@ def check_output(path: Path, inputs: Iterable[str | Path] = (), labelling: bool 
 
 
 @contextlib.contextmanager
-def locked(path: Path, busy_message: str) -> Iterator[IO[bytes]]:
-    """Hold the file `path` as a lock. The system frees it when the process dies, by any means."""
-    with path.open("a+b") as file:
-        file.seek(0)
-        try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
-
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise InputError(busy_message) from None
-        yield file
+def locked(path: Path, busy_message: str) -> Iterator[None]:
+    """Hold a lock, which the system frees when the process dies. The file stays, as a marker."""
+    try:
+        lock = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise InputError(busy_message) from None
+    try:
+        with lock:
+            yield
+    finally:
+        path.touch()  # on some systems, releasing deletes it

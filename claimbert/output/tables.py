@@ -4,6 +4,7 @@ import contextlib
 import csv
 import gzip
 import io
+import itertools
 import json
 import logging
 import math
@@ -16,6 +17,7 @@ from typing import IO, Any
 
 from claimbert.output.files import replacing
 from claimbert.output.screen import show_table
+from data.cleaning import temporary_space
 from data.decoding import BYTE_ORDER_MARK
 from data.errors import InputError
 from data.formats import sheets
@@ -53,7 +55,7 @@ def write_rows(rows: Rows, path: Path | None, header: Iterable[str] = ()) -> int
             return _write_workbook(rows, header, scratch)
         with _open_text(scratch, packed=path.suffix.lower() == ".gz") as file:
             if kind in (".csv", ".tsv"):
-                return _write_table(rows, header, file, "," if kind == ".csv" else "\t")
+                return _write_table(rows, header, file, scratch, "," if kind == ".csv" else "\t")
             return _write_json(rows, file) if kind == ".json" else _write_json_lines(rows, file)
 
 
@@ -107,11 +109,12 @@ def _write_json(rows: Rows, file: IO[str]) -> int:
 
 @contextlib.contextmanager
 def _rectangular(
-    rows: Rows, header: Iterable[str]
+    rows: Rows, header: Iterable[str], beside: Path
 ) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
     """The header and each row's cells. The last row may add a column, so all wait on disk."""
     names: dict[str, Any] = dict.fromkeys(header)
-    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
+    folder = None if beside.exists() and not beside.is_file() else beside.parent  # not a device's
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as spool:
         for row in rows:
             names.update(row)
             spool.write(json_line(row) + "\n")
@@ -119,9 +122,11 @@ def _rectangular(
         yield list(names), (list(map(json.loads(line).get, names)) for line in spool)
 
 
-def _write_table(rows: Rows, header: Iterable[str], file: IO[str], delimiter: str) -> int:
+def _write_table(
+    rows: Rows, header: Iterable[str], file: IO[str], path: Path, delimiter: str
+) -> int:
     count = 0
-    with _rectangular(rows, header) as (names, table):
+    with _rectangular(rows, header, path) as (names, table):
         file.write(BYTE_ORDER_MARK)  # without it Excel reads UTF-8 as Windows-1252
         # Many TSVs have no quoting. A quoted header tells a reader that this one has.
         quoting: Any = csv.QUOTE_ALL if delimiter == "\t" else csv.QUOTE_MINIMAL
@@ -134,6 +139,18 @@ def _write_table(rows: Rows, header: Iterable[str], file: IO[str], delimiter: st
     return count
 
 
+def fitting_a_sheet(rows: Rows) -> Iterator[Mapping[str, Any]]:
+    """The rows, up to the first that a workbook can't hold."""
+    for number, row in enumerate(rows, 1):
+        longest = max((len(sheets.escape(_as_text(value))) for value in row.values()), default=0)
+        if longest > _SPREADSHEET_CELL_CHARACTERS or number >= sheets.MAX_SHEET_ROWS:
+            raise InputError(
+                f"row {number:,} doesn't fit: a sheet holds {sheets.MAX_SHEET_ROWS:,} rows and "
+                f"{_SPREADSHEET_CELL_CHARACTERS:,} characters a cell; write .csv or .jsonl"
+            )
+        yield row
+
+
 def _write_workbook(rows: Rows, header: Iterable[str], path: Path) -> int:
     book = sheets.import_openpyxl().Workbook(write_only=True)
     from openpyxl.cell import WriteOnlyCell
@@ -141,29 +158,21 @@ def _write_workbook(rows: Rows, header: Iterable[str], path: Path) -> int:
     sheet = book.create_sheet("posts")
     sheet.freeze_panes = "A2"
 
-    def cell(value: Any, number: int) -> Any:
+    def cell(value: Any) -> Any:
         long_id = isinstance(value, int) and abs(value) >= 10**_SPREADSHEET_DIGITS
         if value is None or (isinstance(value, int | float) and not long_id):
             return value
-        text = sheets.escape(_as_text(value))
-        if len(text) > _SPREADSHEET_CELL_CHARACTERS or number >= sheets.MAX_SHEET_ROWS:
-            raise InputError(
-                f"row {number:,} doesn't fit: a sheet holds {sheets.MAX_SHEET_ROWS:,} rows and "
-                f"{_SPREADSHEET_CELL_CHARACTERS:,} characters a cell; write .csv or .jsonl"
-            )
-        written = WriteOnlyCell(sheet, text)
+        written = WriteOnlyCell(sheet, sheets.escape(_as_text(value)))
         written.data_type = "s"  # or openpyxl would store "=cmd()" as a formula
         return written
 
-    count = 0
-    with _rectangular(rows, header) as (names, table):
-        try:
-            sheet.append([cell(name, 0) for name in names])
-            for count, values in enumerate(table, 1):
-                sheet.append([cell(value, count) for value in values])
-        finally:
-            sheet.close()
-    book.save(path)
+    count, content = -1, io.BytesIO()  # a zip that fails on disk complains again as it is collected
+    with _rectangular(fitting_a_sheet(rows), header, path) as (names, table), temporary_space():
+        for values in itertools.chain([names], table):
+            sheet.append(list(map(cell, values)))
+            count += 1
+        book.save(content)
+    path.write_bytes(content.getbuffer())
     return count
 
 

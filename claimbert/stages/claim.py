@@ -1,68 +1,208 @@
-"""`--stage claim`: learn whether a text, or a text on a topic, makes a claim."""
+"""`--stage claim`: fine-tune a classifier that says whether a text makes a claim."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from bert.packed import Tokens
-from claimbert.training.classifying import train_classifier
-from claimbert.training.next_command import reading_flags, suggest
-from claimbert.training.run import Run
-from claimbert.training.splitting import read_data, split_data
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from bert.heads import BertClassifier
+from bert.model import BertModel
+from bert.packed import Tokens, pack, to_device
+from claimbert.evaluation import metrics
+from claimbert.models.classifier import softmax, text_logits
+from claimbert.models.embeddings import Resize, rows_by_piece
+from claimbert.models.text import InputMaker
+from claimbert.training.loop import Task, fit
+from claimbert.training.next_command import suggest, suggest_evaluating
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.splitting import data_hash, is_starter_only, read_data, split_data
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World
 from data import Record
 from data.corpora import DEFINITION, meaning_of_claim
 from data.errors import InputError
 from data.labels import labelled
 
+# A class's weight in the loss is its rarity to this power.
+WEIGHT_POWERS = {"none": 0.0, "sample": 0.0, "soft": 0.5, "weights": 1.0}
+
 log = logging.getLogger(__name__)
 
 
-def train(run: Run) -> None:
-    settings, maker = run.settings, run.maker
-    records, labels = labelled(read_data(run), binary=settings.binary)
-    if settings.hold_out_topic:
-        records = _without_topic(records, settings.hold_out_topic)
-    splits = split_data(run, records, lambda record: record.text)
-
-    topics = {record.topic for record in splits[0] if record.topic}
-    # A topic that never changes tells the model nothing.
-    uses_topics = len(topics) > 1
-    if uses_topics:
-        log.info("%d topics, so each input is the pair (topic, text)", len(topics))
-        for record in (*splits[0], *splits[1]):
-            if not record.topic:
-                raise InputError(
-                    f"{record.where}: the topic is blank, where other rows have one; fill it in, "
-                    "or train without topics with --topic-column none"
-                )
-
-    def windows_of(rows: Sequence[Record]) -> list[list[Tokens]]:
-        texts = maker.pieces(row.text for row in rows)
-        if not uses_topics:
-            return [maker.windows(text) for text in texts]
-        return list(map(maker.windows, texts, maker.pieces(row.topic or "" for row in rows)))
-
-    meanings = sorted(filter(None, {meaning_of_claim(record.corpus) for record in splits[0]}))
-    unstated = DEFINITION if run.starter_only else "as its training data has it"
-    train_classifier(
-        run,
-        labels,
-        splits,
-        windows_of,
-        uses_topics=uses_topics,
-        claim_meaning=settings.meaning or "; or ".join(meanings) or unstated,
-        thresholds={"claim": 0.5} if labels == ["no_claim", "claim"] else {},
+def train(
+    records: list[Record],
+    settings: Settings,
+    start: StartingModel,
+    output: Output,
+    world: World,
+    resize: Resize = rows_by_piece,
+) -> None:
+    records, labels = labelled(records, binary=settings.data.binary)
+    splits = split_data(settings, records, lambda record: record.text)
+    topics = topics_of(*splits)
+    examples, held_out = (
+        as_examples(rows, windows_of(rows, start.maker, bool(topics)), labels) for rows in splits
     )
-    if settings.data and any(record.split == "test" for record in records):
-        only = ["--only-topic", settings.hold_out_topic] if settings.hold_out_topic else []
-        data = ["--data", *settings.data, *reading_flags(settings), *only]
-        suggest("evaluate", "--model", run.folder, *data)
-    else:
-        topic = ["--topic", min(topics)] if uses_topics else []
-        suggest("predict", "--model", run.folder, *topic, "--text", "Rents doubled in a year.")
+    output.begin(hash_of(labels, examples, held_out))
+    model = with_head(start.encoder(resize), labels, start, settings)
+    task = Classification(model, labels, examples, held_out, settings)
+
+    figures = fit(task, settings, output, world).best
+    info = claim_info(splits[0], labels, settings, start)
+    save(task, figures, settings, start, output, uses_topics=bool(topics), **info)
+    suggest_next(records, topics, settings)
 
 
-def _without_topic(records: list[Record], topic: str) -> list[Record]:
+# The data
+
+
+class Example(NamedTuple):
+    windows: list[Tokens]  # training reads the first, and validation all
+    label: int
+
+
+def read_claims(settings: Settings) -> list[Record]:
+    records, held_out = list(read_data(settings)), settings.data.hold_out_topic
     topics = sorted({record.topic for record in records if record.topic})
-    if topic not in topics:
-        raise InputError(f"no row has the topic {topic!r}; the topics are {topics}")
-    return [record for record in records if record.topic != topic]
+    if held_out and held_out not in topics:
+        raise InputError(f"no row has the topic {held_out!r}; the topics are {topics}")
+    return [record for record in records if not held_out or record.topic != held_out]
+
+
+def topics_of(train: list[Record], val: list[Record]) -> set[str]:
+    """The training rows' topics, unless there is only one, which would tell the model nothing."""
+    topics = {record.topic for record in train if record.topic}
+    if len(topics) < 2:
+        return set()
+    log.info("%d topics, so each input is the pair (topic, text)", len(topics))
+    if blank := next((record for record in (*train, *val) if not record.topic), None):
+        raise InputError(
+            f"{blank.where}: the topic is blank, where other rows have one; fill it in, "
+            "or train without topics with --topic-column none"
+        )
+    return topics
+
+
+def windows_of(rows: Sequence[Record], maker: InputMaker, uses_topics: bool) -> list[list[Tokens]]:
+    texts = maker.pieces(row.text for row in rows)
+    if not uses_topics:
+        return [maker.windows(text) for text in texts]
+    return list(map(maker.windows, texts, maker.pieces(row.topic or "" for row in rows)))
+
+
+def as_examples(rows: list[Record], inputs: list[list[Tokens]], labels: list[str]) -> list[Example]:
+    return list(map(Example, inputs, (labels.index(str(row.label)) for row in rows)))
+
+
+def hash_of(labels: list[str], train: Iterable[Example], val: Iterable[Example]) -> str:
+    def spelt(example: Example) -> str:
+        windows = (f"Tokens(ids={ids}, first_length={first})" for ids, first in example.windows)
+        return f"Example(windows=[{', '.join(windows)}], label={example.label})"
+
+    return data_hash([ascii(labels), *map(spelt, train), "'val'", *map(spelt, val)])
+
+
+def with_head(
+    bert: BertModel, labels: list[str], start: StartingModel, settings: Settings
+) -> BertClassifier:
+    """A classifier, which goes on from the starting model's if that has the same labels."""
+    model, before = BertClassifier(bert, len(labels)), start.saved.info
+    if before and (before.stage, before.labels) == (settings.stage, labels):
+        start.saved.load_head(model.classifier, "classifier")
+    return model
+
+
+# A batch, its loss and the score
+
+
+class Classification(Task):
+    class_weights: Tensor
+
+    def __init__(
+        self,
+        model: BertClassifier,
+        labels: list[str],
+        examples: Sequence[Example],
+        held_out: Sequence[Example],
+        settings: Settings,
+    ) -> None:
+        super().__init__()
+        self.model, self.labels, self.examples, self.held_out = model, labels, examples, held_out
+        self.lengths = np.array([len(example.windows[0].ids) for example in examples])
+        if long := sum(len(example.windows) > 1 for example in examples):
+            message = "%d training rows pass --max-length %d, and teach by their first window only"
+            log.info(message, long, settings.model.max_length)
+
+        tally = Counter(example.label for example in examples)
+        counts = np.array([tally[index] for index in range(len(labels))])
+        log.info("training rows: %s", ", ".join(map("{:,} {}".format, counts, labels)))
+        if missing := [label for index, label in enumerate(labels) if not tally[index]]:
+            log.warning("no training row is labelled %s, so it can't be learnt", ", ".join(missing))
+        weights = np.maximum(counts, 1) ** -WEIGHT_POWERS[settings.data.balance]
+        weights /= np.average(weights, weights=counts)  # so that the mean example weighs 1
+        self.register_buffer("class_weights", torch.tensor(weights).float(), persistent=False)
+
+    def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
+        examples = [self.examples[index] for index in indices]
+        logits = self.model(pack([example.windows[0] for example in examples], self.device))
+        gold = to_device([example.label for example in examples], self.device)
+        return cross_entropy(logits.float(), gold, self.class_weights, reduction="sum")
+
+    def validate(self, world: World) -> dict[str, float]:
+        texts, gold = zip(*self.held_out, strict=True)
+        logits = np.stack(world.map(lambda some: text_logits(self.model, some, self.labels), texts))
+        confusion = metrics.confusion_matrix(gold, logits.argmax(1), len(self.labels))
+        return {
+            "macro_f1": float(metrics.macro_f1(confusion)),
+            "accuracy": float(metrics.accuracy(confusion)),
+            "loss": float(-np.log(softmax(logits)[range(len(gold)), gold] + 1e-12).mean()),
+            "temperature": metrics.best_temperature(logits, gold),
+        }
+
+
+# Saving
+
+
+def claim_info(
+    train: list[Record], labels: list[str], settings: Settings, start: StartingModel
+) -> dict[str, Any]:
+    meanings = sorted(filter(None, {meaning_of_claim(record.corpus) for record in train}))
+    is_starter = is_starter_only(settings, start.saved.info)
+    unstated = DEFINITION if is_starter else "as its training data has it"
+    return {
+        "claim_meaning": settings.data.meaning or "; or ".join(meanings) or unstated,
+        "thresholds": {"claim": 0.5} if labels == ["no_claim", "claim"] else {},
+        "corpora": sorted(filter(None, {record.corpus for record in train})),
+    }
+
+
+def save(
+    task: Any,  # a `Classification`, or a task with the same attributes
+    figures: dict[str, float],
+    settings: Settings,
+    start: StartingModel,
+    output: Output,
+    **info: Any,
+) -> None:
+    # Temperature scaling goes into the weights, so every program that loads them is calibrated.
+    with torch.no_grad():
+        for weight in task.model.classifier.parameters():
+            weight.div_(figures["temperature"])
+    sizes = {"train": len(task.examples), "val": len(task.held_out)}
+    info |= {"labels": task.labels, "starter_only": is_starter_only(settings, start.saved.info)}
+    facts = {"sizes": sizes, "validation": figures}
+    output.save(task.model, start.maker, facts, "BertForSequenceClassification", **info)
+
+
+def suggest_next(records: list[Record], topics: set[str], settings: Settings) -> None:
+    if settings.data.paths and any(record.split == "test" for record in records):
+        suggest_evaluating(settings)
+    else:
+        topic = ["--topic", min(topics)] if topics else []
+        suggest("predict", "--model", settings.out, *topic, "--text", "Rents doubled in a year.")

@@ -1,48 +1,129 @@
 """`--stage graph`: learn to find propositions, their types, and the links between them."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from bert.packed import send
+from bert.packed import to_device
 from claimbert.arguments import scores
-from claimbert.arguments.comments import Comment
+from claimbert.arguments.comments import MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.arguments.decoding import read_graphs
-from claimbert.arguments.examples import GraphData, read_graph_data
 from claimbert.arguments.network import GraphNetwork
-from claimbert.arguments.paper_training import train_in_two_phases
-from claimbert.training.loop import fit
+from claimbert.evaluation.graphs import type_summary
+from claimbert.training.loop import Task, fit
 from claimbert.training.next_command import suggest
-from claimbert.training.run import Run
-from claimbert.training.step import Task
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.splitting import data_hash, is_starter_only, source_of, split_graphs
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World
+from data.errors import InputError
+from data.graphs import ArgumentGraph
 
 LINKED_WEIGHT = 2.0  # about 3 pairs in 100 are linked
 # Weights in the loss, beside 1 for a type. A proposition brings about 10 pairs and 20 tags.
 LINK_LOSS, TAG_LOSS = 0.3, 0.1
 
+log = logging.getLogger(__name__)
 
-class Graphing(Task):
-    def __init__(self, run: Run, data: GraphData) -> None:
+
+def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
+    data = read_graph_data(settings, start)
+    output.begin(data.hash())
+    model = GraphNetwork(start.encoder(), start.maker, len(data.types), len(data.link_types))
+    before = start.saved.info
+    same_types = before and (before.labels, before.link_labels) == (data.types, data.link_types)
+    if same_types and start.saved.has_head("graph.tags"):
+        start.saved.load_head(model.graph, "graph")
+
+    figures = fit(GraphTask(model, data), settings, output, world).best
+    save(model, data, figures, settings, start, output)
+
+
+# The data
+
+
+class GraphExample(NamedTuple):
+    graph: ArgumentGraph
+    comment: Comment
+    types: list[int]  # for each proposition
+    links: list[int]  # for each candidate pair: 0 for no link, or else 1 + its type
+
+
+@dataclass(frozen=True)
+class GraphData:
+    types: list[str]
+    link_types: list[str]
+    train: list[GraphExample]
+    val: list[GraphExample]
+
+    def hash(self) -> str:
+        examples = (
+            f"(Comment(text={c.text!a}, ids={c.ids}, offsets={c.offsets}, spans={c.spans}), "
+            f"{types}, {links})"
+            for _, c, types, links in self.train + self.val
+        )
+        return data_hash([ascii(self.types), ascii(self.link_types), *examples, str(len(self.val))])
+
+
+def read_graph_data(settings: Settings, start: StartingModel) -> GraphData:
+    train, val = split_graphs(settings)
+    source, before = source_of(settings), start.saved.info
+    types = sorted({each.type for graph in train + val for each in graph.propositions})
+    link_types = sorted({link.type for graph in train + val for link in graph.links})
+    if before and {*types} <= {*before.labels} and {*link_types} <= {*before.link_labels}:
+        types, link_types = before.labels, before.link_labels  # corrections may lack a rare type
+    elif before and before.stage == "graph":
+        log.warning("the data has types that %s lacks, so its heads start anew", start.saved.name)
+    if not any(graph.links for graph in train):
+        raise InputError(f"{source}: no training comment has a link, so none can be learnt")
+    if not any(graph.propositions for graph in val):
+        raise InputError(f"{source}: no validation comment has a proposition; mark up more")
+    if far := sum(abs(k.source - k.target) > MAX_DISTANCE for graph in train for k in graph.links):
+        log.warning("%d links span over %d propositions, and can't be learnt", far, MAX_DISTANCE)
+
+    def example(graph: ArgumentGraph) -> GraphExample:
+        linked = {(k.source, k.target): 1 + link_types.index(k.type) for k in graph.links}
+        pairs = candidate_pairs(len(graph.propositions)).tolist()
+        return GraphExample(
+            graph,
+            Comment.of(graph.text, start.maker, scores.spans(graph)),
+            [types.index(each.type) for each in graph.propositions],
+            [linked.get((source, target), 0) for source, target in pairs],
+        )
+
+    return GraphData(types, link_types, list(map(example, train)), list(map(example, val)))
+
+
+# A batch, its loss and the score
+
+
+class GraphTask(Task):
+    link_weights: Tensor
+
+    def __init__(self, model: GraphNetwork, data: GraphData) -> None:
         super().__init__()
-        self.run, self.data = run, data
+        self.model, self.data = model, data
         self.lengths = np.array([len(example.comment.ids) for example in data.train])
-        start, before = run.starting_model(), run.origin.about
-        self.model = GraphNetwork(start.bert, run.maker, len(data.types), len(data.link_types))
-        if before and (before.labels, before.link_labels) == (data.types, data.link_types):
-            start.carry_head(self.model.graph, "graph")
-        self.model.bert.pooler.requires_grad_(False)
-        weights = np.array([1, *[LINKED_WEIGHT] * len(data.link_types)], np.float32)
-        self.link_weights = send(weights, run.device)
         self.mean_propositions = float(np.mean([len(example.types) for example in data.train]))
+        weights = torch.tensor([1, *[LINKED_WEIGHT] * len(data.link_types)])
+        self.register_buffer("link_weights", weights, persistent=False)
+        model.bert.pooler.requires_grad_(False)
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
         examples = [self.data.train[index] for index in indices]
         tags, types, links = self.model([example.comment for example in examples])
 
         def loss(logits: Tensor, gold: list[list[int]], weights: Tensor | None = None) -> Tensor:
-            flat = send(np.array([each for row in gold for each in row], np.int64), logits.device)
+            flat = to_device(
+                np.array([each for row in gold for each in row], np.int64), self.device
+            )
             return cross_entropy(logits.float(), flat, weights, reduction="sum")
 
         total = loss(types, [example.types for example in examples])
@@ -50,18 +131,16 @@ class Graphing(Task):
         total += TAG_LOSS * loss(tags, [example.comment.tags() for example in examples])
         return total / self.mean_propositions
 
-    def validate(self) -> dict[str, float]:
+    def validate(self, world: World) -> dict[str, float]:
+        """Each comment is read twice: with its true spans given, and as raw text."""
         data, gold = self.data, [example.graph for example in self.data.val]
         given = [example.comment for example in data.val]
-        raw = [Comment(comment.text, comment.ids, comment.offsets) for comment in given]
-        graphs = self.run.world.map(
-            lambda some: read_graphs(self.model, some, data.types, data.link_types), given + raw
+        graphs = world.map(
+            lambda some: read_graphs(self.model, some, data.types, data.link_types),
+            given + [replace(comment, spans=None) for comment in given],
         )
         on_given, on_raw = graphs[: len(gold)], graphs[len(gold) :]
-        types, links = (
-            scores.type_summary(gold, on_given, data.types),
-            scores.link_scores(gold, on_given),
-        )
+        types, links = type_summary(gold, on_given, data.types), scores.link_scores(gold, on_given)
         span_f1 = scores.f1(scores.overlap(gold, on_raw, scores.span_set))
         return {
             # Accuracy stands for the types here, as a rare type makes their macro-F1 jump about.
@@ -72,21 +151,25 @@ class Graphing(Task):
         }
 
 
-def train(run: Run) -> None:
-    data = read_graph_data(run)
-    model: nn.Module
-    if run.settings.recipe == "paper":
-        model, figures = train_in_two_phases(run, data)
-    else:
-        task = Graphing(run, data)
-        model, figures = task.model, fit(run, task).best
-    run.save(
+# Saving
+
+
+def save(
+    model: nn.Module,
+    data: GraphData,
+    figures: dict[str, float],
+    settings: Settings,
+    start: StartingModel,
+    output: Output,
+) -> None:
+    output.save(
         model,
+        start.maker,
         {"sizes": {"train": len(data.train), "val": len(data.val)}, "validation": figures},
         labels=data.types,
         link_labels=data.link_types,
         thresholds={"link": figures["threshold"]},
-        starter_only=run.starter_only,
+        starter_only=is_starter_only(settings, start.saved.info),
     )
     text = "Buses should run later, because night staff need to get home."
-    suggest("mine", "--model", run.folder, "--text", text, "--out", "graph.html")
+    suggest("mine", "--model", output.folder, "--text", text, "--out", "graph.html")

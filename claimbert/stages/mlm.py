@@ -1,14 +1,244 @@
-"""`--stage mlm`: pre-train by guessing masked words."""
+"""`--stage mlm`: masked language modelling. Hide some tokens, and learn to say what they were.
 
-from claimbert.pretraining.corpus import open_corpus
-from claimbert.pretraining.examples import Passages
-from claimbert.pretraining.task import pretrain
+    shown    [CLS] bike [MASK] halved crashes [SEP]
+    target              lanes
+
+`train` is the whole stage. Below it come its parts, in the order that it uses them.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from bert.heads import BertPretrainer
+from bert.model import BertModel
+from bert.packed import PackedBatch, Tokens, pack, to_device
+from claimbert.models.text import InputMaker, chunks
+from claimbert.training.corpus import Corpus, read_corpus
+from claimbert.training.loop import Task, evaluating, fit
+from claimbert.training.monitor import describe
 from claimbert.training.next_command import suggest_stage
-from claimbert.training.run import Run
-from tokenizer.sentences import split_at_punctuation
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World
+from tokenizer import WordPieceTokenizer
+
+MASKED_SHARE = 0.15
+MOST_VALIDATED = 1000  # examples
+VALIDATION = 2**32 - 1  # an "epoch" of its own, so that held-out masks never change
+
+log = logging.getLogger(__name__)
 
 
-def train(run: Run) -> None:
-    corpus = open_corpus(run, split_at_punctuation if run.settings.cut_at_commas else None)
-    pretrain(run, *(Passages(corpus, run.maker, held_out) for held_out in (False, True)))
-    suggest_stage(run.settings, "nsp", "--init", run.folder)
+def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
+    corpus = read_corpus(settings, start.maker)
+    output.begin(corpus.hash)
+    model = with_heads(start.encoder(), start)
+    task = MaskedLM(model, corpus, start.maker, settings)
+
+    before = score(task, world)
+    after = fit(task, settings, output, world).best  # the loop, which calls `MaskedLM.forward`
+    save(task, before, after, start, output, world)
+    suggest_stage(settings, "nsp", "--init", output.folder)
+
+
+def with_heads(bert: BertModel, start: StartingModel) -> BertPretrainer:
+    """The encoder with BERT's two pre-training heads: the starting model's, if it has them."""
+    model = BertPretrainer(bert)
+    for name in ("masked_words", "next_sentence"):
+        if start.saved.has_head(name):
+            start.saved.load_head(model.get_submodule(name), name)
+        elif start.saved.folder and name == "masked_words":
+            log.info("%s has no masked-word head, so that starts from nothing", start.saved.name)
+    return model
+
+
+# The data
+
+
+class Passages:
+    """Each text, cut where it would pass the model's length, so that none of it goes unread."""
+
+    def __init__(self, corpus: Corpus, maker: InputMaker, held_out: bool) -> None:
+        self._corpus, self._maker = corpus, maker
+        texts, room = corpus.sentences[corpus.held_out == held_out], maker.rules.max_length - 2
+        parts = -(-(texts["end"] - texts["start"]) // room)
+        number_in_text = np.arange(parts.sum()) - np.repeat(parts.cumsum() - parts, parts)
+        self._starts = np.repeat(texts["start"], parts) + room * number_in_text
+        self.lengths = np.minimum(np.repeat(texts["end"], parts) - self._starts, room)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, index: int) -> Tokens:
+        start = self._starts[index]
+        return self._maker.join(self._corpus.tokens(start, start + self.lengths[index]))
+
+
+# A batch
+
+
+class Masked(NamedTuple):
+    ids: list[int]  # what the model sees
+    positions: list[int]  # where it must guess
+    targets: list[int]  # what was there
+
+
+class MaskedBatch(NamedTuple):
+    inputs: PackedBatch
+    positions: Tensor  # among the batch's T tokens
+    targets: Tensor
+
+
+class Masker:
+    def __init__(self, tokenizer: WordPieceTokenizer, whole_words: bool = False) -> None:
+        self._tokenizer, self._whole_words = tokenizer, whole_words
+        self._ordinary = [i for i in range(len(tokenizer)) if i not in tokenizer.special_ids]
+
+    def __call__(self, ids: Sequence[int], random: np.random.Generator) -> Masked:
+        """Choose 15% of the tokens, and at least one. Special tokens are never chosen.
+
+        Of those, 80% become [MASK], 10% a random piece, and 10% stay. [MASK] never occurs after
+        pre-training, so the model must learn to doubt the tokens that it can see as well.
+        """
+        units = self._units(ids)
+        wanted = max(1, round(MASKED_SHARE * sum(map(len, units))))
+        order = [units[index] for index in random.permutation(len(units))]
+        positions: list[int] = []
+        for unit in order:
+            if len(positions) + len(unit) <= wanted:
+                positions += unit
+        positions = sorted(positions or (order[0] if order else []))
+
+        shown = list(ids)
+        for position, draw in zip(positions, random.random(len(positions)), strict=True):
+            if draw < 0.8:
+                shown[position] = self._tokenizer.mask_id
+            elif draw < 0.9:
+                shown[position] = self._ordinary[random.integers(len(self._ordinary))]
+        return Masked(shown, positions, [ids[position] for position in positions])
+
+    def _units(self, ids: Sequence[int]) -> list[list[int]]:
+        """The positions that may be chosen, in the groups that are chosen together."""
+        units: list[list[int]] = []
+        for position, token in enumerate(ids):
+            if token in self._tokenizer.special_ids:
+                continue
+            continues = self._whole_words and self._tokenizer.pieces[token].startswith("##")
+            if continues and units and units[-1][-1] == position - 1:
+                units[-1].append(position)
+            else:
+                units.append([position])
+        return units
+
+    def batch(
+        self, inputs: list[Tokens], generators: list[np.random.Generator], device: torch.device
+    ) -> MaskedBatch:
+        shown, positions, targets, offset = [], [], [], 0
+        for tokens, random in zip(inputs, generators, strict=True):
+            masked = self(tokens.ids, random)
+            shown.append(tokens._replace(ids=masked.ids))
+            positions += [offset + position for position in masked.positions]
+            targets += masked.targets
+            offset += len(tokens.ids)
+        tensors = to_device(np.array([positions, targets], np.int64), device)
+        return MaskedBatch(pack(shown, device), *tensors)
+
+
+def generators(seed: int, epoch: int, indices: Sequence[int]) -> list[np.random.Generator]:
+    """One for each example, so that its masks are new each epoch, and the same in any batch."""
+    return [np.random.default_rng([seed, epoch, index]) for index in indices]
+
+
+# The loss and the score
+
+
+class MaskedLM(Task):
+    def __init__(
+        self, model: BertPretrainer, corpus: Corpus, maker: InputMaker, settings: Settings
+    ) -> None:
+        super().__init__()
+        self.model, self.seed = model, settings.seed
+        self.examples = Passages(corpus, maker, held_out=False)
+        self.held_out = Passages(corpus, maker, held_out=True) or self.examples
+        self.lengths = self.examples.lengths
+        self.masker = Masker(maker.tokenizer, settings.pretraining.whole_words)
+        self.targets_per_example = max(1.0, MASKED_SHARE * float(self.lengths.mean()))
+        model.bert.pooler.requires_grad_(False)  # these two serve only the next sentence
+        model.next_sentence.requires_grad_(False)
+
+    def batch(self, passages: Passages, indices: Sequence[int], epoch: int) -> MaskedBatch:
+        inputs = [passages[index] for index in indices]
+        return self.masker.batch(inputs, generators(self.seed, epoch, indices), self.device)
+
+    def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
+        batch = self.batch(self.examples, indices, epoch)
+        logits, _ = self.model(batch.inputs, batch.positions)  # (masked positions, vocabulary)
+        loss = cross_entropy(logits.float(), batch.targets, reduction="sum")
+        # Dividing by a constant, and not by this batch's count, gives every target equal weight.
+        return loss / self.targets_per_example
+
+    def validate(self, world: World) -> dict[str, float]:
+        def totals(indices: list[int]) -> list[float]:
+            batch = self.batch(self.held_out, indices, VALIDATION)
+            return loss_and_hits(self.model(batch.inputs, batch.positions)[0], batch.targets)
+
+        return means("mlm", *held_out_totals(len(self.held_out), totals, world))
+
+
+def loss_and_hits(logits: Tensor, targets: Tensor) -> list[float]:
+    """The summed loss, how many guesses were right, and how many there were."""
+    loss = cross_entropy(logits.float(), targets, reduction="sum")
+    return [float(loss), float((logits.argmax(1) == targets).sum()), len(targets)]
+
+
+def means(name: str, loss: float, right: float, count: float) -> dict[str, float]:
+    return {f"{name}_loss": loss / max(count, 1), f"{name}_accuracy": right / max(count, 1)}
+
+
+def held_out_totals(
+    count: int, totals: Callable[[list[int]], list[float]], world: World
+) -> list[float]:
+    """`totals`, summed over the batches of a fixed sample of `count` held-out examples."""
+    sample = np.random.default_rng(0).choice(count, min(count, MOST_VALIDATED), replace=False)
+    batches = list(chunks(sorted(sample.tolist()), 32))
+    return np.sum(world.map(lambda some: list(map(totals, some)), batches), axis=0).tolist()
+
+
+def score(task: Task, world: World) -> dict[str, float]:
+    """The held-out figures before any training."""
+    if task.held_out is task.examples:
+        log.warning("the corpus is too small to hold any out, so it is scored on what it trains on")
+    with evaluating(task, world):
+        figures = task.validate(world)
+    if world.is_first:
+        print(f"held-out, before: {describe(figures)}", flush=True)
+    return figures
+
+
+# Saving
+
+
+def save(
+    task: Task,
+    before: dict[str, float],
+    after: dict[str, float],
+    start: StartingModel,
+    output: Output,
+    world: World,
+) -> None:
+    if world.is_first:
+        print(f"held-out, after: {describe(after)}")
+    model = task.get_submodule("model")
+    for name in ("masked_words", "next_sentence"):
+        if not (start.saved.has_head(name) or model.get_parameter(f"{name}.bias").requires_grad):
+            delattr(model, name)  # or its random weights would pass for trained ones
+    sizes = {"train": len(task.examples), "val": min(len(task.held_out), MOST_VALIDATED)}
+    facts = {"sizes": sizes, "validation_before": before, "validation": after}
+    output.save(model, start.maker, facts, "BertForPreTraining")

@@ -1,25 +1,202 @@
-"""`--stage nsp`: pre-train by telling whether one sentence follows another."""
+"""`--stage nsp`: next sentence prediction. Learn whether one text follows another.
 
-from claimbert.pretraining.corpus import open_corpus
-from claimbert.pretraining.examples import Pairs
-from claimbert.pretraining.task import pretrain
+    [CLS] bike lanes work . [SEP] they halved crashes . [SEP]      follows
+    [CLS] bike lanes work . [SEP] she sang in italian . [SEP]      unrelated
+
+As in BERT, masked language modelling goes on beside it, unless `--nsp-alone` is given.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from bert.heads import BertPretrainer
+from bert.packed import Tokens, pack, to_device
+from claimbert.models.text import InputMaker
+from claimbert.stages import mlm
+from claimbert.training.corpus import Corpus, read_corpus
+from claimbert.training.loop import Task, fit
 from claimbert.training.next_command import suggest_stage
-from claimbert.training.run import Run
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.splitting import source_of
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World
 from data.errors import InputError
-from tokenizer import split_sentences
-from tokenizer.sentences import split_at_punctuation
+
+FOLLOWS, UNRELATED = 0, 1  # the classes of Google's next-sentence head
+Halves = tuple[NDArray[Any], ...]  # true pairs: first halves, second halves, and which are held out
 
 
-def train(run: Run) -> None:
-    settings = run.settings
-    corpus = open_corpus(run, split_at_punctuation if settings.cut_at_commas else split_sentences)
-    replies = settings.recipe != "paper"
-    pairs, held_out = (Pairs(corpus, run.maker, each, replies) for each in (False, True))
-    if not len(pairs.lengths):
+def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
+    corpus = read_corpus(settings, start.maker, start.maker.sentences)
+    pairs = split_pairs(corpus, [consecutive(corpus), replies(corpus)], start.maker, settings)
+    output.begin(corpus.hash)
+    model = mlm.with_heads(start.encoder(), start)
+    task = NextSentence(model, *pairs, settings.seed)
+    if not settings.pretraining.nsp_alone:
+        masker = mlm.Masker(start.maker.tokenizer, settings.pretraining.whole_words)
+        task = NextSentenceAndMaskedLM(model, *pairs, settings.seed, masker)
+
+    before = mlm.score(task, world)
+    after = fit(task, settings, output, world).best
+    mlm.save(task, before, after, start, output, world)
+    suggest_stage(settings, "claim", "--init", output.folder)
+
+
+# The data
+
+
+def consecutive(corpus: Corpus) -> Halves:
+    """Two sentences in a row."""
+    sentences = corpus.sentences
+    first = np.flatnonzero(sentences["document"][:-1] == sentences["document"][1:])
+    return sentences[first], sentences[first + 1], corpus.held_out[first]
+
+
+def replies(corpus: Corpus) -> Halves:
+    """A whole post, and a whole reply to it."""
+    numbers, firsts, counts = np.unique(
+        corpus.sentences["document"], return_index=True, return_counts=True
+    )
+    documents, posts = corpus.documents[numbers], corpus.sentences[firsts]
+    posts["end"], posts["hash"] = corpus.sentences["end"][firsts + counts - 1], documents["hash"]
+    by_id = np.argsort(documents["id"], kind="stable")
+    parent = by_id[np.searchsorted(documents["id"][by_id], documents["parent"]) % len(by_id)]
+    found = (documents["id"][parent] == documents["parent"]) & (documents["parent"] != 0)
+    reply = np.flatnonzero(found & (documents["parent"] != documents["id"]))
+    held_out = corpus.held_out[firsts]
+    return posts[parent[reply]], posts[reply], held_out[reply] | held_out[parent[reply]]
+
+
+class Pairs:
+    """Every true pair, and as many false ones, which are drawn afresh each time.
+
+    A false pair takes its second half from another true pair, so that the second half alone gives
+    nothing away.
+    """
+
+    def __init__(
+        self, corpus: Corpus, true: list[Halves], maker: InputMaker, held_out: bool
+    ) -> None:
+        self._corpus, self._maker = corpus, maker
+        first, second, in_held_out = (np.concatenate(column) for column in zip(*true, strict=True))
+        # Truth goes by content: a repeated sentence has all the successors of all its copies.
+        self._true = np.unique(_key(first, second))
+        self._first, self._second = first[in_held_out == held_out], second[in_held_out == held_out]
+        self._others = second[np.unique(second["hash"], return_index=True)[1]]
+        if not held_out or len(self._second) > 20:
+            self._others = self._second
+
+        # A first half that everything follows can have no false pair, so it is of no use.
+        known, successors = np.unique(self._true >> np.uint64(32), return_counts=True)
+        followed_by = successors[np.searchsorted(known, self._first["hash"].astype(np.uint64))]
+        useful = followed_by < len(np.unique(self._others["hash"]))
+        self._first, self._second = self._first[useful], self._second[useful]
+        sizes = [half["end"] - half["start"] for half in (self._first, self._second)]
+        # Both kinds get the true pair's length, so that sorting by length mixes them evenly.
+        self.lengths = np.minimum(np.repeat(sizes[0] + sizes[1], 2), maker.rules.max_length - 3)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def draw(self, index: int, random: np.random.Generator) -> tuple[Tokens, int]:
+        """The input, and its class: even indices are true pairs."""
+        pair, relation = divmod(index, 2)
+        first, second = self._first[pair], self._second[pair]
+        while relation == UNRELATED and self._follows(first, second):
+            second = self._others[random.integers(len(self._others))]
+        halves = (self._corpus.tokens(half["start"], half["end"]) for half in (first, second))
+        return self._maker.join(*halves), relation
+
+    def _follows(self, first: Any, second: Any) -> bool:
+        key = _key(first, second)
+        return bool(self._true[np.searchsorted(self._true, key) % len(self._true)] == key)
+
+
+def _key(first: Any, second: Any) -> Any:
+    return first["hash"].astype(np.uint64) << np.uint64(32) | second["hash"].astype(np.uint64)
+
+
+def split_pairs(
+    corpus: Corpus, true: list[Halves], maker: InputMaker, settings: Settings
+) -> tuple[Pairs, Pairs]:
+    train, held_out = (Pairs(corpus, true, maker, each) for each in (False, True))
+    if not train:
         raise InputError(
-            f"{', '.join(run.paths)} has no sentence pairs to learn from, or too few: they come "
+            f"{source_of(settings)} has no sentence pairs to learn from, or too few: they come "
             "from texts of several sentences, and from replies (with id and parent columns). "
             "Add such texts, or skip this stage and go on to --stage claim"
         )
-    pretrain(run, pairs, held_out)
-    suggest_stage(run.settings, "claim", "--init", run.folder)
+    return train, held_out or train
+
+
+# A batch, its loss and the score
+
+
+class NextSentence(Task):
+    def __init__(self, model: BertPretrainer, examples: Pairs, held_out: Pairs, seed: int) -> None:
+        super().__init__()
+        self.model, self.examples, self.held_out, self.seed = model, examples, held_out, seed
+        self.lengths = examples.lengths
+        model.masked_words.requires_grad_(False)
+
+    def draw(
+        self, pairs: Pairs, indices: Sequence[int], generators: list[np.random.Generator]
+    ) -> tuple[list[Tokens], Tensor]:
+        inputs, relations = zip(*map(pairs.draw, indices, generators), strict=True)
+        return list(inputs), to_device(relations, self.device)
+
+    def guess(self, pairs: Pairs, indices: Sequence[int], epoch: int) -> tuple[Tensor, Tensor]:
+        """Each pair's logits, and its true class."""
+        inputs, relations = self.draw(pairs, indices, mlm.generators(self.seed, epoch, indices))
+        pooled = self.model.bert(pack(inputs, self.device).only()).pooler_output
+        return self.model.next_sentence(pooled), relations
+
+    def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
+        logits, relations = self.guess(self.examples, indices, epoch)
+        return cross_entropy(logits.float(), relations, reduction="sum")
+
+    def validate(self, world: World) -> dict[str, float]:
+        def totals(indices: list[int]) -> list[float]:
+            return mlm.loss_and_hits(*self.guess(self.held_out, indices, mlm.VALIDATION))
+
+        return mlm.means("nsp", *mlm.held_out_totals(len(self.held_out), totals, world))
+
+
+class NextSentenceAndMaskedLM(NextSentence):
+    """BERT's own pre-training: each pair is masked too, and the two losses are added."""
+
+    def __init__(
+        self, model: BertPretrainer, examples: Pairs, held_out: Pairs, seed: int, masker: mlm.Masker
+    ) -> None:
+        super().__init__(model, examples, held_out, seed)
+        self.masker = masker
+        self.targets_per_example = max(1.0, mlm.MASKED_SHARE * float(self.lengths.mean()))
+        model.masked_words.requires_grad_(True)
+
+    def guess_both(self, pairs: Pairs, indices: Sequence[int], epoch: int) -> tuple[Tensor, ...]:
+        generators = mlm.generators(self.seed, epoch, indices)
+        inputs, relations = self.draw(pairs, indices, generators)
+        batch = self.masker.batch(inputs, generators, self.device)
+        word_logits, pair_logits = self.model(batch.inputs, batch.positions)
+        return word_logits, batch.targets, pair_logits, relations
+
+    def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
+        word_logits, words, pair_logits, relations = self.guess_both(self.examples, indices, epoch)
+        word_loss = cross_entropy(word_logits.float(), words, reduction="sum")
+        pair_loss = cross_entropy(pair_logits.float(), relations, reduction="sum")
+        return word_loss / self.targets_per_example + pair_loss
+
+    def validate(self, world: World) -> dict[str, float]:
+        def totals(indices: list[int]) -> list[float]:
+            found = self.guess_both(self.held_out, indices, mlm.VALIDATION)
+            return mlm.loss_and_hits(*found[:2]) + mlm.loss_and_hits(*found[2:])
+
+        sums = mlm.held_out_totals(len(self.held_out), totals, world)
+        figures = mlm.means("mlm", *sums[:3]) | mlm.means("nsp", *sums[3:])
+        return {"loss": figures["mlm_loss"] + figures["nsp_loss"], **figures}

@@ -1,26 +1,40 @@
-"""`--stage stance`: learn whether a post supports, denies, queries or comments on a claim."""
+"""`--stage stance`: learn whether a post supports, denies, queries or comments on a claim.
 
-import functools
+It is the classifier of `claim.py`, reading each post after its conversation's root and its parent.
+"""
 
 from claimbert.models.stance import in_context, stance_windows
-from claimbert.training.classifying import train_classifier
+from claimbert.stages import claim
+from claimbert.training.loop import fit
 from claimbert.training.next_command import reading_flags, suggest
-from claimbert.training.run import Run
-from claimbert.training.splitting import read_data, split_data
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.splitting import paths_of, read_data, source_of, split_data
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World
 from data.errors import InputError
 from data.labels import labelled
 
 
-def train(run: Run) -> None:
+def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
     # Unlabelled posts are dropped only after they have served as parents and roots.
-    posts = in_context(read_data(run))
+    posts = in_context(read_data(settings))
     if not any(post.fields["root"] for post in posts):
         raise InputError(
-            f"{', '.join(run.paths)} has no replies; name the columns that tie posts together "
-            "with --id-column and --parent-column"
+            f"{source_of(settings)} has no replies; name the columns that tie posts together with "
+            "--id-column and --parent-column, or classify single posts with --stage claim"
         )
     records, labels = labelled(posts)
-    splits = split_data(run, records, lambda post: f"{post.fields['root']} {post.text}")
-    train_classifier(run, labels, splits, functools.partial(stance_windows, run.maker))
-    data = [*run.paths, *reading_flags(run.settings)]
-    suggest("threads", "--model", run.folder, *data, "--out", "threads.html")
+    splits = split_data(settings, records, lambda post: f"{post.fields['root']} {post.text}")
+    examples, held_out = (
+        claim.as_examples(rows, stance_windows(start.maker, rows), labels) for rows in splits
+    )
+    output.begin(claim.hash_of(labels, examples, held_out))
+    model = claim.with_head(start.encoder(), labels, start, settings)
+    task = claim.Classification(model, labels, examples, held_out, settings)
+
+    figures = fit(task, settings, output, world).best
+    corpora = sorted(filter(None, {record.corpus for record in records}))
+    claim.save(task, figures, settings, start, output, corpora=corpora)
+    data = [*paths_of(settings), *reading_flags(settings)]
+    suggest("threads", "--model", output.folder, *data, "--out", "threads.html")

@@ -21,6 +21,7 @@ from data.errors import InputError
 
 @dataclass
 class Progress:
+    total: int  # steps
     step: int = 0
     validated_at: int = 0
     best_step: int = 0
@@ -34,14 +35,14 @@ class Checkpoints:
     """The files of one phase of a run. `parts` are the model, the optimiser and the like."""
 
     def __init__(self, folder: Path, phase: str, parts: Mapping[str, Any]) -> None:
-        self._folder, self._phase, self._parts = folder, phase, parts
+        self._folder, self.phase, self._parts = folder, phase, parts
         self._latest = folder / f"{phase}.pt"
 
-    def restore(self) -> Progress:
+    def restore(self, total: int) -> Progress:
         if not self._latest.exists():
-            return Progress()
+            return Progress(total)
         stored = _read(self._latest)
-        progress = Progress(**stored["progress"])
+        progress = Progress(**{"total": total, **stored["progress"]})
         if not progress.finished:
             for name, part in self._parts.items():
                 part.load_state_dict(stored[name])
@@ -52,7 +53,7 @@ class Checkpoints:
         state = {name: part.state_dict() for name, part in parts.items()}
         _write(self._latest, {"progress": dataclasses.asdict(progress), **state})
         # Only now is an older best no longer the one that the checkpoint points to.
-        for path in [*self._folder.glob(f"{self._phase}-best-*.pt"), *self._folder.glob(".*.tmp")]:
+        for path in [*self._folder.glob(f"{self.phase}-best-*.pt"), *self._folder.glob(".*.tmp")]:
             if path != self._best(progress):
                 path.unlink()
 
@@ -63,7 +64,7 @@ class Checkpoints:
         self._parts["model"].load_state_dict(_read(self._best(progress)))
 
     def _best(self, progress: Progress) -> Path:
-        return self._folder / f"{self._phase}-best-{progress.best_step}.pt"
+        return self._folder / f"{self.phase}-best-{progress.best_step}.pt"
 
 
 def _write(path: Path, state: Mapping[str, Any]) -> None:

@@ -1,55 +1,61 @@
-"""Launch a stage: check that its folder may be written or resumed, and settle its settings."""
+"""Before a stage runs: lock its folder, find any run to resume, and settle its settings."""
 
 import contextlib
-import dataclasses
-import importlib
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from claimbert.models.devices import choose_device, choose_precision
-from claimbert.models.folder import ABOUT, MODEL_FILES, About, holds_model, read_json
+from claimbert.models.folder import INFO, MODEL_FILES, ModelInfo, holds_model, read_json
+from claimbert.models.loader import SavedModel
 from claimbert.output.files import locked
-from claimbert.training.run import CHECKPOINT_VERSION, AlreadyFinished, Run
-from claimbert.training.settings import DEFAULT_INIT, FREE_ON_RESUME, Settings, flag, settings_for
-from claimbert.training.start import Origin, input_maker
-from claimbert.training.world import joined
+from claimbert.training.output import STARTING, AlreadyFinished, Output
+from claimbert.training.settings import DEFAULT_INIT, VERSION, Settings, flag, settings_for
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World, joined
 from data.errors import InputError
+
+# These change how a run is carried out and not what it learns, so they may differ on resuming.
+_MAY_CHANGE = {"out", "resume", "overwrite", "device", "accumulate", "checkpoint_minutes"}
+_COMPARED_BY_CONTENT = {"data", "val", "columns"}
+# Version 1 also stored these, which always followed from the recipe.
+_ONLY_IN_VERSION_1 = {
+    *("reading_budget", "max_epochs", "enough_steps"),
+    *("carry_vectors", "bag_of_words", "cut_at_commas"),
+}
 
 log = logging.getLogger(__name__)
 
 
-def train(given: Mapping[str, Any]) -> None:
-    """Run a stage. `given` holds the settings that the user chose; the recipe fills in the rest."""
+@contextlib.contextmanager
+def launch(given: Mapping[str, Any]) -> Iterator[tuple[Settings, StartingModel, Output, World]]:
+    """`given` holds the settings that the user chose, and any `resume` and `overwrite`."""
     given = {"out": f"runs/{given['stage']}", **given}
     folder = Path(given["out"])
-    device = choose_device(given.get("device", "auto"))
-    with joined(device) as world, contextlib.ExitStack() as stack:
+    with (
+        joined(choose_device(given.get("device", "auto"))) as world,
+        contextlib.ExitStack() as stack,
+    ):
         if world.is_first:
             _check_folder(folder, given)
             stack.enter_context(locked(folder / ".lock", f"another run is using {folder}"))
         world.wait()
-        earlier = _earlier_run(folder, given)
-        settings, origin = _settle(given, earlier)
-        precision = choose_precision(settings.precision, device)
-        run = Run(
-            settings, origin, input_maker(settings, origin), world, device, precision, earlier
+        resumed = _run_to_resume(folder, given)
+        settings, saved = _settle(given, resumed)
+        world = replace(
+            world, precision=choose_precision(settings.hardware.precision, world.device)
         )
+        start = StartingModel(settings, saved)
         world.wait()
-        if world.is_first:
-            run.scratch.mkdir(exist_ok=True)
-        if not settings.data:
+        if not settings.data.paths:
             log.info("no --data, so using the starter set (model-written and model-labelled)")
-        stage = importlib.import_module(f"claimbert.stages.{settings.stage}")
         try:
-            stage.train(run)
+            with Output(settings, world, resumed) as output:
+                yield settings, start, output, world
         except AlreadyFinished:
             log.info("the run in %s has already finished", folder)
-        finally:
-            with contextlib.suppress(OSError):
-                if world.is_first:
-                    run.scratch.rmdir()  # only if it is empty
         world.wait()
 
 
@@ -62,7 +68,7 @@ def _check_folder(folder: Path, given: Mapping[str, Any]) -> None:
             raise InputError(f"--out {folder} overlaps the input {source}; choose another folder")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        ours = (folder / ".lock").exists() or (folder / ABOUT).exists()
+        ours = (folder / ".lock").exists() or (folder / INFO).exists()
         for name in ("checkpoint", "README.md", "metrics.jsonl", "tensorboard", *MODEL_FILES):
             if (folder / name).exists() and not ours:
                 raise InputError(f"{folder} has a {name} of its own; choose another --out")
@@ -71,18 +77,23 @@ def _check_folder(folder: Path, given: Mapping[str, Any]) -> None:
         raise InputError(f"can't write to {folder} ({error.strerror}); change --out") from None
 
 
-def _earlier_run(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | None:
-    """The run that `--resume` continues. Without that flag, refuse to destroy one."""
+def _run_to_resume(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The description of the run that `--resume` continues. Without it, refuse to destroy one."""
     path, finished = folder / "checkpoint" / "run.json", holds_model(folder)
     if given.get("resume") and path.exists():
-        earlier = read_json(path)
-        if earlier.get("checkpoint_version") != CHECKPOINT_VERSION or "settings" not in earlier:
+        run = read_json(path)
+        if run.get("checkpoint_version") not in (1, VERSION) or "settings" not in run:
             raise InputError(f"{path} is damaged or from a newer claimbert, and can't be resumed")
-        return earlier
+        return run
     if given.get("overwrite"):
         return None
-    if given.get("resume") and (about := About.read(folder)):
-        return about.training
+    if given.get("resume") and (info := ModelInfo.read(folder)):
+        if path.with_name(STARTING).exists():
+            raise InputError(
+                f"the run that was to replace the model in {folder} stopped before its first "
+                "step; start it again, with --overwrite"
+            )
+        return info.training
     if any(path.parent.glob("*.pt")):
         raise InputError(
             f"{folder} holds an unfinished run; continue it with --resume, or discard it with "
@@ -90,35 +101,40 @@ def _earlier_run(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | Non
         )
     if finished:
         raise InputError(f"{folder} already holds a model; choose another --out, or --overwrite")
-    if given.get("resume") and given.keys() <= {"stage", *FREE_ON_RESUME} - {"data"}:
+    if given.get("resume") and given.keys() <= {"stage", "val", "columns", *_MAY_CHANGE}:
         raise InputError(f"there is no run to resume in {folder}; check --out, or drop --resume")
     if given.get("resume"):
         log.info("nothing to resume in %s, so starting from the beginning", folder)
     return None
 
 
-def _settle(given: Mapping[str, Any], earlier: dict[str, Any] | None) -> tuple[Settings, Origin]:
+def _settle(
+    given: Mapping[str, Any], resumed: dict[str, Any] | None
+) -> tuple[Settings, SavedModel]:
     """Fill in what the user left out: from the resumed run, earlier stages, and the recipe."""
-    if earlier:
-        before = earlier["settings"]
+    if resumed:
+        before = {"version": 1, **resumed["settings"]}
         changed = [
             f"{flag(name)} was {before.get(name)} and is now {value}"
             for name, value in given.items()
-            if name not in FREE_ON_RESUME and before.get(name) != value
+            if name not in _MAY_CHANGE | _COMPARED_BY_CONTENT and before.get(name) != value
         ]
         if changed:
             raise InputError(f"can't resume {given['out']}: {'; '.join(changed)}")
         given = {**before, "device": "auto", **given}
-    origin = Origin.find(given.get("init", DEFAULT_INIT))
+    given = {k: given[k] for k in given.keys() - {"resume", "overwrite", *_ONLY_IN_VERSION_1}}
+
+    saved = SavedModel(given.get("init", DEFAULT_INIT))
     vocab = Path(given["vocab"]) if given.get("vocab") else None
-    previous = origin.about or (vocab and About.read(vocab if vocab.is_dir() else vocab.parent))
+    previous = saved.info or (vocab and ModelInfo.read(vocab if vocab.is_dir() else vocab.parent))
     if previous:
-        given = {"hashtag_words": previous.text.hashtag_words, **given}
-    settings = settings_for(given, origin.config.hidden_size)
-    positions = origin.config.max_position_embeddings
-    if settings.max_length > positions and "max_length" in given:
-        raise InputError(
-            f"--max-length {settings.max_length} is more than the {positions} positions of "
-            f"{settings.init}"
-        )
-    return dataclasses.replace(settings, max_length=min(settings.max_length, positions)), origin
+        given.setdefault("hashtag_words", previous.text.hashtag_words)
+    settings = settings_for(given, saved.config.hidden_size)
+    if settings.model.max_length > (positions := saved.config.max_position_embeddings):
+        if "max_length" in given:
+            raise InputError(
+                f"--max-length {given['max_length']} is more than the {positions} positions of "
+                f"{saved.name}"
+            )
+        settings = settings_for({**given, "max_length": positions}, saved.config.hidden_size)
+    return settings, saved

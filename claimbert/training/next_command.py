@@ -6,7 +6,6 @@ import shutil
 import sys
 from pathlib import Path
 
-from claimbert.commands.reading import flags_for
 from claimbert.training.settings import Settings
 from data import Columns
 
@@ -32,16 +31,22 @@ def _python() -> str:
 
 
 def reading_flags(settings: Settings) -> list[str]:
-    return flags_for(Columns(**settings.columns))
+    return Columns(**settings.data.columns).flags()
+
+
+def suggest_evaluating(settings: Settings) -> None:
+    topic = settings.data.hold_out_topic
+    more = [*reading_flags(settings), *(["--only-topic", topic] if topic else [])]
+    suggest("evaluate", "--model", settings.out, "--data", *settings.data.paths, *more)
 
 
 def suggest_stage(settings: Settings, stage: str, *start: str | Path) -> None:
     more: list[str | Path] = []
-    if settings.data and stage == "claim":
+    if settings.data.paths and stage == "claim":
         more += ["--data", "LABELLED_DATA"]
-    elif settings.data:
-        more += ["--data", *settings.data, *reading_flags(settings)]
-        more += ["--val", settings.val] if settings.val else []
+    elif settings.data.paths:
+        more += ["--data", *settings.data.paths, *reading_flags(settings)]
+        more += ["--val", settings.data.val] if settings.data.val else []
     if settings.recipe == "paper":
         more += ["--recipe", "paper"]
     if Path(settings.out).parent != Path("runs"):

@@ -1,16 +1,22 @@
-"""Read a run's labelled data, and divide it into training and validation."""
+"""Read a run's data, and divide it into training and validation."""
 
+import hashlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
-from claimbert.training.run import Run
-from data import Columns, Record, read_records
+from claimbert.models.folder import ModelInfo
+from claimbert.training.settings import Settings
+from data import Columns, Record, read_records, starter
+from data.download import locate
+from data.duplicates import duplicate_key
 from data.errors import InputError
 from data.graphs import ArgumentGraph
 from data.graphs.reader import read_arguments
 from data.splits import assign_splits, balance, group_rows, split_groups
+from tokenizer import normalize_tweet
 
 SHARES = {"train": 0.9, "val": 0.1}  # when the data has no validation split of its own
 
@@ -18,46 +24,58 @@ Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
 
-def read_data(run: Run) -> list[Record]:
+def paths_of(settings: Settings) -> list[str]:
+    return settings.data.paths or [starter.starter_file(settings.stage)]
+
+
+def source_of(settings: Settings) -> str:
+    return ", ".join(paths_of(settings))
+
+
+def is_starter_only(settings: Settings, before: ModelInfo | None) -> bool:
+    """Whether all the labels that a model has seen, before this run too, are the starter set's."""
+    own = all(Path(path).resolve().is_relative_to(starter.FOLDER) for path in paths_of(settings))
+    return own and not (before and before.labels and not before.starter_only)
+
+
+def read_data(settings: Settings) -> Iterator[Record]:
     """The rows of `--data`, and those of `--val`, which take the place of its validation rows."""
-    columns = Columns(**run.settings.columns)
-    records = list(read_records(run.paths, columns))
-    if run.settings.val:
-        records = [record for record in records if record.split != "val"]
-        given = [replace(r, split="val") for r in read_records([run.settings.val], columns)]
-        if not given:
-            raise InputError(f"--val {run.settings.val} has no rows")
-        records += given
-    return records
+    columns, val, record = Columns(**settings.data.columns), settings.data.val, None
+    records = read_records(locate(paths_of(settings)), columns)
+    yield from (record for record in records if not (val and record.split == "val"))
+    if val:
+        for record in read_records(locate([val]), columns):
+            yield replace(record, split="val")
+        if record is None:
+            raise InputError(f"--val {val} has no rows")
 
 
 def split_data(
-    run: Run, records: Sequence[Record], content: Callable[[Record], str]
+    settings: Settings, records: Sequence[Record], text_of: Callable[[Record], str]
 ) -> tuple[list[Record], list[Record]]:
-    """Training and validation rows. Rows whose `content` reads the same are duplicates.
-
-    Test rows are only checked for overlap.
-    """
+    """Training and validation rows. Test rows are only checked for overlap."""
 
     def key(record: Record) -> str:
-        return " ".join(run.maker.normalize(content(record)).lower().split())
+        if settings.version == 1:  # a run that began under that version keeps its split
+            text = normalize_tweet(text_of(record), settings.model.hashtag_words)
+            return " ".join(text.lower().split())
+        return duplicate_key(text_of(record), normalize_tweet)
 
     train = [record for record in records if record.split in ("train", None)]
     val = [record for record in records if record.split == "val"]
-    source = ", ".join(run.paths)
     if not train:
         raise InputError(
-            f"{source} has no labelled training rows, only validation or test rows; label more, "
-            "or split it anew with `claimbert clean --split`"
+            f"{source_of(settings)} has no labelled training rows, only validation or test rows; "
+            "label more, or split it anew with `claimbert clean --split`"
         )
-    if run.settings.val and not val:
-        raise InputError(f"--val {run.settings.val} has no labelled rows")
+    if settings.data.val and not val:
+        raise InputError(f"--val {settings.data.val} has no labelled rows")
     if not val:
-        drawn = assign_splits(train, SHARES, run.settings.seed, key)
-        train, val = _set_aside(run, train, drawn, "rows")
+        train, val = _set_aside(settings, train, assign_splits(train, SHARES, settings.seed, key))
     if len({record.label for record in train}) < 2:
         raise InputError(
-            f"{source}: every training row is {train[0].label!r}; two classes are needed"
+            f"{source_of(settings)}: every training row is {train[0].label!r}; "
+            "two classes are needed"
         )
 
     seen = {key(record) for record in train}
@@ -69,33 +87,43 @@ def split_data(
                 "%s), which may flatter their scores%s",
                 *(len(shared), len(rows), name, shared[0].where, advice),
             )
-    return balance(train, run.settings.seed) if run.settings.balance == "sample" else train, val
+    return balance(train, settings.seed) if settings.data.balance == "sample" else train, val
 
 
-def split_graphs(run: Run) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
+def split_graphs(settings: Settings) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
     """The run's marked-up comments, as training and validation ones."""
-    graphs = read_arguments(run.paths)
+
+    def key(graph: ArgumentGraph) -> str:
+        return graph.text if settings.version == 1 else duplicate_key(graph.text, normalize_tweet)
+
+    graphs = read_arguments(locate(paths_of(settings)))
     train = [graph for graph in graphs if graph.split in ("train", None)]
     val = [graph for graph in graphs if graph.split == "val"]
-    if run.settings.val:
-        val = read_arguments([run.settings.val])
-    texts, nothing = [graph.text for graph in train], [None] * len(train)
+    if settings.data.val:
+        val = read_arguments(locate([settings.data.val]))
+    keys, nothing = list(map(key, train)), [None] * len(train)
     if not val:
-        groups = group_rows(texts, nothing, nothing)  # copies of a comment stay on one side
-        drawn = split_groups(groups, nothing, SHARES, run.settings.seed)
-        return _set_aside(run, train, drawn, "comments")
-    if shared := len({graph.text for graph in val}.intersection(texts)):
+        groups = group_rows(keys, nothing, nothing)
+        return _set_aside(settings, train, split_groups(groups, nothing, SHARES, settings.seed))
+    if shared := len(set(map(key, val)).intersection(keys)):
         log.warning("the splits overlap: %d validation comments are also training ones", shared)
     return train, val
 
 
+def data_hash(parts: Iterable[str]) -> str:
+    """What `--resume` checks. Stopped runs hold it, so a stage must never respell its `parts`."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode())
+    return digest.hexdigest()
+
+
 def _set_aside(
-    run: Run, items: Sequence[Item], drawn: Sequence[str], unit: str
+    settings: Settings, items: Sequence[Item], drawn: Sequence[str]
 ) -> tuple[list[Item], list[Item]]:
     pairs = list(zip(items, drawn, strict=True))
     train, val = ([item for item, split in pairs if split == name] for name in SHARES)
     if not train or not val:
-        source = ", ".join(run.paths)
-        raise InputError(f"{source} has too few different {unit} to set some aside; add more")
-    log.info("no validation %s were given, so setting %d aside, by seed", unit, len(val))
+        raise InputError(f"{source_of(settings)} has too few different texts to set some aside")
+    log.info("no validation data was given, so setting %d texts aside, by seed", len(val))
     return train, val

@@ -4,10 +4,13 @@ import shutil
 
 import pytest
 import torch
+import transformers
 
 from bert import BertModel
 from bert.safetensors import write_safetensors
+from tests import toy
 from tests.toy import weights
+from tokenizer import WordPieceTokenizer
 
 IDS = torch.tensor([[6, 20, 30, 7]])
 QUERY = "bert.encoder.layer.1.attention.self.query.weight"
@@ -93,3 +96,39 @@ def test_a_pickle_cannot_run_code(folder, tmp_path):
 def test_more_tokens_than_positions_names_the_limit(toy_folder):
     with pytest.raises(ValueError, match=r"65 tokens .* 64 positions"):
         BertModel.from_pretrained(toy_folder)(torch.ones(1, 65, dtype=torch.long))
+
+
+def test_a_folder_with_added_tokens_and_no_pooler_loads_and_trains(folder, tmp_path):
+    theirs = transformers.BertForMaskedLM.from_pretrained(folder)
+    tokenizer = transformers.BertTokenizer.from_pretrained(folder)
+    tokenizer.add_tokens([f"new{number}" for number in range(200)])
+    theirs.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    for each in (theirs, tokenizer):
+        each.save_pretrained(saved := tmp_path / "theirs")
+    shutil.copy(folder / "vocab.txt", saved)  # as older versions of transformers leave it
+    assert WordPieceTokenizer.from_pretrained(saved).pieces[-1] == "new199"
+    found = BertModel.from_pretrained(saved)(IDS).last_hidden_state
+    torch.testing.assert_close(found, theirs.bert(IDS).last_hidden_state)
+    data = toy.write_jsonl(tmp_path / "posts.jsonl", toy.posts(20))
+    toy.train("claim", saved, data, tmp_path / "claim", "--max-steps", 1)
+
+
+def test_sharded_weights_are_named(folder, tmp_path):
+    theirs = transformers.BertModel.from_pretrained(folder)
+    theirs.save_pretrained(tmp_path / "sharded", max_shard_size="50KB")
+    with pytest.raises(ValueError, match=r"sharded weights.*max_shard_size"):
+        BertModel.from_pretrained(tmp_path / "sharded")
+
+
+@pytest.mark.parametrize(
+    "name, on_the_hub",
+    [
+        ("cased_L-24_H-1024_A-16", "google-bert/bert-large-cased"),
+        ("uncased_L-4_H-256_A-4", "google/bert_uncased_L-4_H-256_A-4"),
+    ],
+)
+def test_googles_tensorflow_folder_gets_its_hub_name(tmp_path, name, on_the_hub):
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "bert_model.ckpt.index").touch()
+    with pytest.raises(ValueError, match=f"TensorFlow checkpoint.*{on_the_hub}"):
+        BertModel.from_pretrained(tmp_path / name)

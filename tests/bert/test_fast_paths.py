@@ -6,7 +6,8 @@ import torch
 from bert import BertModel
 from bert import precision as precisions
 from bert.adam import BertAdam
-from bert.packed import Tokens, _drop, encode, pack
+from bert.dropout import Dropout
+from bert.packed import Tokens, encode, pack
 
 INPUTS = [
     Tokens([6, 20, 21, 7, 30, 31, 32, 7], 4),
@@ -21,11 +22,11 @@ needs_onednn = pytest.mark.skipif(
 
 
 def plain(model, device="cpu"):
-    """Each text alone, through `BertModel.forward`."""
+    """Each text alone and unpacked, with the written-out attention."""
     states = []
     for ids, first_length in INPUTS:
         types = (torch.arange(len(ids), device=device) >= first_length).long()
-        out = model(torch.tensor([ids], device=device), token_type_ids=types[None])
+        out = model(torch.tensor([ids], device=device), None, types[None], output_attentions=True)
         states.append(out.last_hidden_state[0])
     return torch.cat(states)
 
@@ -64,6 +65,7 @@ def test_each_precision_stays_close(toy_folder, device, precision, tolerance):
     precisions.prepare_for_inference(model, precision)
     found = encode(model, pack(INPUTS, torch.device(device)))
     assert (found - expected).norm() / expected.norm() < tolerance
+    assert (plain(model, device) - expected).norm() / expected.norm() < tolerance  # still callable
 
 
 @needs_onednn
@@ -82,7 +84,7 @@ def test_one_huge_token_does_not_spoil_the_others_in_int8(monkeypatch, vnni):
 
 def test_the_cheap_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
-    dropped = _drop(torch.ones(333, 601), torch.nn.Dropout(0.1))
+    dropped = Dropout(0.1)(torch.ones(333, 601))
     assert (dropped == 0).float().mean() == pytest.approx(0.1, abs=0.003)
     assert dropped.mean() == pytest.approx(1, abs=0.004)
     quarters = (dropped.flatten()[:200_000].view(-1, 4) == 0).float().mean(0)

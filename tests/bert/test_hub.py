@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import huggingface_hub
 import pytest
 
-from bert import hub_client
+from bert import hub as hub_module
 from bert.hub import SHORT_NAMES, find_checkpoint
 
 NAME, COMMIT, WEIGHTS = "demo/bert", "c" * 40, "model.safetensors"
@@ -31,12 +31,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         hub, filename = self.server.hub, self.path.rpartition("/")[2]
-        request = SimpleNamespace(method=self.command, file=filename, headers=self.headers)
+        request = SimpleNamespace(
+            method=self.command, file=filename, path=self.path, headers=self.headers
+        )
         request.storage = self.path.startswith("/storage/")
         hub.requests.append(request)
         content = hub.files.get(filename)
         if hub.statuses:
-            return self.answer(hub.statuses.pop(0))
+            return self.answer(hub.statuses.pop(0), hub.headers)
         if content is None:
             return self.answer(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": hub.commit})
         if request.storage:
@@ -87,10 +89,10 @@ def serving(hub):
 @pytest.fixture(autouse=True)
 def hub(tmp_path, monkeypatch):
     hub = SimpleNamespace(files=dict(FILES), commit=COMMIT, etag=None, cache=tmp_path / "home/hub")
-    hub.requests, hub.statuses, hub.faults = [], [], []
+    hub.requests, hub.statuses, hub.faults, hub.headers = [], [], [], {}
     for variable in [name for name in os.environ if name.startswith("HF_")]:
         monkeypatch.delenv(variable)
-    monkeypatch.setattr(hub_client, "_RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr(hub_module, "_RETRY", hub_module._RETRY.new(total=2, backoff_factor=0))
     monkeypatch.chdir(tmp_path)
     with serving(hub) as hub.url, serving(hub) as hub.storage:
         monkeypatch.setenv("HF_HOME", str(hub.cache.parent))
@@ -254,13 +256,50 @@ def test_without_symbolic_links_the_files_are_stored_once(hub, monkeypatch):
 
 def test_two_processes_share_one_download(hub):
     hub.faults = ["slow"]
-    # A bare stand-in for the package, so that neither process spends seconds on importing torch.
-    program = (
-        "import sys, types; sys.modules['bert'] = types.SimpleNamespace(__path__=sys.argv[1:], "
-        f"__spec__=None); from bert.hub import find_checkpoint; find_checkpoint({NAME!r})"
-    )
-    command = [sys.executable, "-c", program, Path(hub_client.__file__).parent]
-    processes = [subprocess.Popen(command) for _ in range(2)]
+    command = [sys.executable, "-c", f"import bert.hub; bert.hub.find_checkpoint({NAME!r})"]
+    processes = [subprocess.Popen(command, cwd=Path(__file__).parents[2]) for _ in range(2)]
     assert [process.wait(60) for process in processes] == [0, 0]
     assert contents(find_checkpoint(NAME)) == FILES
     assert weight_ranges(hub) == [None]
+
+
+def test_a_rate_limit_is_waited_out_with_a_word(hub, monkeypatch, caplog):
+    caplog.set_level("INFO")
+    waits = []
+    monkeypatch.setattr("urllib3.util.retry.time.sleep", waits.append)
+    hub.statuses, hub.headers = [429], {"Retry-After": 40}
+    assert contents(find_checkpoint(NAME)) == FILES
+    assert waits == [40] and "limiting requests; waiting 40 s" in caplog.text
+    hub.statuses = [429] * 3
+    with pytest.raises(ConnectionError, match="limiting requests"):
+        find_checkpoint("demo/other")
+
+
+@pytest.mark.parametrize("status", [401, 404])
+def test_a_mistyped_repository_leaves_nothing_in_the_cache(hub, status):
+    hub.statuses, hub.headers = [status], {"X-Error-Code": "RepoNotFound"}
+    with pytest.raises(ValueError, match="check the spelling"):
+        find_checkpoint(NAME)
+    assert not hub.cache.exists()
+
+
+def test_only_a_missing_file_is_recorded_as_missing(hub):
+    (find_checkpoint(NAME) / "tokenizer_config.json").unlink()
+    hub.statuses, hub.headers = [404], {"X-Error-Code": "RepoNotFound"}
+    find_checkpoint(NAME)
+    assert contents(find_checkpoint(NAME)) == FILES
+
+
+def test_the_token_of_hf_auth_login_is_used(hub):
+    hub.cache.parent.mkdir()
+    (hub.cache.parent / "token").write_text("hf_stored\n")
+    find_checkpoint(NAME)
+    assert hub.requests[0].headers["Authorization"] == "Bearer hf_stored"
+
+
+def test_a_pinned_revision_is_fetched_by_its_commit_and_leaves_main_alone(hub):
+    main, pinned = find_checkpoint(NAME), "d" * 40
+    hub.requests.clear()
+    assert find_checkpoint(NAME, revision=pinned) == main.with_name(pinned)
+    assert all(pinned in r.path for r in hub.requests if "/resolve/" in r.path) and hub.requests
+    assert find_checkpoint(NAME) == main

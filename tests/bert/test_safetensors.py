@@ -9,6 +9,7 @@ import safetensors.torch
 import torch
 
 from bert import safetensors as ours
+from bert.errors import ModelError
 from bert.safetensors import DTYPES, MAX_HEADER_BYTES, read_safetensors, write_safetensors
 
 
@@ -85,27 +86,27 @@ def test_a_type_that_cannot_be_stored_leaves_no_file(path):
 
 
 DAMAGED = {
-    "empty": (b"", "cut off"),
-    "pointer": (b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\n", "git lfs pull"),
-    "web page": (b"<!doctype html><title>Sign in</title>", "not a safetensors file"),
-    "huge header": ((MAX_HEADER_BYTES + 1).to_bytes(8, "little") + b"{}", "past the limit"),
-    "half a header": (file_with({"w": entry()})[:20], "cut off inside its header"),
-    "half the data": (file_with({"w": entry()}, b"12"), "2 bytes are missing"),
-    "extra data": (file_with({"w": entry()}, b"123456"), "belong to no tensor"),
-    "deep header": (file_with(b'{"w":' + b"[" * 100_000), "header is corrupt"),
-    "overlap": (file_with({"a": entry(), "b": entry()}, b"1234"), "overlap before 'b'"),
-    "wrong shape": (file_with({"w": entry(shape=[2])}, b"1234"), "'w' has no valid"),
-    "negative shape": (file_with({"w": entry(shape=[-1, -1])}, b"1234"), "'w' has no valid"),
-    "vast and empty": (file_with({"w": entry([0, 2**70], [0, 0])}), "'w' has no valid"),
-    "unknown type": (file_with({"w": entry(dtype="F4")}, b"1234"), "type 'F4'"),
+    "empty": b"",
+    "pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\n",
+    "web page": b"<!doctype html><title>Sign in</title>",
+    "huge header": (MAX_HEADER_BYTES + 1).to_bytes(8, "little") + b"{}",
+    "half a header": file_with({"w": entry()})[:20],
+    "half the data": file_with({"w": entry()}, b"12"),
+    "extra data": file_with({"w": entry()}, b"123456"),
+    "deep header": file_with(b'{"w":' + b"[" * 100_000),
+    "overlap": file_with({"a": entry(), "b": entry()}, b"1234"),
+    "wrong shape": file_with({"w": entry(shape=[2])}, b"1234"),
+    "negative shape": file_with({"w": entry(shape=[-1, -1])}, b"1234"),
+    "vast and empty": file_with({"w": entry([0, 2**70], [0, 0])}),
+    "unknown type": file_with({"w": entry(dtype="F4")}, b"1234"),
 }
 
 
 @pytest.mark.parametrize("case", DAMAGED)
-def test_a_damaged_file_is_named_with_its_fault(path, case):
-    content, message = DAMAGED[case]
-    path.write_bytes(content)
-    with pytest.raises(ValueError, match=message) as refusal:
+def test_a_damaged_file_is_named_with_the_remedy(path, case):
+    path.write_bytes(DAMAGED[case])
+    message = "cut off, corrupt or not a safetensors file; download .* again .*git lfs pull"
+    with pytest.raises(ModelError, match=message) as refusal:
         read_safetensors(path)
     assert str(path) in str(refusal.value)
 

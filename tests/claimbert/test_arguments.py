@@ -8,7 +8,7 @@ import pytest
 from claimbert import ArgumentMiner
 from claimbert.arguments import scores
 from claimbert.arguments.comments import BEGIN, MAX_DISTANCE, Comment, candidate_pairs
-from claimbert.inference import miner
+from claimbert.models import miner
 from claimbert.models.stance import in_context, stance_windows
 from claimbert.models.text import InputMaker, TextRules
 from data import Record

@@ -148,7 +148,7 @@ def test_a_sample_is_spread_over_the_file_and_grows_in_place():
 class Detector:
     """Gives the post "37" a probability of 0.37, and takes a second of its own clock for each."""
 
-    uses_topics, clock = False, 0
+    uses_topics, labels, clock = False, ("no_claim", "claim"), 0
 
     def predict(self, texts, topics=None):
         self.clock += len(texts)

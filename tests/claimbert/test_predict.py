@@ -5,9 +5,10 @@ import pytest
 
 from bert.precision import has_onednn
 from claimbert import ClaimDetector
-from claimbert.inference import classifier, predicting
+from claimbert.models import classifier
 from claimbert.models.devices import choose_device
 from claimbert.models.text import InputMaker, TextRules
+from claimbert.predicting import rows as predicting
 from data import read_records
 from tests import toy
 
@@ -78,7 +79,7 @@ def test_a_result_does_not_depend_on_its_neighbours(claim_model):
 
 
 def test_recent_repeats_are_computed_once(claim_model, scored, monkeypatch):
-    monkeypatch.setattr(classifier, "REMEMBERED", 2)
+    monkeypatch.setattr(classifier, "CACHE_SIZE", 2)
     detector = ClaimDetector.load(claim_model)
     for texts in ([CLAIM, CHAT, CLAIM.upper()], [CHAT, "wow"], [CLAIM]):
         assert all(each.label for each in detector.predict(texts))
@@ -150,7 +151,7 @@ def test_out_never_destroys_an_input(predict, posts_file):
     [
         (
             "claimbert.json",
-            lambda b: b.replace(b'"format_version": 1', b'"format_version": 7'),
+            lambda b: b.replace(b'"format_version": 2', b'"format_version": 7'),
             "version 7",
         ),
         ("claimbert.json", lambda b: b[:50], "claimbert.json is cut off"),

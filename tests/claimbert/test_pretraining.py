@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import random
 from collections import Counter
@@ -10,12 +9,12 @@ import transformers
 
 from bert.heads import BertPretrainer
 from bert.packed import Tokens, pack
-from claimbert.pretraining import task
-from claimbert.pretraining.examples import FOLLOWS, UNRELATED
-from claimbert.pretraining.masking import Masker
-from claimbert.stages import mlm, nsp
-from claimbert.training.settings import Settings
-from claimbert.training.start import Origin, StartingModel
+from claimbert.models.embeddings import rows_by_piece
+from claimbert.models.loader import SavedModel
+from claimbert.stages import baker, mlm, nsp
+from claimbert.stages.mlm import Masker
+from claimbert.stages.nsp import FOLLOWS, UNRELATED
+from claimbert.training.checkpoints import Progress
 from tests import toy
 from tokenizer import WordPieceTokenizer
 
@@ -41,15 +40,20 @@ def examples_of(monkeypatch, toy_folder, tmp_path):
     def collect(stage, rows, *more):
         found = []
 
-        def pretrain(run, train, val):
+        def fit(task, *rest):
             for epoch in range(5):
-                for index in range(len(train.lengths)):
-                    tokens, relation = train.get(index, np.random.default_rng([epoch, index]))
+                for index in range(len(task.lengths)):
+                    if stage == "mlm":
+                        tokens, relation = task.examples[index], None
+                    else:
+                        random = np.random.default_rng([epoch, index])
+                        tokens, relation = task.examples.draw(index, random)
                     found.append(
                         (" ".join(TOKENIZER.pieces[i] for i in tokens.ids[1:-1]), relation)
                     )
+            return Progress(total=0)
 
-        monkeypatch.setattr({"mlm": mlm, "nsp": nsp}[stage], "pretrain", pretrain)
+        monkeypatch.setattr({"mlm": mlm, "nsp": nsp}[stage], "fit", fit)
         rows = [*rows, {"text": "Wow. Lol.", "split": "val"}]
         toy.train(
             stage, toy_folder, toy.write_jsonl(tmp_path / "rows.jsonl", rows), tmp_path / "m", *more
@@ -92,14 +96,10 @@ def test_a_corpus_of_just_hi_has_a_target_and_a_finite_loss(toy_folder, tmp_path
 
 
 def test_an_nsp_batch_of_one_class_has_a_gradient(toy_folder):
-    model = BertPretrainer(
-        StartingModel(
-            Settings("nsp", "x", init=str(toy_folder)), Origin.find(str(toy_folder)), TOKENIZER
-        ).bert
-    )
+    model = BertPretrainer(SavedModel(toy_folder).encoder())
     batch = pack([Tokens([6, 20, 7, 21, 7], 3)] * 2, torch.device("cpu"))
     _, logits = model(batch, torch.zeros(0, dtype=torch.long))
-    task.cross_entropy(logits, torch.tensor([FOLLOWS] * 2)).backward()
+    nsp.cross_entropy(logits, torch.tensor([FOLLOWS] * 2)).backward()
     assert model.bert.layers[0].attention.query.weight.grad.abs().sum() > 0
 
 
@@ -181,12 +181,10 @@ def test_a_corpus_without_pairs_says_so(cli, toy_folder, posts_file, tmp_path):
     assert "no sentence pairs" in errors
 
 
-def started(folder, pieces, **changes):
-    settings = dataclasses.replace(Settings("mlm", "x", init=str(folder)), **changes)
-    tokenizer = WordPieceTokenizer(pieces)
-    start = StartingModel(settings, Origin.find(str(folder)), tokenizer)
-    model = BertPretrainer(start.bert)
-    assert start.carry_head(model.masked_words, "masked_words")
+def started(folder, pieces, resize=rows_by_piece):
+    saved, tokenizer = SavedModel(folder), WordPieceTokenizer(pieces)
+    model = BertPretrainer(saved.encoder(tokenizer, resize))
+    saved.load_head(model.masked_words, "masked_words")
     return tokenizer, model
 
 
@@ -206,8 +204,9 @@ def test_added_pieces_grow_the_embedding_decoder_and_bias(tiny_folder):
 
 def test_vectors_follow_their_pieces_except_under_the_papers_recipe(toy_folder):
     pieces, stored = toy.PIECES[::-1], toy.weights(toy_folder)[WORDS]
-    for carry, row in ((True, toy.PIECES.index("rent")), (False, pieces.index("rent"))):
-        new, model = started(toy_folder, pieces, carry_vectors=carry)
+    for resize, order in ((rows_by_piece, toy.PIECES), (baker.rows_by_position, pieces)):
+        new, model = started(toy_folder, pieces, resize)
+        row = order.index("rent")
         assert torch.equal(model.bert.embeddings.word.weight[new.ids["rent"]], stored[row])
 
 

@@ -1,6 +1,7 @@
 """Runs survive: stops, kills, failed writes, mistakes, and several processes."""
 
 import contextlib
+import itertools
 import os
 import random
 import shutil
@@ -16,8 +17,7 @@ import torch
 from claimbert import ClaimDetector
 from claimbert.models import folder
 from claimbert.output.files import locked
-from claimbert.training import launch
-from claimbert.training.step import Stepper
+from claimbert.training import launch, loop
 from tests import toy
 from tests.claimbert.test_arguments import conversations, write_comments
 
@@ -57,16 +57,16 @@ def data_for(tmp_path, posts_file):
 @contextlib.contextmanager
 def at_step(number, action):
     """Do something just before the process's `number`th step of learning."""
-    real, calls = Stepper.step, []
+    real, calls = loop.train_step, []
 
-    def step(self, *arguments):
+    def step(*arguments):
         calls.append(1)
         if len(calls) == number:
             action()
-        return real(self, *arguments)
+        return real(*arguments)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Stepper, "step", step)
+        patch.setattr(loop, "train_step", step)
         yield
 
 
@@ -156,7 +156,13 @@ def test_a_write_that_fails_leaves_the_last_checkpoint(cli, claim, unbroken, tmp
 @pytest.mark.parametrize("moved", [0, 2])
 def test_a_kill_while_a_model_is_replaced_never_mixes_two(claim_model, unbroken, tmp_path, moved):
     out = shutil.copytree(claim_model, tmp_path / "run")
-    names = ["config.json", "model.safetensors", "vocab.txt", "claimbert.json"]
+    names = [
+        "config.json",
+        "model.safetensors",
+        "vocab.txt",
+        "tokenizer_config.json",
+        "claimbert.json",
+    ]
     (out / folder._FINISHED).mkdir()
     for index, name in enumerate(names):
         shutil.copy(unbroken / name, out if index < moved else out / folder._FINISHED)
@@ -297,16 +303,16 @@ def test_predict_under_torchrun_writes_each_row_once(claim_model, tmp_path):
 def test_a_gpu_learns_with_no_host_sync_in_the_step(
     toy_folder, data_for, tmp_path, monkeypatch, stage, precision
 ):
-    real = Stepper.step
+    real, steps = loop.train_step, itertools.count()
 
-    def strict(self, batch, epoch, step, rate):
-        torch.cuda.set_sync_debug_mode("error" if step else "default")  # the first step allocates
+    def strict(*arguments):
+        torch.cuda.set_sync_debug_mode("error" if next(steps) else "default")  # step 0 allocates
         try:
-            return real(self, batch, epoch, step, rate)
+            return real(*arguments)
         finally:
             torch.cuda.set_sync_debug_mode("default")
 
-    monkeypatch.setattr(Stepper, "step", strict)
+    monkeypatch.setattr(loop, "train_step", strict)
     more = ["--device", "cuda", "--precision", precision, "--epochs", 10]
     model = toy.train(stage, toy_folder, data_for(stage), tmp_path / "model", *more)
     logged = toy.read_jsonl((model / "metrics.jsonl").read_text())

@@ -5,7 +5,8 @@ other piece, so the rows have to follow their pieces. The masked-word head is ti
 table, and its bias moves in the same way.
 """
 
-import torch
+from collections.abc import Callable
+
 from torch import Tensor
 
 from tokenizer import WordPieceTokenizer
@@ -19,9 +20,17 @@ RELATED_WORDS = {
 }
 
 
-def spellings(old: WordPieceTokenizer, new: WordPieceTokenizer) -> list[list[int]]:
-    """For each new piece, the ids of the old pieces that spell it."""
-    return [_spell(piece, old) or [old.unk_id] for piece in new.pieces]
+Resize = Callable[[Tensor, WordPieceTokenizer, WordPieceTokenizer], Tensor]
+
+
+def rows_by_piece(table: Tensor, old: WordPieceTokenizer, new: WordPieceTokenizer) -> Tensor:
+    """Each new row is the mean of the old pieces that spell it, so a shared piece keeps its own."""
+    sources = [_spell(piece, old) or [old.unk_id] for piece in new.pieces]
+    rows = table[[ids[0] for ids in sources]]
+    for index, ids in enumerate(sources):
+        if len(ids) > 1:
+            rows[index] = table[ids].mean(0)
+    return rows
 
 
 def _spell(piece: str, old: WordPieceTokenizer) -> list[int]:
@@ -32,17 +41,3 @@ def _spell(piece: str, old: WordPieceTokenizer) -> list[int]:
     if not piece.startswith("##"):
         return old.encode(piece).ids[1:-1]
     return old.spell(piece[2:].lower() if old.lowercase else piece[2:], continuation=True)
-
-
-def rows_carried_over(table: Tensor, sources: list[list[int]]) -> Tensor:
-    """Each new row is the mean of its sources, so a shared piece keeps its row exactly."""
-    rows = table[[ids[0] for ids in sources]]
-    for index, ids in enumerate(sources):
-        if len(ids) > 1:
-            rows[index] = table[ids].mean(0)
-    return rows
-
-
-def rows_as_they_lie(table: Tensor, size: int) -> Tensor:
-    """The thesis's way: new ids over old rows, so that each piece gets some other's meaning."""
-    return table[torch.arange(size) % len(table)]

@@ -1,27 +1,30 @@
 """Run a classifier over many texts: in batches of like length, with long texts in windows."""
 
+import functools
 import hashlib
 import itertools
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from bert.heads import BertClassifier
-from bert.packed import Tokens, pack
-from claimbert.evaluation.metrics import softmax
-from claimbert.inference.loading import load_network
-from claimbert.models.batching import batches_by_length
-from claimbert.models.folder import About
+from bert.packed import Tokens, batches_by_length, pack
+from claimbert.models.loader import TrainedModel
 from data.errors import InputError
 from data.labels import CLAIM, NO_CLAIM
 
-REMEMBERED = 8192  # recent inputs whose results are kept, since posts repeat
+CACHE_SIZE = 8192  # recent inputs whose results are kept, since posts repeat
 # A text is a claim if any part of it is, so the window least like these labels speaks for it.
 NOTHING_FOUND = ("no_claim", "none", "not_factual", "comment")
+
+
+def softmax(logits: NDArray[Any]) -> NDArray[np.float64]:
+    powers = np.exp(logits.astype(np.float64) - logits.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
 
 
 def claim_probability(probabilities: Mapping[str, float]) -> float:
@@ -30,6 +33,11 @@ def claim_probability(probabilities: Mapping[str, float]) -> float:
         if label in probabilities:
             return 1 - probabilities[label]
     raise InputError(f"can't tell which of the labels {', '.join(probabilities)} are claims")
+
+
+def glossed(label: str) -> str:
+    """A label for people to read. ClaimBuster's first class is easily taken for "false"."""
+    return "not_factual (states no fact, true or false)" if label == "not_factual" else label
 
 
 def choose_label(probabilities: Mapping[str, float], threshold: float | None) -> str:
@@ -67,15 +75,10 @@ def _combine(windows: NDArray[np.float32], labels: Sequence[str]) -> NDArray[np.
 class Classifier:
     """A trained claim or stance model, ready to predict."""
 
-    def __init__(self, folder: Path, about: About, device: str, precision: str) -> None:
-        self.folder, self.about = folder, about
-        self.model, self.maker = load_network(
-            folder,
-            about,
-            lambda bert, _: BertClassifier(bert, len(about.labels)),
-            device,
-            precision,
-        )
+    def __init__(self, saved: TrainedModel, device: str, precision: str) -> None:
+        self.saved, self.info, self.maker = saved, saved.info, saved.maker
+        add_head = functools.partial(BertClassifier, classes=len(saved.info.labels))
+        self.model = saved.for_inference(add_head, device, precision)
         self._recent: OrderedDict[bytes, NDArray[np.float32]] = OrderedDict()
 
     def probabilities(self, texts: Sequence[Sequence[Tokens]]) -> list[dict[str, float]]:
@@ -86,17 +89,17 @@ class Classifier:
         new = {
             k: text for k, text in zip(keys, texts, strict=True) if text and k not in self._recent
         }
-        logits = text_logits(self.model, list(new.values()), self.about.labels)
+        logits = text_logits(self.model, list(new.values()), self.info.labels)
         if not np.isfinite(logits).all():
-            raise InputError(f"{self.folder} gives no numbers; its weights may be damaged")
+            raise InputError(f"{self.saved.name} gives NaN; its weights may be damaged")
         self._recent.update(zip(new, logits, strict=True))
         results: list[dict[str, float]] = [{} for _ in texts]
         for key, result in zip(keys, results, strict=True):
             if key in self._recent:
                 self._recent.move_to_end(key)
                 result.update(
-                    zip(self.about.labels, softmax(self._recent[key]).tolist(), strict=True)
+                    zip(self.info.labels, softmax(self._recent[key]).tolist(), strict=True)
                 )
-        while len(self._recent) > REMEMBERED:
+        while len(self._recent) > CACHE_SIZE:
             self._recent.popitem(last=False)
         return results

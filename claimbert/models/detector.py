@@ -4,19 +4,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from claimbert.inference.checks import as_text, check_texts, check_threshold
-from claimbert.inference.classifier import Classifier, choose_label
-from claimbert.models.batching import CHUNK, chunks
-from claimbert.models.folder import find_model
+from claimbert.models.checks import as_text, check_texts, check_threshold
+from claimbert.models.classifier import Classifier, choose_label
+from claimbert.models.loader import TrainedModel
+from claimbert.models.text import CHUNK, chunks
 from data import Record
 from data.errors import InputError
-from data.labels import TWO_CLASSES
+from data.labels import CLAIM, NO_CLAIM, TWO_CLASSES
 
 
 @dataclass(frozen=True)
 class Prediction:
     label: str | None  # None for an empty text
-    probabilities: dict[str, float]  # empty for an empty text
+    probabilities: dict[
+        str, float
+    ]  # of each label, and of `check_worthy` if the model grades claims
     truncated: bool = False  # only a model from the paper's recipe cuts long texts
 
 
@@ -25,15 +27,20 @@ class ClaimDetector:
 
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
-        self.labels = tuple(classifier.about.labels)
-        self.uses_topics = classifier.about.uses_topics
+        self.labels = TWO_CLASSES if classifier.info.graded else tuple(classifier.info.labels)
+        self.grades_claims = classifier.info.graded
+        self.uses_topics = classifier.info.uses_topics
+        self.topic_column = classifier.info.columns.get("topic", "topic")  # as in its training
 
     @classmethod
     def load(
-        cls, folder: str | Path, *, device: str = "auto", precision: str = "auto"
+        cls, folder: str | Path = "ready", *, device: str = "auto", precision: str = "auto"
     ) -> "ClaimDetector":
-        """Load what `train.py --stage claim` saved. Precision is auto, fp32, bf16, fp16 or int8."""
-        return cls(Classifier(*find_model(folder, "claim"), device, precision))
+        """Load the ready model, or one that `train.py --stage claim` saved.
+
+        Precision is auto, fp32, bf16, fp16 or int8.
+        """
+        return cls(Classifier(TrainedModel(folder, "claim"), device, precision))
 
     def predict(
         self,
@@ -49,7 +56,7 @@ class ClaimDetector:
         """
         check_texts(texts)
         if threshold is None:
-            threshold = self._classifier.about.thresholds.get("claim")
+            threshold = self._classifier.info.thresholds.get("claim")
         elif self.labels != TWO_CLASSES:
             raise InputError(f"a threshold needs the labels claim and no_claim, not {self.labels}")
         else:
@@ -73,13 +80,17 @@ class ClaimDetector:
             raise InputError("this model was trained with topics, so each text needs one (--topic)")
         windows = [maker.windows(text, topic) if text else [] for text, topic in inputs]
         for pair, scores in zip(inputs, self._classifier.probabilities(windows), strict=True):
+            if scores and self.grades_claims:
+                none, plain, worthy = scores.values()
+                scores = {NO_CLAIM: none, CLAIM: plain + worthy, "check_worthy": worthy}
             label = choose_label(scores, threshold) if scores else None
             yield Prediction(label, scores, not (maker.rules.windows or maker.fits(*pair)))
 
 
 def topic_for(record: Record, given: str | None, detector: ClaimDetector) -> str | None:
     """The topic to read a file's row under, where `given` is `--topic`."""
-    topic = (given or record.topic) if detector.uses_topics else None
+    own = record.topic or record.fields.get(detector.topic_column)
+    topic = (given or (own and str(own))) if detector.uses_topics else None
     if detector.uses_topics and not topic and record.text.strip():
         raise InputError(
             f"{record.where}: this model was trained with topics, and the row has none; "

@@ -5,7 +5,6 @@ depend on (the model, the options and the texts). Work is reused only where the 
 """
 
 import contextlib
-import glob
 import json
 import logging
 from collections.abc import Callable, Iterator
@@ -56,16 +55,17 @@ def saved_work(out: Path, strict: bool) -> Iterator[Partial | None]:
         yield None
         return
     path = out.with_name(f"{out.name}.partial")
-    with locked(path, f"another run is writing {out}") as file:
-        for stale in out.parent.glob(f".{glob.escape(out.name)}.[0-9]*.tmp"):
-            stale.unlink()
+    lock = out.with_name(f".{out.name}.lock")
+    with contextlib.ExitStack() as cleanup, locked(lock, f"another run is writing {out}"):
+        cleanup.callback(lock.unlink, missing_ok=True)
         try:
-            yield Partial(file, path, strict)
+            with path.open("a+b") as file:
+                file.seek(0)
+                yield Partial(file, path, strict)
         except KeyboardInterrupt:
             raise KeyboardInterrupt("stopped; the same command continues from here") from None
-        except ValueError:
+        except InputError:
             if not path.stat().st_size:
-                file.close()
                 path.unlink()
             raise
-    path.unlink()
+        path.unlink()

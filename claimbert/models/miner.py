@@ -11,11 +11,10 @@ from claimbert.arguments.comments import Comment, Span
 from claimbert.arguments.decoding import read_graphs
 from claimbert.arguments.network import GraphNetwork
 from claimbert.arguments.paper import PaperNetwork
-from claimbert.inference.checks import as_text, check_texts, check_threshold
-from claimbert.inference.loading import load_network
-from claimbert.models.batching import chunks
-from claimbert.models.folder import About, find_model
-from claimbert.models.text import InputMaker
+from claimbert.models.checks import as_text, check_texts, check_threshold
+from claimbert.models.folder import ModelInfo
+from claimbert.models.loader import TrainedModel
+from claimbert.models.text import chunks
 from data.errors import InputError
 from data.graphs import ArgumentGraph
 
@@ -25,25 +24,29 @@ MAX_CHARACTERS = 1_000_000  # in one comment
 class ArgumentMiner:
     """Finds who-supports-what in comments. Get one from `ArgumentMiner.load`."""
 
-    def __init__(self, network: GraphNetwork | PaperNetwork, about: About) -> None:
+    def __init__(self, network: GraphNetwork | PaperNetwork, info: ModelInfo) -> None:
         self._network = network
-        self.types, self.link_types = tuple(about.labels), tuple(about.link_labels)
-        self.threshold = about.thresholds["link"]
+        self.types, self.link_types = tuple(info.labels), tuple(info.link_labels)
+        self.threshold = info.thresholds["link"]
 
     @classmethod
     def load(
-        cls, folder: str | Path, *, device: str = "auto", precision: str = "auto"
+        cls, folder: str | Path = "ready-graph", *, device: str = "auto", precision: str = "auto"
     ) -> "ArgumentMiner":
-        """Load what `train.py --stage graph` saved. A paper-recipe model always runs in fp32."""
-        folder, about = find_model(folder, "graph")
+        """Load the ready model, or one that `train.py --stage graph` saved.
 
-        def build(bert: BertModel, maker: InputMaker) -> GraphNetwork | PaperNetwork:
-            if about.training["settings"]["recipe"] == "paper":
-                return PaperNetwork(BertClassifier(bert, len(about.labels)), maker)
-            return GraphNetwork(bert, maker, len(about.labels), len(about.link_labels))
+        A model from the paper's recipe always runs in fp32.
+        """
+        saved = TrainedModel(folder, "graph")
+        info, maker = saved.info, saved.maker
+        is_paper = info.training["settings"]["recipe"] == "paper"
 
-        network, _ = load_network(folder, about, build, device, precision)
-        return cls(network, about)
+        def add_head(bert: BertModel) -> GraphNetwork | PaperNetwork:
+            if is_paper:
+                return PaperNetwork(BertClassifier(bert, len(info.labels)), maker)
+            return GraphNetwork(bert, maker, len(info.labels), len(info.link_labels))
+
+        return cls(saved.for_inference(add_head, device, "fp32" if is_paper else precision), info)
 
     @torch.no_grad()
     def mine(

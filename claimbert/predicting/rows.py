@@ -14,12 +14,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from claimbert.inference.classifier import NOTHING_FOUND, Classifier, claim_probability
-from claimbert.inference.detector import ClaimDetector, topic_for
-from claimbert.inference.partial import Partial, saved_work
-from claimbert.models.batching import CHUNK, chunks
-from claimbert.models.folder import find_model
+from claimbert.models.classifier import NOTHING_FOUND, Classifier, claim_probability, glossed
+from claimbert.models.detector import ClaimDetector, topic_for
+from claimbert.models.loader import TrainedModel
+from claimbert.models.text import CHUNK, chunks
 from claimbert.output.tables import write_rows
+from claimbert.predicting.partial import Partial, saved_work
 from data import Record
 from tokenizer import split_sentences
 
@@ -47,16 +47,19 @@ def predict_rows(
     resume: bool = False,
 ) -> None:
     """`records` come with their row numbers, counted from 1 over all the input."""
-    classifier = Classifier(*find_model(job.model, "claim"), job.device, job.precision)
+    classifier = Classifier(TrainedModel(job.model, "claim"), job.device, job.precision)
     detector = ClaimDetector(classifier)
     detector.predict([], threshold=job.threshold)  # refuses a threshold that doesn't apply
     if job.topic and not detector.uses_topics:
         log.warning("this model was trained without topics, so --topic is ignored")
+    if "not_factual" in detector.labels:
+        log.info("labels: %s", ", ".join(map(glossed, detector.labels)))
     if only_claims or top:
         claim_probability(dict.fromkeys(detector.labels, 0.0))  # refuses labels of the user's own
 
     counts: Counter[str] = Counter()
-    identity = ascii([classifier.about, job.precision, job.topic, job.threshold, job.sentences])
+    model = [classifier.info, classifier.saved.checksums if out else None]
+    identity = ascii([model, job.precision, job.topic, job.threshold, job.sentences])
     with saved_work(out, resume) if out else contextlib.nullcontext() as partial:
         rows: Iterable[Row] = _rows(job, detector, records, partial, identity, counts)
         first = list(itertools.islice(rows, 1))  # gives the header, even if no row is kept
@@ -65,7 +68,7 @@ def predict_rows(
             rows = (row for row in rows if row["prediction"] not in (None, *NOTHING_FOUND))
         if top:
             scored = (row for row in rows if row["prediction"])
-            rows = heapq.nlargest(top, scored, key=lambda row: _rank(row, detector.labels))
+            rows = heapq.nlargest(top, scored, key=lambda row: _rank(row, detector))
         written = write_rows(rows, out, header=first[0] if first else ["prediction"])
     if out:
         found = ", ".join(f"{count:,} {label}" for label, count in counts.items())
@@ -114,9 +117,10 @@ def _results(
 ) -> list[Row]:
     texts, topics = zip(*inputs, strict=True)
     results = []
+    names = [*detector.labels, *["check_worthy"] * detector.grades_claims]
     for prediction in detector.predict(texts, topics, threshold=threshold):
         scores = {label: round(value, 6) for label, value in prediction.probabilities.items()}
-        row = {f"p_{label}": scores.get(label) for label in detector.labels}
+        row = {f"p_{label}": scores.get(label) for label in names}
         cut = {"truncated": True} if prediction.truncated else {}
         results.append({"prediction": prediction.label, **row, **cut})
     return results
@@ -136,7 +140,8 @@ def _merged(fields: Row, added: Row, renamed: set[str]) -> Row:
     return row | added
 
 
-def _rank(row: Row, labels: Iterable[str]) -> float:
+def _rank(row: Row, detector: ClaimDetector) -> float:
     """A model of check-worthiness ranks by that, and any other by the chance of a claim."""
-    scores = {label: row[f"p_{label}"] for label in labels}
-    return scores.get("check_worthy", claim_probability(scores))
+    if detector.grades_claims or "check_worthy" in detector.labels:
+        return row["p_check_worthy"]
+    return claim_probability({label: row[f"p_{label}"] for label in detector.labels})

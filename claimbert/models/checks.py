@@ -1,11 +1,15 @@
 """Checks on what callers give the Python API."""
 
+from collections.abc import Mapping
+
 from data.errors import InputError
 
 
 def check_texts(texts: object) -> None:
     if isinstance(texts, str | bytes):
         raise TypeError("give a list of texts, not one string: [text]")
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # these iterate over their names
+        raise TypeError('give the texts themselves, not a whole table: table["text"]')
 
 
 def as_text(value: object) -> str:

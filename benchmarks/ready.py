@@ -1,0 +1,162 @@
+"""Build a ready model: train it with LoRA, write its adapter into the package, and score it.
+
+    python -m benchmarks.ready ready
+    python -m benchmarks.ready ready-graph ready-stance
+    python -m benchmarks.ready open          the openly licensed corpora alone; not shipped
+    python -m benchmarks.ready few-labels    50 and 200 labels, from `ready` and from `small`
+
+Runs stay in --out, and resume. `ready_examples.tsv` is model-written and model-labelled.
+"""
+
+import argparse
+import dataclasses
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.common import corpus, print_table, run_claimbert, spread, write_jsonl
+from bert.checkpoint import read_weights
+from bert.hub import SHORT_NAMES, find_checkpoint
+from bert.safetensors import write_safetensors
+from claimbert import ClaimDetector, ready
+from claimbert.evaluation import metrics
+from claimbert.models.card import model_card
+from claimbert.models.folder import ModelInfo
+from data import Record, read_records
+from data.labels import labelled
+
+BASE = {"name": SHORT_NAMES["small"], "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
+EXAMPLES = Path(__file__).with_name("ready_examples.tsv")
+OPEN = ["claimbuster", "claimify", EXAMPLES.name]
+RECIPES = {  # the stage, its data and its flags
+    "ready": ("claim", ["checkthat", "checkthat-1a", *OPEN], "--lora 8"),
+    "open": ("claim", OPEN, "--lora 8"),
+    "ready-graph": ("graph", ["cdcp"], "--lora 8"),
+    "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
+}
+
+
+def train(name: str, out: Path) -> Path:
+    stage, data, flags = RECIPES[name]
+    paths = [EXAMPLES if each == EXAMPLES.name else corpus(each) for each in data]
+    base = find_checkpoint(BASE["name"], revision=BASE["revision"])
+    more = [*flags.split(), "--precision", "fp32", "--out", out / name, "--resume"]
+    run_claimbert("train", "--stage", stage, "--init", base, "--data", *paths, *more)
+    return out / name
+
+
+def export(trained: Path, name: str) -> None:
+    """A merged layer differs from the base by a matrix of LoRA's rank, which an SVD recovers."""
+    info, base = ModelInfo.read(trained), find_checkpoint(BASE["name"], revision=BASE["revision"])
+    assert info is not None
+    rank, before, adapter = info.training["settings"]["lora"], read_weights(base), {}
+    for key, weight in read_weights(trained).items():
+        if key.startswith("bert.embeddings.") or (key in before and weight.equal(before[key])):
+            continue  # frozen
+        if key.startswith("bert.encoder."):
+            left, sizes, right = torch.linalg.svd(weight - before[key], full_matrices=False)
+            assert sizes[rank] < 1e-3 * sizes[0], key
+            adapter[f"{key}.up"] = (left * sizes.sqrt())[:, :rank].half()
+            adapter[f"{key}.down"] = (sizes.sqrt()[:, None] * right)[:rank].half()
+        else:
+            adapter[key] = weight.half()
+
+    data = RECIPES[name][1]
+    own = {EXAMPLES.name: f"benchmarks/{EXAMPLES.name} (model-written and model-labelled)"}
+    places = {"init": f"{BASE['name']} at {BASE['revision']}", "out": name}
+    settings = info.training["settings"] | places | {"data": [own.get(d, d) for d in data]}
+    info = dataclasses.replace(info, base=BASE, training=info.training | {"settings": settings})
+    if info.graded:
+        info = dataclasses.replace(info, claim_meaning="a statement of fact that can be verified")
+    (folder := ready.FOLDER / name).mkdir(exist_ok=True)
+    write_safetensors(folder / "adapter.safetensors", adapter)
+    (folder / "README.md").write_text(model_card(info), encoding="utf-8")
+    info.write(folder)
+
+
+def evaluate(model: object, data: Path, *more: str) -> dict:
+    return json.loads(
+        run_claimbert("evaluate", "--model", model, "--data", data, "--json", *more).output
+    )
+
+
+def figure(scores: dict, name: str) -> str:
+    return "{:.3f} ({:.3f} to {:.3f})".format(scores[name], *scores[f"{name}_interval"])
+
+
+def check_worthy_auc(model: object, split: str = "test") -> str:
+    """How often a check-worthy tweet (task 1A) ranks above another tweet of task 1B."""
+    worthy = {r.id for r in read_records([corpus("checkthat-1a")]) if r.label == "1"}
+    rows = [record for record in read_records([corpus("checkthat")]) if record.split == split]
+    found = ClaimDetector.load(str(model)).predict([row.text for row in rows])
+    scores = np.array([each.probabilities["check_worthy"] for each in found])
+    gold = np.array([row.id in worthy for row in rows])
+
+    def auc(some: np.ndarray) -> float:
+        return (np.sign(scores[some][gold[some], None] - scores[some][~gold[some]]).mean() + 1) / 2
+
+    draws = np.random.default_rng(0).integers(len(rows), size=(metrics.RESAMPLES, len(rows)))
+    interval = metrics.interval([auc(draw) for draw in draws])
+    return figure({"auc": auc(np.arange(len(rows))), "auc_interval": interval}, "auc")
+
+
+def report(name: str, model: object) -> None:
+    stage, data, _ = RECIPES[name]
+    scores = evaluate(model, corpus("checkthat" if stage == "claim" else data[0]))
+    main = "link_f1" if stage == "graph" else "macro_f1"
+    rows = [(f"test split, {main}", figure(scores, main))]
+    if stage == "claim":
+        rows.append(
+            ("PoliClaim, accuracy", figure(evaluate(model, corpus("policlaim")), "accuracy"))
+        )
+        rows.append(("check-worthy among dev_test, AUC", check_worthy_auc(model)))
+    print_table([name, "Score (95% interval)"], rows)
+
+
+def few_labels(out: Path) -> None:
+    """Train with the defaults on some of PoliClaim's dev, and score its test split."""
+    records, _ = labelled(read_records([corpus("policlaim") / "dev"]))
+    rows = []
+    for size in (50, 200):
+        for init in ("small", "ready"):
+            found = []
+            for seed in range(3):
+                some: list[Record] = random.Random(seed).sample(records, size)
+                data = write_jsonl(
+                    out / "few.jsonl", ({"text": r.text, "label": r.label} for r in some)
+                )
+                more = [
+                    "--seed",
+                    seed,
+                    "--out",
+                    (model := out / f"{init}-{size}-{seed}"),
+                    "--resume",
+                ]
+                run_claimbert("train", "--stage", "claim", "--init", init, "--data", data, *more)
+                found.append(evaluate(model, corpus("policlaim"))["accuracy"])
+            rows.append((size, init, spread(found)))
+    print_table(["Labels", "--init", "Accuracy: mean (range) of 3 seeds"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("names", nargs="+", choices=[*RECIPES, "few-labels"])
+    parser.add_argument("--out", type=Path, default=Path("runs/ready"))
+    args = parser.parse_args()
+    for name in args.names:
+        if name == "few-labels":
+            few_labels(args.out)
+        elif name in ready.NAMES.values():
+            export(train(name, args.out), name)
+            report(name, name)
+        else:
+            report(name, train(name, args.out))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""`claimbert evaluate`: choose the rows to score, predict them, and compare with their labels."""
+
+import contextlib
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from tqdm import tqdm
+
+from claimbert.evaluation import metrics
+from claimbert.evaluation.graphs import score_graphs
+from claimbert.models.classifier import Classifier, choose_label, claim_probability
+from claimbert.models.detector import ClaimDetector, Prediction, topic_for
+from claimbert.models.folder import ModelInfo
+from claimbert.models.loader import TrainedModel
+from claimbert.models.miner import ArgumentMiner
+from claimbert.models.stance import in_context, stance_windows
+from claimbert.models.text import CHUNK, chunks
+from data import Columns, Record, read_records
+from data.corpora import meaning_of_claim
+from data.download import locate
+from data.errors import InputError
+from data.graphs import ArgumentGraph
+from data.graphs.reader import read_arguments
+from data.labels import TWO_CLASSES, labelled
+from data.names import split_named
+from data.starter import starter_file
+
+Item = TypeVar("Item", Record, ArgumentGraph)
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class EvaluationSettings:
+    model: str
+    data: list[str]
+    columns: Columns = field(default_factory=Columns)
+    split: str | None = None
+    topic: str | None = None
+    only_topic: str | None = None
+    binary: bool = False
+    device: str = "auto"
+    precision: str = "auto"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    settings: EvaluationSettings
+    folder: Path
+    info: ModelInfo
+    scores: dict[str, Any]
+    splits: set[str | None]  # of what was scored
+    # A classifier's rows, and its probabilities for each, in the order of scores["labels"].
+    records: Sequence[Record] = ()
+    probabilities: metrics.Floats | None = None
+
+
+def evaluate(settings: EvaluationSettings) -> Evaluation:
+    saved = TrainedModel(settings.model, "claim", "stance", "graph")
+    folder, info = saved.folder, saved.info
+    paths = locate(settings.data) or [starter_file(info.stage)]
+    if not settings.data:
+        log.warning("no --data: scores on the model-written starter set say nothing of real text")
+    if (settings.binary or settings.topic or settings.only_topic) and info.stage != "claim":
+        raise InputError("--binary, --topic and --only-topic are for claim models")
+    if info.stage == "graph":
+        gold = _chosen(read_arguments(paths), settings, info)
+        miner = ArgumentMiner.load(saved.name, device=settings.device, precision=settings.precision)
+        splits = {graph.split for graph in gold}
+        return Evaluation(settings, folder, info, score_graphs(miner, gold), splits)
+
+    classifier = Classifier(saved, settings.device, settings.precision)
+    records = _read(paths, settings.columns, info)
+    records = in_context(records) if info.stage == "stance" else records
+    if settings.only_topic:
+        records = [record for record in records if record.topic == settings.only_topic]
+        if not records:
+            raise InputError(f"no row has the topic {settings.only_topic!r}")
+    labels = list(TWO_CLASSES) if settings.binary or info.graded else info.labels
+    records, _ = labelled(_chosen(records, settings, info), classes=labels)
+    theirs = meaning_of_claim(records[0].corpus)
+    if theirs and theirs not in (info.claim_meaning or theirs):
+        log.info("a claim is, to this data: %s; to the model: %s", theirs, info.claim_meaning)
+
+    probabilities = _probabilities(classifier, records, settings.topic)
+    if labels != info.labels and not info.graded:
+        claim = [claim_probability(dict(zip(info.labels, p, strict=True))) for p in probabilities]
+        probabilities = np.stack([1 - np.array(claim), claim], axis=1)
+    truth = [labels.index(str(record.label)) for record in records]
+    rows = (dict(zip(labels, row, strict=True)) for row in probabilities)
+    predicted = [labels.index(choose_label(row, info.thresholds.get("claim"))) for row in rows]
+    scores = metrics.summarise(truth, predicted, labels)
+    scores["calibration_error"] = metrics.calibration_error(probabilities, truth)
+    splits = {record.split for record in records}
+    return Evaluation(settings, folder, info, scores, splits, records, probabilities)
+
+
+def _read(paths: list[str], columns: Columns, info: ModelInfo) -> list[Record]:
+    """The rows, read as the model's training data was if they are laid out alike."""
+    remembered = {
+        k: v for k, v in info.columns.items() if getattr(columns, k) == getattr(Columns, k)
+    }
+    trained_on = {Path(path).resolve() for path in info.training["settings"]["data"]}
+    if not trained_on.issuperset(Path(path).resolve() for path in paths):
+        remembered = {k: remembered[k] for k in remembered.keys() & {"text", "label", "topic"}}
+    if remembered and "-" not in paths:
+        with contextlib.suppress(InputError):  # these files have other columns
+            return list(read_records(paths, replace(columns, **remembered)))
+    return list(read_records(paths, columns))
+
+
+def _chosen(items: list[Item], settings: EvaluationSettings, info: ModelInfo) -> list[Item]:
+    """The items of the split that was asked for, or else of the one most fit for scoring."""
+    present = {item.split for item in items}
+    # Shared tasks often give out their test split without labels.
+    marked = {item.split for item in items if isinstance(item, ArgumentGraph) or item.label}
+    split = next((name for name in ("test", "val") if name in marked), None)
+    if settings.split:
+        split = None if settings.split == "all" else split_named(settings.split) or "?"
+    if split and split not in present:
+        names = ", ".join(sorted(filter(None, present))) or "none"
+        hint = "" if any(present) else ". `claimbert clean --split` adds lasting ones"
+        raise InputError(f"the data has no split {settings.split!r}; its splits are: {names}{hint}")
+    log.info("scoring %s", f"the {split} split" if split else "every row")
+    trained_on = {Path(path).resolve() for path in info.training["settings"]["data"]}
+    if split in (None, "train") and trained_on & {Path(path).resolve() for path in settings.data}:
+        log.warning("the model was trained on these rows, so its scores will flatter it")
+    return [item for item in items if split in (None, item.split)]
+
+
+def _probabilities(
+    classifier: Classifier, records: list[Record], topic: str | None
+) -> metrics.Floats:
+    info, detector, results = classifier.info, ClaimDetector(classifier), []
+    topics = [topic_for(record, topic, detector) for record in records]
+    with tqdm(total=len(records), unit=" rows", disable=None, leave=False) as bar:
+        for chunk in chunks(records, CHUNK):
+            if info.stage == "stance":
+                results += classifier.probabilities(stance_windows(classifier.maker, chunk))
+            else:
+                texts, done = [record.text for record in chunk], len(results)
+                found = detector.predict(texts, topics[done : done + len(chunk)])
+                results += [_for(record, each) for record, each in zip(chunk, found, strict=True)]
+            bar.update(len(chunk))
+    # A text of nothing but invisible characters has no prediction, and counts as an even guess.
+    labels = detector.labels
+    return np.array([[each.get(label, 1 / len(labels)) for label in labels] for each in results])
+
+
+def _for(record: Record, prediction: Prediction) -> dict[str, float]:
+    """In CheckThat's task 1A every row is a claim, and the label says if it is worth checking."""
+    found = prediction.probabilities
+    if record.corpus == "checkthat-1a" and found.keys() >= {"claim", "check_worthy"}:
+        worthy = found["check_worthy"] / max(found["claim"], 1e-12)
+        return {"no_claim": 1 - worthy, "claim": worthy}
+    return found

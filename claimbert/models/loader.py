@@ -1,0 +1,155 @@
+"""The one loader. Training, predicting and `inspect` all get their model from `SavedModel`."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from torch import Tensor, nn
+
+from bert.checkpoint import load_weights, read_weights, stored_name, without_weights
+from bert.config import SIZES, BertConfig
+from bert.errors import ModelError
+from bert.hub import find_checkpoint
+from bert.model import BertModel
+from bert.precision import prepare_for_inference
+from claimbert import ready
+from claimbert.models.devices import choose_device, choose_precision
+from claimbert.models.embeddings import Resize, rows_by_piece
+from claimbert.models.folder import INFO, ModelInfo, checksums
+from claimbert.models.text import InputMaker
+from tokenizer import WordPieceTokenizer
+from tokenizer.files import SPARE_ROWS
+
+_WORDS = stored_name("bert.embeddings.word.weight")
+_WORD_BIAS = stored_name("masked_words.bias")
+
+Network = TypeVar("Network", bound=nn.Module)
+log = logging.getLogger(__name__)
+
+
+class SavedModel:
+    """A model by its folder, hub name or ready name, or `random:SIZE`. Weights are read on use."""
+
+    def __init__(self, name: str | Path) -> None:
+        self.name, self.info = name, None
+        self.folder: Path | None = None
+        if str(name).startswith("random:"):
+            if (size := str(name).removeprefix("random:")) not in SIZES:
+                raise ModelError(f"{name} is not one of random:{', random:'.join(SIZES)}")
+            self.config = SIZES[size]
+            return
+        self.folder = ready.find(name) or self._checkpoint(weights=False)
+        self.info = ModelInfo.read(self.folder)
+        if self.info and self.info.stage == "vocab":
+            raise ModelError(f"{name} holds a vocabulary and no model; give it as --vocab")
+        if not self.info and (self.folder / "checkpoint").is_dir():
+            raise ModelError(f"the run in {name} has not finished; continue it with --resume")
+        self.config = BertConfig.from_folder(self._checkpoint(weights=False))
+
+    def _checkpoint(self, weights: bool) -> Path:
+        """The folder of whole weights: its own or, for an adapter, that of the model it adapts."""
+        base = (self.info and self.info.base) or {}
+        name, revision = base.get("name", self.name), base.get("revision")
+        check = BertConfig.from_folder
+        return find_checkpoint(name, weights=weights, check=check, revision=revision)
+
+    @functools.cached_property
+    def tokenizer(self) -> WordPieceTokenizer:
+        """Random weights have no vocabulary, and borrow Google's."""
+        folder = self._checkpoint(False) if self.folder else find_checkpoint("base", weights=False)
+        return WordPieceTokenizer.from_pretrained(folder)
+
+    @functools.cached_property
+    def checksums(self) -> dict[str, str]:
+        return checksums(self.folder) if self.folder else {}
+
+    @functools.cached_property
+    def weights(self) -> dict[str, Tensor]:
+        if not self.folder:
+            return {}
+        weights = read_weights(self._checkpoint(weights=True))
+        for name, checksum in self.info.checksums.items() if self.info else ():
+            if self.checksums.get(name) != checksum:
+                raise ModelError(
+                    f"{self.folder / name} has changed since the model was saved; restore it or, "
+                    f'if the change was meant, delete "checksums" from {self.folder / INFO}'
+                )
+        return ready.merged(weights, self.folder) if self.info and self.info.base else weights
+
+    def encoder(
+        self,
+        tokenizer: WordPieceTokenizer | None = None,
+        resize: Resize = rows_by_piece,
+        dropout: float | None = None,
+    ) -> BertModel:
+        """Its BERT, with an embedding for each piece of `tokenizer` (by default, its own)."""
+        tokenizer = tokenizer or self.tokenizer
+        config = dataclasses.replace(self.config, vocab_size=len(tokenizer))
+        config = config if dropout is None else config.with_dropout(dropout)
+        if not self.folder:
+            return BertModel(config)
+        old, rows, weights = self.tokenizer, self.config.vocab_size, self.weights
+        # A few checkpoints round their rows up. Many spare rows mean a cut-off vocabulary.
+        if not rows - SPARE_ROWS < len(old) <= rows + len(old.added):
+            raise ModelError(
+                f"{self.folder}: vocab.txt has {len(old)} pieces and config.json says {rows}; "
+                "one of them is damaged or belongs to another model"
+            )
+        if old.added or len(old) != rows or tokenizer.pieces != old.pieces:
+            resize = rows_by_piece if tokenizer.pieces == old.pieces else resize
+            for name in (name for name in (_WORDS, _WORD_BIAS) if name in weights):
+                if len(weights[name]) == rows:  # otherwise loading says that it is misshapen
+                    weights[name] = resize(weights[name].float(), old, tokenizer)
+        return BertModel.from_weights(config, weights, self.folder)
+
+    def has_head(self, name: str) -> bool:
+        return stored_name(f"{name}.bias") in self.weights
+
+    def load_head(self, head: nn.Module, name: str) -> None:
+        load_weights(head, self.weights, f"{name}.", source=self.folder or Path())
+
+
+class TrainedModel(SavedModel):
+    """A model that one of `stages` made."""
+
+    info: ModelInfo
+    folder: Path
+
+    def __init__(self, name: str | Path, *stages: str) -> None:
+        remedy = f"train one with: claimbert train --stage {stages[0]}"
+        try:
+            super().__init__(name)
+        except ModelError as error:
+            cause, is_missing, _ = str(error).partition("; give a model's")  # Google's are no help
+            if not is_missing:
+                raise
+            others = [*ready.NAMES.values(), *(p.parent for p in Path("runs").glob(f"*/{INFO}"))]
+            listed = ", ".join(map(str, others))
+            raise ModelError(f"{cause}; {remedy}, or give --model (there is {listed})") from None
+        if not self.info or self.info.stage not in stages:
+            what = f"was made by --stage {self.info.stage}" if self.info else f"has no {INFO}"
+            raise ModelError(f"{name} {what}, so it is not a {stages[0]} model; {remedy}")
+        self.maker = InputMaker(self.tokenizer, self.info.text)
+
+    def for_inference(
+        self, add_head: Callable[[BertModel], Network], device: str, precision: str
+    ) -> Network:
+        """The network that `add_head` builds around the encoder, ready to predict."""
+        where = choose_device(device, precision)
+        precision = choose_precision(precision, where)
+        if self.info.starter_only:
+            log.warning(
+                "this model learnt only from the starter set, which is model-written and "
+                "model-labelled; train on real data before you trust it"
+            )
+        bert = self.encoder()
+        with without_weights():
+            network = add_head(bert)
+        load_weights(network, self.weights, source=self.folder)
+        del self.weights  # the network holds what it needs
+        network.to(where).eval()
+        prepare_for_inference(bert, precision)
+        return network

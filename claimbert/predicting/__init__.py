@@ -1,0 +1,1 @@
+"""`claimbert predict`: records through a detector into rows, and the work saved on the way."""

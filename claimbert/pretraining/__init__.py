@@ -1,1 +1,0 @@
-"""Learning from unlabelled text: the corpus on disk, masking, sentence pairs, and their loss."""

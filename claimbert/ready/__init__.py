@@ -1,0 +1,30 @@
+"""The models that ship in the package. Each folder here holds an adapter for the small BERT.
+
+`adapter.safetensors` has, in fp16, `NAME.up` and `NAME.down` for each dense layer that LoRA
+changed, and the whole of each other weight that was trained. `benchmarks/ready.py` makes them.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+NAMES = {"claim": "ready", "graph": "ready-graph", "stance": "ready-stance"}
+FOLDER = Path(__file__).resolve().parent
+
+
+def find(name: str | Path) -> Path | None:
+    """The folder of the ready model of this name, unless the user has a model of that name."""
+    is_ready = name in NAMES.values() and not Path(name, "config.json").exists()
+    return FOLDER / name if is_ready else None
+
+
+def merged(weights: "dict[str, Tensor]", folder: Path) -> "dict[str, Tensor]":
+    """The base model's `weights`, with the adapter in `folder` merged in."""
+    from bert.safetensors import read_safetensors
+
+    adapter = {k: v.float() for k, v in read_safetensors(folder / "adapter.safetensors").items()}
+    for name in [key.removesuffix(".up") for key in adapter if key.endswith(".up")]:
+        adapter[name] = weights[name] + adapter.pop(f"{name}.up") @ adapter.pop(f"{name}.down")
+    return weights | adapter

@@ -1,0 +1,114 @@
+"""`--recipe paper` for mlm, nsp and claim: where Baker (2022) departs from BERT.
+
+- A new vocabulary is laid over the old embeddings by position.
+- Sentences end at every full stop, comma and semicolon.
+- Masked words are predicted as a bag of words, from [CLS].
+- The next sentence is learned alone, by a new head, and never from replies.
+
+Its hyperparameters are in `claimbert/training/recipes.py`.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from bert.heads import BertPretrainer
+from bert.model import initialise
+from claimbert.models.embeddings import Resize
+from claimbert.models.text import InputMaker
+from claimbert.stages import claim, mlm, nsp
+from claimbert.training.corpus import Corpus, Splitter, read_corpus
+from claimbert.training.loop import fit
+from claimbert.training.next_command import suggest_stage
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World
+from tokenizer import WordPieceTokenizer
+from tokenizer.sentences import split_at_punctuation
+
+
+def rows_by_position(table: Tensor, old: WordPieceTokenizer, new: WordPieceTokenizer) -> Tensor:
+    """New ids over old rows, so that each piece starts with some other piece's embedding."""
+    return table[torch.arange(len(new)) % len(table)]
+
+
+class BagOfWords(mlm.MaskedLM):
+    """From [CLS] alone, a new layer says which words were masked, wherever they were."""
+
+    def __init__(
+        self, model: BertPretrainer, corpus: Corpus, maker: InputMaker, settings: Settings
+    ) -> None:
+        super().__init__(model, corpus, maker, settings)
+        config = model.bert.config
+        self.bag = nn.ModuleDict({"words": nn.Linear(config.hidden_size, config.vocab_size)})
+        initialise(self.bag, config)
+        model.masked_words.requires_grad_(False)
+        model.bert.pooler.requires_grad_(True)
+
+    def guess(self, batch: mlm.MaskedBatch) -> tuple[Tensor, Tensor, Tensor]:
+        """The summed loss, each text's logits (B, vocabulary), and the text of each masked word."""
+        logits = self.bag["words"](self.model.bert(batch.inputs.only()).pooler_output).float()
+        texts = torch.bucketize(batch.positions, batch.inputs.starts, right=True) - 1
+        bag = torch.zeros_like(logits)
+        bag[texts, batch.targets] = 1
+        loss = nn.functional.binary_cross_entropy_with_logits(logits, bag, reduction="none")
+        return loss.mean(1).sum(), logits, texts
+
+    def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
+        return self.guess(self.batch(self.examples, indices, epoch))[0]
+
+    def validate(self, world: World) -> dict[str, float]:
+        """A word counts as right if it is among the top k, where k different words were masked."""
+
+        def totals(indices: list[int]) -> list[float]:
+            batch = self.batch(self.held_out, indices, mlm.VALIDATION)
+            loss, logits, texts = self.guess(batch)
+            ranks = (logits[texts] >= logits[texts, batch.targets][:, None]).sum(1)
+            sizes = torch.stack([texts, batch.targets]).unique(dim=1)[0].bincount()
+            right = (ranks <= sizes[texts]).sum()
+            return [float(loss) * self.targets_per_example, float(right), len(texts)]
+
+        return mlm.means("mlm", *mlm.held_out_totals(len(self.held_out), totals, world))
+
+
+def train_mlm(
+    settings: Settings,
+    start: StartingModel,
+    output: Output,
+    world: World,
+    split: Splitter | None = split_at_punctuation,  # benchmarks/thesis.py swaps these in turn
+    resize: Resize = rows_by_position,
+    objective: type[mlm.MaskedLM] = BagOfWords,
+) -> None:
+    corpus = read_corpus(settings, start.maker, split)
+    output.begin(corpus.hash)
+    model = mlm.with_heads(start.encoder(resize), start)
+    task = objective(model, corpus, start.maker, settings)
+    before = mlm.score(task, world)
+    mlm.save(task, before, fit(task, settings, output, world).best, start, output, world)
+    suggest_stage(settings, "nsp", "--init", output.folder)
+
+
+def train_nsp(
+    settings: Settings,
+    start: StartingModel,
+    output: Output,
+    world: World,
+    split: Splitter = split_at_punctuation,
+) -> None:
+    corpus = read_corpus(settings, start.maker, split)
+    pairs = nsp.split_pairs(corpus, [nsp.consecutive(corpus)], start.maker, settings)
+    output.begin(corpus.hash)
+    model = BertPretrainer(start.encoder(rows_by_position))
+    if start.saved.has_head("masked_words"):  # it is only passed on
+        start.saved.load_head(model.masked_words, "masked_words")
+    task = nsp.NextSentence(model, *pairs, settings.seed)
+    before = mlm.score(task, world)
+    mlm.save(task, before, fit(task, settings, output, world).best, start, output, world)
+    suggest_stage(settings, "claim", "--init", output.folder)
+
+
+def train_claim(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
+    claim.train(claim.read_claims(settings), settings, start, output, world, rows_by_position)

@@ -1,0 +1,89 @@
+"""`--stage graph --recipe paper`: types first, then links, as Srivastava et al. (2022) have it.
+
+The paper leaves three things open. Here BERT is frozen in phase II, the link loss is the squared
+distance of a pair's cosine from 1 or 0, and the threshold is chosen on validation data.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bert.heads import BertClassifier
+from bert.packed import to_device
+from claimbert.arguments import scores
+from claimbert.arguments.comments import Reading
+from claimbert.arguments.decoding import decode
+from claimbert.arguments.paper import PaperNetwork, proposition_inputs
+from claimbert.models.text import InputMaker
+from claimbert.stages import claim, graph
+from claimbert.training.loop import Task, evaluating, fit
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World
+from data.errors import InputError
+
+LINKED_WEIGHT = 5.0
+PHASE_II = {"epochs": 100, "patience": 10, "lr": 1e-4, "schedule": "constant", "warmup": 0.01}
+
+
+def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
+    data = graph.read_graph_data(settings, start)
+    if len(data.link_types) > 1:
+        raise InputError(f"the paper knows one kind of link, not {data.link_types}; drop --recipe")
+    output.begin(data.hash())
+
+    # Phase I is an ordinary classifier, of each proposition alone.
+    typer = BertClassifier(start.encoder(), len(data.types))
+    before = start.saved.info
+    if before and before.labels == data.types and start.saved.has_head("classifier"):
+        start.saved.load_head(typer.classifier, "classifier")
+    examples, held_out = (propositions(split, start.maker) for split in (data.train, data.val))
+    typing = claim.Classification(typer, data.types, examples, held_out, settings)
+    typed = fit(typing, settings, output, world)
+
+    torch.manual_seed(settings.seed)
+    network = PaperNetwork(typer, start.maker)
+    with evaluating(network, world):
+        linking = Linking(network, data)
+    linked = fit(linking, Settings.from_flat(settings.flat() | PHASE_II), output, world, typed)
+    figures = {"type_macro_f1": typed.best["macro_f1"], **linked.best}
+    graph.save(network, data, figures, settings, start, output)
+
+
+def propositions(comments: list[graph.GraphExample], maker: InputMaker) -> list[claim.Example]:
+    return [
+        claim.Example([tokens], label)
+        for each in comments
+        for tokens, label in zip(proposition_inputs(each.comment, maker), each.types, strict=True)
+    ]
+
+
+class Linking(Task):
+    """Phase II. BERT no longer changes, so each proposition's vector is computed once."""
+
+    def __init__(self, network: PaperNetwork, data: graph.GraphData) -> None:
+        super().__init__()
+        self.data, self.linker = data, network.linker
+        self.examples, self.held_out = (
+            [(each, network.describe(each.comment)[1]) for each in split if each.types]
+            for split in (data.train, data.val)
+        )
+        self.lengths = np.array([len(example.types) for example, _ in self.examples])
+
+    def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
+        cosines = torch.cat([self.linker(self.examples[index][1]) for index in indices])
+        links = [link > 0 for index in indices for link in self.examples[index][0].links]
+        linked = to_device(np.array(links, np.float32), self.device)
+        errors = (cosines - linked) ** 2 * (1 + (LINKED_WEIGHT - 1) * linked)
+        return errors.sum() / self.lengths.mean()
+
+    def validate(self, world: World) -> dict[str, float]:
+        examples = [example for example, _ in self.held_out]
+        cosines = torch.cat([self.linker(vectors) for _, vectors in self.held_out]).clamp(0, 1)
+        untyped = np.ones((sum(len(example.types) for example in examples), 1), np.float32)
+        reading = Reading([e.comment for e in examples], untyped, cosines.cpu().numpy()[:, None])
+        graphs = decode(reading, self.data.types, self.data.link_types)
+        return scores.link_scores([example.graph for example in examples], graphs)

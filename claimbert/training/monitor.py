@@ -1,0 +1,162 @@
+"""The bookkeeping around the loop: progress, logs, the best epoch, checkpoints and Ctrl-C."""
+
+import contextlib
+import logging
+import math
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from typing import NoReturn, Self
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from claimbert.training.checkpoints import Checkpoints, Progress
+from claimbert.training.journal import Journal
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.world import World
+
+LOG_EVERY = 10  # steps; reading the loss makes a GPU wait, so it isn't done at each one
+
+log = logging.getLogger(__name__)
+
+
+def describe(figures: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+
+
+class Monitor(contextlib.ExitStack):
+    def __init__(
+        self,
+        progress: Progress,
+        checkpoints: Checkpoints,
+        examples: int,
+        settings: Settings,
+        output: Output,
+        world: World,
+        after: Progress | None,
+    ) -> None:
+        super().__init__()
+        self._progress, self._checkpoints = progress, checkpoints
+        self._settings, self._world = settings, world
+        self.steps_per_epoch = math.ceil(examples / settings.optimization.batch_size)
+        self._losses: list[Tensor] = []
+        self._saved_at, self._stop_asked, self._interruptible = time.monotonic(), False, False
+
+        self._journal = None
+        if world.is_first:
+            logged = [*(after.logged if after else ()), *progress.logged]
+            self._journal = self.enter_context(contextlib.closing(Journal(output.curves, logged)))
+        log.info(
+            "%s %s examples: %s steps of %d (to epoch %.3g), learning rate %g, on %s in %s",
+            f"resuming at step {progress.step} with" if progress.step else "training on",
+            *(f"{examples:,}", f"{progress.total:,}", settings.optimization.batch_size),
+            *(progress.total / self.steps_per_epoch, settings.optimization.lr),
+            *(world.device, world.precision),
+        )
+        bar = tqdm(
+            desc=checkpoints.phase,
+            initial=progress.step,
+            total=progress.total,
+            unit="step",
+            smoothing=0.02,
+            mininterval=0.2 if sys.stderr.isatty() else 30,
+            disable=not world.is_first,
+        )
+        self._bar = self.enter_context(bar)
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self.callback(signal.signal, number, signal.signal(number, self._on_signal))
+        return self
+
+    def end_step(self, loss: Tensor) -> None:
+        self._losses.append(loss)
+        self._progress.step += 1
+        self._bar.update()
+        stop = self._world.any(self._stop_asked)
+        if stop or self._progress.step % LOG_EVERY == 0:
+            self._log_loss()
+        if stop:
+            self._stop()
+        if time.monotonic() - self._saved_at >= 60 * self._settings.hardware.checkpoint_minutes:
+            self._save()
+
+    def end_epoch(self, figures: dict[str, float]) -> None:
+        progress = self._progress
+        self._record("val", figures)
+        self._check_finite(sum(figures.values()))
+        name, score = next(iter(figures.items()))
+        sign = -1 if name.endswith("loss") else 1
+        gain = sign * (score - progress.best[name]) if progress.best else math.inf
+        is_best = gain >= 0  # in a tie, the later epoch has had more training
+        progress.validated_at = progress.step
+        progress.epochs_since_best = 0 if gain > 0 else progress.epochs_since_best + 1
+        if is_best:
+            progress.best, progress.best_step = figures, progress.step
+            if self._world.is_first:
+                self._checkpoints.save_best(progress)
+        out_of_patience = progress.epochs_since_best == self._settings.duration.patience
+        progress.finished = progress.step == progress.total or out_of_patience
+        self._save()
+        epoch, verdict = progress.step / self.steps_per_epoch, f" (best {name})" * is_best
+        log.info("epoch %.3g: validation %s%s", epoch, describe(figures), verdict)
+
+    @contextlib.contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Between steps, as in validation, a signal need not wait."""
+        self._log_loss()
+        try:
+            self._interruptible = True
+            yield
+            self._interruptible = False
+        except KeyboardInterrupt:
+            self._stop()
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        """Ctrl-C and SIGTERM wait for the step to end, as half a step can't be saved."""
+        # torchrun passes on a Ctrl-C that its workers have already had, so there it comes twice.
+        impatient = self._stop_asked and number == signal.SIGINT and self._world.size == 1
+        self._stop_asked = True
+        if impatient or self._interruptible:
+            self._interruptible = False
+            raise KeyboardInterrupt
+
+    def _stop(self) -> NoReturn:
+        self._interruptible = False
+        self._save()
+        raise KeyboardInterrupt(f"stopped at step {self._progress.step}; continue with --resume")
+
+    def _log_loss(self) -> None:
+        if self._losses:
+            loss = self._world.total(torch.stack(self._losses).mean().item())
+            self._losses.clear()
+            self._check_finite(loss)
+            self._record("train", {"loss": loss})
+            self._bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+
+    def _record(self, split: str, figures: dict[str, float]) -> None:
+        step, logged = self._progress.step, self._progress.logged
+        place = {"phase": self._checkpoints.phase, "split": split, "step": step}
+        logged.append({**place, "epoch": round(step / self.steps_per_epoch, 3), **figures})
+        if self._journal:
+            self._journal.write(logged[-1])
+
+    def _check_finite(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            raise FloatingPointError(
+                f"the loss is {loss} by step {self._progress.step}; start again with --overwrite, "
+                f"and a lower --lr than {self._settings.optimization.lr:g} or --precision fp32"
+            )
+
+    def _save(self) -> None:
+        if self._world.is_first:
+            if self._losses:  # weights that aren't finite must never replace a good checkpoint
+                self._check_finite(torch.stack(self._losses).sum().item())
+            self._checkpoints.save(self._progress)
+        self._saved_at = time.monotonic()
