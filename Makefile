@@ -1,14 +1,15 @@
 # Each target sets up .venv by itself. PYTHON must be 3.11 or newer.
+# On Linux, CPU_ONLY=1 installs torch without its 3 GB of CUDA libraries.
 PYTHON ?= python3
-BIN := .venv/bin
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --constraint constraints.txt
 TRAIN := $(BIN)/python train.py --overwrite
 
 .PHONY: demo test lint parity pipeline
 
 demo: .venv/base
-	$(TRAIN) --stage claim --init small --out runs/demo
-	$(BIN)/python -m claimbert predict --model runs/demo data/starter/examples.txt
+	$(BIN)/python -m claimbert predict --model ready data/starter/examples.txt
+	$(TRAIN) --stage claim --init ready --lora 8 --lr 2e-4 --max-steps 30 --out runs/demo
 
 test: .venv/dev
 	$(BIN)/python -m pytest
@@ -30,9 +31,10 @@ pipeline: .venv/base
 
 .venv/base: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
+	$(if $(CPU_ONLY),$(PIP) torch --index-url https://download.pytorch.org/whl/cpu)
 	$(PIP) --editable .
 	touch $@
 
 .venv/dev: .venv/base
-	$(PIP) --editable ".[dev,plot,xlsx]"
+	$(PIP) --editable ".[dev,plot,xlsx,captions]"
 	touch $@

@@ -158,7 +158,7 @@ def test_lora_learns_and_leaves_a_whole_checkpoint(toy_folder, posts_file, tmp_p
         "stance": toy.write_jsonl(tmp_path / "talk.jsonl", conversations(60, 0)),
         "graph": write_comments(tmp_path / "comments.jsonl", 60, 0),
     }
-    more = ["--lora", 4, "--lr", 0.01, "--epochs", 4 if stage == "graph" else 12]
+    more = ["--lora", 4, "--lr", 0.01, "--epochs", 12]
     model = toy.train(stage, toy_folder, data[stage], tmp_path / "m", *more)
     assert next(iter(toy.about(model)["training"]["validation"].values())) > 0.8
     before, after = toy.weights(toy_folder), toy.weights(model)

@@ -47,7 +47,8 @@ FLAGS = [
 @pytest.fixture(scope="session")
 def in_browser(tmp_path_factory):
     """Runs a script at the end of a copy of a page, in Chromium, and gives what it noted."""
-    browser = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    names = ["chromium", "chromium-browser", "google-chrome", "chrome", "Google Chrome"]
+    browser = next(filter(None, map(shutil.which, names)), None)
     if not browser:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0  # its sandbox refuses to run as root
