@@ -10,52 +10,45 @@ from pathlib import Path
 from typing import IO, Any
 
 from data import limits
+from data.decoding import SAMPLE_BYTES
 from data.errors import InputError
 
-# What zipfile and gzip raise for damaged data, whichever byte is at fault.
-FAULTS = (
-    *(zipfile.BadZipFile, gzip.BadGzipFile, zlib.error),
-    *(EOFError, NotImplementedError, UnicodeDecodeError),
-)
+# What zipfile and gzip raise for damaged data.
+FAULTS = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 
 
 def open_zip(file: Path | IO[bytes], name: str, size: int) -> zipfile.ZipFile:
-    """Open a zip of `size` bytes, after holding its table of contents against the limits."""
+    """Open a zip of `size` bytes, after checking its table of contents against the limits."""
     try:
         archive = zipfile.ZipFile(file)
     except (*FAULTS, ValueError) as error:
         raise damaged(name, error) from None
     members = archive.infolist()
     if len(members) > limits.MAX_ARCHIVE_FILES:
-        raise InputError(
-            f"{name} holds over {limits.MAX_ARCHIVE_FILES:,} files, which is the limit"
-        )
-    # zipfile stops each member at its declared size, so the declared sizes can be trusted.
+        raise InputError(f"{name} holds over {limits.MAX_ARCHIVE_FILES:,} files, the limit")
+    # zipfile stops each member at its declared size, and bounds memory only for these methods.
     limits.check_expansion(name, sum(member.file_size for member in members), size)
     for member in members:
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{name} is not packed by Deflate; unpack it and name the result")
         if re.search(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)", member.filename):
             raise InputError(f"{name}: {member.filename!r} points outside the zip; don't trust it")
         if not member.filename or member.header_offset < 0:
             raise damaged(name, "bad table of contents")
         if member.flag_bits & 1:
             raise InputError(f"{name} needs a password; unpack it yourself and name the result")
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # zipfile unpacks the other methods without any bound on memory.
-            raise InputError(f"{name} is not packed by Deflate; unpack it and name the result")
     return archive
 
 
-def gunzipped(raw: IO[bytes], name: str, packing: float) -> io.BufferedReader:
-    """`raw`, unpacked if it is gzip. `packing` is what a zip around it has already shrunk it to."""
-    packed = _Counted(raw)
-    stream: io.BufferedReader[Any] = io.BufferedReader(packed)
-    if stream.peek(2)[:2] != b"\x1f\x8b":
-        return stream
-
-    def check(unpacked: int) -> None:
-        limits.check_expansion(name, unpacked, packed.count * packing)
-
-    return io.BufferedReader(_Counted(gzip.GzipFile(fileobj=stream), check))
+def decompressed(raw: IO[bytes], name: str, ratio: float) -> io.BufferedReader:
+    """`raw`, decompressed if it is gzip. `ratio` is the compression of a zip around it."""
+    source = _Counted(raw, lambda size: None)
+    stream: io.BufferedReader[Any] = io.BufferedReader(source, SAMPLE_BYTES)
+    if stream.peek(2).startswith(b"\x1f\x8b"):
+        file = gzip.GzipFile(fileobj=stream)
+        inner = _Counted(file, lambda size: limits.check_expansion(name, size, source.size * ratio))
+        return io.BufferedReader(inner, SAMPLE_BYTES)
+    return stream
 
 
 def damaged(name: str, cause: object) -> InputError:
@@ -63,16 +56,15 @@ def damaged(name: str, cause: object) -> InputError:
 
 
 class _Counted(io.RawIOBase):
-    """Counts the bytes read from a stream, and shows the total to `check` as it grows."""
+    """Counts the bytes read from a stream, and passes the total to `check` as it grows."""
 
-    def __init__(self, stream: Any, check: Callable[[int], None] = lambda count: None) -> None:
-        self.stream, self.check, self.count = stream, check, 0
+    def __init__(self, stream: Any, check: Callable[[int], None]) -> None:
+        self.stream, self.check, self.size = stream, check, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        size: int = self.stream.readinto(buffer)
-        self.count += size
-        self.check(self.count)
-        return size
+        self.size += (count := self.stream.readinto(buffer))
+        self.check(self.size)
+        return count

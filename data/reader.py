@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from data import corpora
+from data import corpora, limits
 from data.columns import choose, value_at
 from data.errors import InputError
 from data.formats import DATA_SUFFIXES, read_rows
@@ -92,6 +92,8 @@ class _Builder:
                 f"{self.name}, line {line}: {layout.chosen['text']!r} holds nested data and not "
                 "text; pick the text with --text-column, as in post.body"
             )
+        if isinstance(text, str) and len(text) > limits.MAX_ROW_CHARACTERS:
+            raise limits.row_too_long(self.name, line)
         if text is None and layout.chosen["text"] not in row:
             self.warn(
                 "no text", line, f"no {layout.chosen['text']!r}, so the post is read as empty"

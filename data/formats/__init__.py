@@ -1,11 +1,12 @@
 """Tell what format a file is in, and hand it to the reader for that format."""
 
+import io
 import logging
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 
-from data.decoding import BYTE_ORDER_MARK, decode, whole_lines
+from data.decoding import Text
 from data.errors import InputError
 from data.formats import delimited
 from data.formats.json_rows import read_json
@@ -21,17 +22,12 @@ _JSON = {".json", ".jsonl", ".ndjson", ".js"}
 DATA_SUFFIXES = (_TABLES | _JSON | {".txt", ".xlsx"}) - {".js"}  # what is read in a folder or zip
 _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|"|\]|$))')
 _OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old Excel or Word file, or one with a password",
-    b"%PDF-": "a PDF",
-    b"PAR1": "a Parquet file",
-    b"SQLite format 3": "a database",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"BZh91AY": "packed by bzip2",
-    b"\xfd7zXZ": "packed by xz",
-    b"\x28\xb5\x2f\xfd": "packed by zstd",
+    rb"\xd0\xcf\x11\xe0": "an old Excel or Word file, or one with a password",
+    rb"%PDF-": "a PDF",
+    rb"PAR1|SQLite format 3": "a Parquet file or a database",
+    rb"\x89PNG|\xff\xd8\xff": "a picture",
+    rb"(?s)BZh91AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": "a bzip2, xz, zstd or tar archive",
 }
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 1000, 1_000_000
 
 
 def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
@@ -46,36 +42,20 @@ def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
             yield from read_workbook(stream.read(), columns, name)
             return
         for magic, kind in _OTHER_FORMATS.items():
-            if start.startswith(magic):
-                raise InputError(f"{name} is {kind}; save it as CSV, JSON Lines or .xlsx")
-        pieces = decode(stream, name, columns.encoding)
-        head = _head(pieces)
-        has_mark = bool(head) and head[0].startswith(BYTE_ORDER_MARK)
-        if has_mark:
-            head[0] = head[0].lstrip(BYTE_ORDER_MARK)
-        opening = "".join(head)[:1000]
-        if suffix in _JSON or ASSIGNMENT.match(opening) or _JSON_START.match(opening):
-            yield from read_json(chain(head, pieces), source, columns)
-            return
-        lines = whole_lines(chain(head, pieces), name)
-        head = _head(lines)
-        dialect = delimited.sniff(head, columns, suffix)
-        told = columns.text or columns.delimiter or not columns.header
-        if suffix in _TABLES or told or dialect.convincing:
-            # Our own tables start with the mark. In others, a leading apostrophe is the author's.
-            table = chain(head, lines)
-            yield from delimited.read_table(table, dialect, columns, name, guarded=has_mark)
-        else:
-            log.info("%s: plain text, one post on each line that isn't blank", name)
-            for number, line in enumerate(chain(head, lines), 1):
-                if line.strip():
-                    yield number, {"text": line.rstrip("\r\n")}
+            if re.match(magic, start):
+                remedy = "unpack it" if "archive" in kind else "save it as CSV, JSON Lines or .xlsx"
+                raise InputError(f"{name} is {kind}; {remedy}")
+        yield from _text_rows(Text(stream, name, columns.encoding), source, columns)
 
 
-def _head(lines: Iterator[str]) -> list[str]:
-    head, size = [], 0
-    for line in islice(lines, _SAMPLE_LINES):
-        head.append(line)
-        if (size := size + len(line)) > _SAMPLE_CHARACTERS:
-            break
-    return head
+def _text_rows(text: Text, source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
+    suffix = source.path.suffix.lower()
+    if suffix in _JSON or ASSIGNMENT.match(text.head) or _JSON_START.match(text.head):
+        return read_json(text, source, columns)
+    head = list(islice(io.StringIO(text.head, newline=""), 1000))
+    dialect = delimited.sniff(head, columns, "\t" if suffix in (".tsv", ".tab") else ",")
+    told = columns.text or columns.delimiter or not columns.header
+    if suffix in _TABLES or told or dialect.convincing:
+        return delimited.read_table(text, head, dialect, columns)
+    log.info("%s: plain text, one post on each line that isn't blank", text.name)
+    return ((at, {"text": line.rstrip("\r\n")}) for at, line in enumerate(text, 1) if line.strip())

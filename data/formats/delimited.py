@@ -9,34 +9,33 @@ import csv
 import logging
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
 from data import limits
+from data.decoding import Text
 from data.errors import InputError
 from data.formats.header import find_header, is_blank, named_rows
 from data.records import Columns, Row
 
 log = logging.getLogger(__name__)
 
-_DELIMITERS = ",\t;|"
-_SAMPLE_ROWS = 100
 # What a spreadsheet would run as a formula, under any number of guarding apostrophes.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _NUMBER = re.compile(r"[+-]\d+(\.\d*)?([eE][+-]?\d+)?")
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """How one table is written."""
+class Dialect(NamedTuple):
+    """One way to read a table. Of two, the greater fits better."""
 
+    usual_names: int  # in the header
+    fit: float  # the share of rows that have as many cells as the header, if that is several
+    expected: bool  # from the file's name
     delimiter: str
     header_line: int
     width: int
-    quoted: bool | None  # None: its first lines don't tell
-    spaced: bool  # a space follows each delimiter
     convincing: bool  # enough to call it a table when the file's name doesn't
 
 
@@ -45,57 +44,36 @@ def guard(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
-def unguard(cell: str) -> str:
-    """Undo `guard`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
-def sniff(head: Sequence[str], columns: Columns, suffix: str) -> Dialect:
+def sniff(head: Sequence[str], columns: Columns, expected: str) -> Dialect:
     """Choose the delimiter under which the first lines look most like a table of posts."""
-    # The csv module's limit is far too low, and ours gives the better message.
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_ROW_CHARACTERS))
-    expected = "\t" if suffix in (".tsv", ".tab") else ","
-    options = []
-    for delimiter in columns.delimiter or _DELIMITERS:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_CHARACTERS))
+
+    def dialect(delimiter: str) -> Dialect:
         reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
-        lines, sample = [1], []
-        for cells in islice(reader, _SAMPLE_ROWS):
-            sample.append(cells[: limits.MAX_COLUMNS + 1])
-            lines.append(reader.line_num + 1)
-        at, names = find_header(sample, columns)
-        header = sample[at] if sample else []
-        below = [cells for cells in sample[at + 1 :] if not is_blank(cells)]
-        fit = sum(len(cells) == len(header) for cells in below) / len(below) if below else 1
-        merit = (
-            names,
-            len(header) > 1 and fit > 0.5,
-            len(header) > 1 and fit,
-            delimiter == expected,
-        )
-        convincing = names > 0 and (
-            fit >= 0.8 and (bool(below) or names > 1) if len(header) > 1 else at == 0
-        )
-        options.append((merit, delimiter, lines[at], len(header), convincing))
-    _, delimiter, header_line, width, convincing = max(options, key=lambda option: option[0])
-    table = head[header_line - 1 :]
-    quoted = columns.quoted
-    if quoted is None and table and table[0].startswith('"') and columns.header:
-        quoted = True
-    elif quoted is None and delimiter == "\t" and _has_bare_quotes(table, width):
-        quoted = False
-    spaced = width > 1 and columns.header and table[0].count(f"{delimiter} ") == width - 1
-    spaced = spaced and all(f"{delimiter} " in line for line in table[1:2] if line.strip())
-    return Dialect(delimiter, header_line, width, quoted, spaced, convincing)
+        ends = [(cells, reader.line_num) for cells in islice(reader, 100)] or [([], 0)]
+        rows = [cells for cells, _ in ends]
+        at, names = find_header(rows, columns)
+        width, line = len(rows[at]), ends[at - 1][1] + 1 if at else 1
+        below = [len(cells) for cells in rows[at + 1 :] if not is_blank(cells)]
+        fit = 0 if width < 2 else below.count(width) / len(below) if below else 1
+        convincing = names > 0 and (fit >= 0.8 and len(below) + names > 1 if width > 1 else at == 0)
+        return Dialect(names, fit, delimiter == expected, delimiter, line, width, convincing)
+
+    return max(map(dialect, columns.delimiter or ",\t;|"), key=lambda option: option[:3])
 
 
 def read_table(
-    lines: Iterable[str], dialect: Dialect, columns: Columns, name: str, guarded: bool
+    text: Text, head: Sequence[str], dialect: Dialect, columns: Columns
 ) -> Iterator[tuple[int, Row]]:
-    """Each row with its first line's number. `guarded` undoes `guard` in every cell."""
-    rows = _cells(_Lines(lines, name), dialect, name)
-    if guarded:
-        rows = ((line, [unguard(cell) for cell in cells]) for line, cells in rows)
-    return named_rows(rows, dialect.header_line, columns, name)
+    """Each row with its first line's number."""
+    rows = _cells(text, head[dialect.header_line - 1 :] or [""], dialect, columns)
+    if text.has_mark:  # as our own tables have. In others, a leading apostrophe is the author's.
+        rows = ((line, list(map(_unguard, cells))) for line, cells in rows)
+    return named_rows(rows, dialect.header_line, columns, text.name, ragged=False)
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _has_bare_quotes(lines: Sequence[str], width: int) -> bool:
@@ -106,75 +84,56 @@ def _has_bare_quotes(lines: Sequence[str], width: int) -> bool:
     )
 
 
-def _cells(lines: "_Lines", dialect: Dialect, name: str) -> Iterator[tuple[int, list[str]]]:
-    delimiter, quoted = dialect.delimiter, dialect.quoted
-    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=dialect.spaced)
-    warned = False
-    while (line := lines.start_row()) is not None:
+def _cells(
+    text: Text, head: Sequence[str], dialect: Dialect, columns: Columns
+) -> Iterator[tuple[int, list[str]]]:
+    delimiter, width, quoted = dialect.delimiter, dialect.width, columns.quoted
+    if quoted is None and head[0].startswith('"') and columns.header:
+        quoted = True
+    elif quoted is None and delimiter == "\t" and _has_bare_quotes(head, width):
+        quoted = False
+    spaced = columns.header and head[0].count(f"{delimiter} ") == width - 1 > 0
+    spaced = spaced and all(f"{delimiter} " in line for line in head[1:2] if line.strip())
+    lines, put_back, number, warned = iter(text), deque[str](), 1, False
+
+    def next_line() -> str:
+        return put_back.popleft() if put_back else next(lines, "")
+
+    def more(taken: list[str], size: int = 0) -> Iterator[str]:
+        """The further lines of a quoted row, noted in `taken`. The file's end is noted as ""."""
+        for line in iter(next_line, ""):
+            if (size := size + len(line)) > limits.MAX_ROW_CHARACTERS:
+                raise limits.row_too_long(text.name, number)
+            taken.append(line)
+            yield line
+        taken.append("")
+
+    while line := next_line():
+        taken = [line]
         cells = line.rstrip("\r\n").split(delimiter) if line.strip() else []
-        if dialect.spaced:
-            cells = [cell.lstrip(" ") for cell in cells]
-        if '"' in line and quoted is not False and lines.number >= dialect.header_line:
-            lines.put_back(keep=0)
+        cells = [cell.lstrip(" ") for cell in cells] if spaced else cells
+        if '"' in line and quoted is not False and number >= dialect.header_line:
+            row = chain([line], more(taken, len(line)))
             try:
+                reader = csv.reader(row, delimiter=delimiter, strict=True, skipinitialspace=spaced)
                 parsed = next(reader)
             except csv.Error:
                 parsed = None
-            may_be_unquoted = delimiter == "\t" and not quoted and len(cells) == dialect.width
-            joined = len(lines.taken) > 1
-            if may_be_unquoted and (
-                parsed is None
-                or (joined and dialect.width > 1 and _has_bare_quotes(lines.taken, dialect.width))
-            ):
-                log.info("%s, line %d: from here on, quotes are read as text", name, lines.number)
-                lines.put_back(keep=1)
-                quoted = False
+            joins_rows = len(taken) > 1 and width > 1 and _has_bare_quotes(taken, width)
+            may_be_unquoted = delimiter == "\t" and not quoted and len(cells) == width
+            if may_be_unquoted and (parsed is None or joins_rows):
+                log.info("%s, line %d: from here on, quotes are read as text", text.name, number)
+                put_back.extend(taken[1:])
+                taken, quoted = [line], False
             elif parsed is not None:
                 cells = parsed
-            elif joined or lines.ended or (len(cells) != dialect.width > 1):
+            elif len(taken) > 1 or len(cells) != width > 1:
                 raise InputError(
-                    f"{name}, line {lines.number}: a quoted cell doesn't close properly; double "
+                    f"{text.name}, line {number}: a quoted cell doesn't close properly; double "
                     'each quote inside it (""), or pass --no-quoting if quotes are just text here'
                 )
             elif not warned:
-                log.warning("%s, line %d: stray quotes are kept as text", name, lines.number)
+                log.warning("%s, line %d: stray quotes are kept as text", text.name, number)
                 warned = True
-        if dialect.width == 1 and len(cells) > 1:  # with one column, nothing is a delimiter
-            cells = [delimiter.join(cells)]
-        yield lines.number, cells
-
-
-class _Lines:
-    """Feeds lines to the csv module, and remembers the current row's so as to read them again."""
-
-    def __init__(self, lines: Iterable[str], name: str) -> None:
-        self.unread, self.name = iter(lines), name
-        self.waiting: deque[str] = deque()
-        self.taken: list[str] = []
-        self.number = 1  # of the current row's first line
-        self.size = 0
-        self.ended = False
-
-    def start_row(self) -> str | None:
-        self.number += len(self.taken)
-        self.taken, self.size = [], 0
-        return next(self, None)
-
-    def put_back(self, keep: int) -> None:
-        self.waiting.extendleft(reversed(self.taken[keep:]))
-        del self.taken[keep:]
-        self.size = 0
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        line = self.waiting.popleft() if self.waiting else next(self.unread, None)
-        self.ended = line is None
-        if line is None:
-            raise StopIteration
-        self.taken.append(line)
-        self.size += len(line)
-        if self.size > limits.MAX_ROW_CHARACTERS:
-            raise limits.row_too_long(self.name, self.number)
-        return line
+        yield number, [delimiter.join(cells)] if width == 1 and cells else cells
+        number += len(taken)

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from data import limits
@@ -49,38 +50,35 @@ def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int,
 
 
 def named_rows(
-    rows: Iterable[tuple[int, list[Any]]], header_line: int, columns: Columns, name: str
+    rows: Iterable[tuple[int, list[Any]]], start: int, columns: Columns, name: str, ragged: bool
 ) -> Iterator[tuple[int, Row]]:
-    """The (line, cells) below `header_line` as (line, row), less blanks and repeated headers."""
-    header: list[Any] | None = None
-    names: list[str] = []
-    unnamed: list[str] = []
-    needed = short_rows = 0
+    """The rows below the header on line `start`, less blank rows and repeats of the header.
+
+    A sheet is `ragged`: it stores no empty cells at a row's end, and may have notes further right.
+    """
+    rows = iter(rows)
     for line, cells in rows:
-        if line < header_line:
-            if not is_blank(cells):
-                log.info("%s, line %d: skipped a line above the header", name, line)
-            continue
-        if header is None:
-            if len(cells) > limits.MAX_COLUMNS:
-                raise InputError(
-                    f"{name}, line {line}: over {limits.MAX_COLUMNS:,} columns, the limit"
-                )
-            header = cells if columns.header else list(range(1, len(cells) + 1))
-            names = _distinct(header)
-            unnamed = [key for key, cell in zip(names, header, strict=True) if is_blank([cell])]
-            needed = max(
-                (at + 1 for at, cell in enumerate(header) if not is_blank([cell])), default=0
-            )
-            if columns.header:
-                continue
+        if line >= start:
+            break
+        if not is_blank(cells):
+            log.info("%s, line %d: skipped a line above the header", name, line)
+    else:
+        return
+    if len(cells) > limits.MAX_COLUMNS:
+        raise InputError(f"{name}, line {line}: over {limits.MAX_COLUMNS:,} columns, the limit")
+    header = cells if columns.header else list(range(1, len(cells) + 1))
+    names = _distinct(header + [""] * 50 * ragged)
+    named = {at for at, cell in enumerate(header) if not is_blank([cell])}
+    needed, short_rows = 0 if ragged else max(named, default=-1) + 1, 0
+    body = rows if columns.header else chain([(line, cells)], rows)
+    for line, cells in body:
         # In a table of one column, an empty cell that was written down is an empty post.
         if is_blank(cells) and not len(cells) == len(names) == 1:
             continue
         if cells == header and len(names) > 1:
             log.info("%s, line %d: skipped a repeat of the header", name, line)
             continue
-        if len(cells) > len(names) and not is_blank(cells[len(names) :]):
+        if not is_blank(cells[len(names) :]):
             raise InputError(
                 f"{name}, line {line}: {len(cells)} cells, but the header has {len(names)}; "
                 "put quotes around a text that holds the delimiter, or name it with --delimiter"
@@ -88,11 +86,9 @@ def named_rows(
         if len(cells) < needed and (short_rows := short_rows + 1) <= _MAX_WARNINGS:
             message = "%s, line %d: only %d of %d cells; the rest are read as blank"
             log.warning(message, name, line, len(cells), needed)
-        row = dict(zip(names, cells + [""] * (len(names) - len(cells)), strict=False))
-        for key in unnamed:  # spreadsheets export empty columns that nobody sees
-            if is_blank([row[key]]):
-                del row[key]
-        yield line, row
+        padded = enumerate(cells + [""] * (len(header) - len(cells)))
+        # Spreadsheets export empty columns that nobody sees.
+        yield line, {names[at]: cell for at, cell in padded if at in named or not is_blank([cell])}
     if short_rows > _MAX_WARNINGS:
         log.warning("%s: %s rows in all have too few cells", name, f"{short_rows:,}")
 

@@ -1,13 +1,13 @@
 """Find the rows in JSON: objects, strings, X's pages and posts, and the wrappers around them."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from data.columns import value_at
-from data.decoding import decode
+from data.decoding import Text
 from data.errors import InputError
-from data.formats.json_stream import json_values
+from data.formats.json_stream import file_values, json_values
 from data.names import is_usual, split_named
 from data.platforms import x
 from data.records import Columns, Row
@@ -19,11 +19,11 @@ _WRAPPER_KEYS = {"data", "posts", "tweets", "statuses", "items", "results", "rec
 _STREAM_NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "warning"}
 
 
-def read_json(pieces: Iterable[str], source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
+def read_json(text: Text, source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
     """Each row in a JSON or JSON Lines file, with the line on which its value starts."""
     notes = _archive_notes(source)
     without_posts = 0
-    for line, value in json_values(pieces, source.name):
+    for line, value in json_values(text):
         rows = _rows(value, columns, notes, f"{source.name}, line {line}")
         without_posts += not rows
         yield from ((line, row) for row in rows)
@@ -109,8 +109,4 @@ def _from_data_frame(value: Row, columns: Columns) -> list[Row] | None:
 
 def _archive_notes(source: Source) -> dict[str, str]:
     notes = source.beside("note-tweet.js") if source.path.suffix == ".js" else None
-    if notes is None:
-        return {}
-    with notes.open() as stream:
-        values = json_values(decode(stream, notes.name), notes.name)
-        return x.archive_notes(value for _, value in values)
+    return x.archive_notes(value for _, value in file_values(notes)) if notes else {}

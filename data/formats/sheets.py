@@ -18,9 +18,9 @@ from data.records import Columns, Row
 log = logging.getLogger(__name__)
 
 MAX_SHEET_ROWS = 1_048_576
-_SPARE_COLUMNS = 50
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_UNREADABLE = "{} can't be read as a workbook ({}); save it again, or as CSV"
 
 
 def import_openpyxl() -> ModuleType:
@@ -41,61 +41,37 @@ def escape(text: str) -> str:
 def read_workbook(content: bytes, columns: Columns, name: str) -> Iterator[tuple[int, Row]]:
     """The rows of the sheet that `columns` names, or else of the one that looks most like posts."""
     openpyxl = import_openpyxl()
-    with open_zip(io.BytesIO(content), name, len(content)) as archive:
-        if "[Content_Types].xml" not in archive.namelist():
-            raise InputError(
-                f"{name} is a zip but no Excel workbook; name it .zip, or save it as .xlsx"
-            )
+    if "[Content_Types].xml" not in open_zip(io.BytesIO(content), name, len(content)).namelist():
+        raise InputError(f"{name} is a zip but no workbook; name it .zip, or save it as .xlsx")
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles, which we don't read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
     except Exception as error:  # openpyxl lets through whatever its parsers raise
-        raise _unreadable(name, error) from None
+        raise InputError(_UNREADABLE.format(name, error)) from None
     if columns.sheet is not None and columns.sheet not in sheets:
-        raise InputError(
-            f"{name} has no sheet {columns.sheet!r}, only {', '.join(map(repr, sheets))}"
-        )
+        raise InputError(f"{name} has no sheet {columns.sheet!r}, only {str(list(sheets))[1:-1]}")
     headers = {}
     for title in sheets if columns.sheet is None else [columns.sheet]:
-        sample = [cells for _, cells in islice(_cells(sheets[title], name), 100)]
-        if not all(map(is_blank, sample)):
+        if not all(map(is_blank, sample := list(islice(_cells(sheets[title], name), 100)))):
             headers[title] = find_header(sample, columns)
     if not headers:
         return
-    title = max(
-        headers,
-        key=lambda title: (sheets[title].sheet_state == "visible", min(2, headers[title][1])),
-    )
-    if others := [repr(other) for other in headers if other != title]:
+    title = max(headers, key=lambda t: (sheets[t].sheet_state == "visible", min(2, headers[t][1])))
+    if others := ", ".join(repr(other) for other in headers if other != title):
         message = "%s: reading the sheet %r and not %s; --sheet picks another"
-        log.warning(message, name, title, ", ".join(others))
-    header_line = headers[title][0] + 1
-    yield from named_rows(
-        _padded(_cells(sheets[title], name), header_line), header_line, columns, name
-    )
+        log.warning(message, name, title, others)
+    rows = enumerate(_cells(sheets[title], name), 1)
+    yield from named_rows(rows, headers[title][0] + 1, columns, name, ragged=True)
 
 
-def _cells(sheet: Any, name: str) -> Iterator[tuple[int, list[Any]]]:
+def _cells(sheet: Any, name: str) -> Iterator[list[Any]]:
     try:
         sheet.reset_dimensions()  # some writers state too few rows, and the rest would be lost
-        rows = islice(sheet.iter_rows(values_only=True), MAX_SHEET_ROWS)
-        for line, values in enumerate(rows, 1):
-            yield line, [_plain(value) for value in values]
+        for values in islice(sheet.iter_rows(values_only=True), MAX_SHEET_ROWS):
+            yield [_plain(value) for value in values]
     except Exception as error:
-        raise _unreadable(name, error) from None
-
-
-def _padded(
-    rows: Iterator[tuple[int, list[Any]]], header_line: int
-) -> Iterator[tuple[int, list[Any]]]:
-    """A sheet stores no empty cells at a row's end, and a note may lie beyond the header's."""
-    width = 0
-    for line, cells in rows:
-        if line == header_line:
-            width = len(cells)
-            cells = cells + [""] * _SPARE_COLUMNS
-        yield line, cells + [""] * (width - len(cells))
+        raise InputError(_UNREADABLE.format(name, error)) from None
 
 
 def _plain(value: Any) -> Any:
@@ -103,10 +79,4 @@ def _plain(value: Any) -> Any:
         return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
-    if isinstance(value, datetime.timedelta):
-        return str(value)
-    return "" if value is None else value
-
-
-def _unreadable(name: str, error: Exception) -> InputError:
-    return InputError(f"{name} can't be read as a workbook ({error}); save it again, or as CSV")
+    return "" if value is None else str(value) if isinstance(value, datetime.timedelta) else value

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from data.decoding import decode
 from data.errors import InputError
-from data.formats.json_stream import json_values
+from data.formats.json_stream import file_values
 from data.graphs import ArgumentGraph
 from data.graphs.brat import parse_brat
 from data.graphs.cdcp import parse_cdcp
@@ -107,7 +106,7 @@ def _read(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
 def _read_pair(text: Source, annotation: Source, notes: Counter[str]) -> list[ArgumentGraph]:
     words = text.read_text()
     if annotation.path.name.endswith(_CDCP):
-        values = [value for _, value in _json_values(annotation)]
+        values = [value for _, value in file_values(annotation)]
         with _blame(annotation.name):
             graph = parse_cdcp(words, values[0] if len(values) == 1 else None)
     else:
@@ -125,7 +124,7 @@ def _read_pair(text: Source, annotation: Source, notes: Counter[str]) -> list[Ar
 
 def _read_json(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
     graphs: list[ArgumentGraph] = []
-    for line, value in _json_values(source):
+    for line, value in file_values(source):
         ours = isinstance(value, dict) and value.keys() & {"graphs", "propositions"}
         if not (ours or graphs or source.named):
             return None
@@ -142,11 +141,6 @@ def _read_json(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | Non
                     raise InputError(f"the split {graph.split!r} has to be train, val or test")
             graphs.append(replace(graph, split=split or split_of_path(source.path), where=where))
     return graphs
-
-
-def _json_values(source: Source) -> Iterator[tuple[int, object]]:
-    with source.open() as stream:
-        yield from json_values(decode(stream, source.name), source.name)
 
 
 @contextlib.contextmanager

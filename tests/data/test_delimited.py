@@ -128,7 +128,37 @@ def test_stray_quotes_are_kept_with_a_warning(read, caplog):
 def test_windows_1252_is_noticed_wherever_it_starts(read, caplog):
     content = ("text\n" + "plain\n" * 3000 + "“CAFÉ”\n").encode("cp1252")
     assert read(content)[-1].text == "“CAFÉ”"
-    assert "line 3002: not UTF-8" in caplog.text
+    assert "posts.csv: not UTF-8, so read as Windows-1252" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text\nдождь идет весь день\n".encode("cp1251"),
+        "text\nIt’s a café, and more of the usual words that people write\n".encode() * 5
+        + b"caf\xe9\n",
+    ],
+)
+def test_an_encoding_in_doubt_is_not_guessed(read, content):
+    with pytest.raises(ValueError, match=r"posts.csv: its encoding is unknown.*--encoding"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "row"), [("a.txt", b"%s\n"), ("a.txt", b"\n%s"), ("a.jsonl", b'{"text": "%s"}\n')]
+)
+def test_a_bad_byte_past_the_sample_is_refused_with_its_line(read, name, row):
+    content = row % (b"rain " * 200) * 2500 + row % b"caf\xe9"
+    line = 2501 + row.startswith(b"\n")
+    with pytest.raises(ValueError, match=f"line {line}: not utf-8 text.*--encoding"):
+        read(content, name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_the_sample_may_end_inside_a_character(read, encoding, shift):
+    posts = ["a" * (shift + 1), *["ok " + "😷" * 1000] * 520]
+    assert texts(read("\n".join(posts).encode(encoding), "a.txt")) == posts
 
 
 def test_a_named_encoding_is_held_to(read):
@@ -162,3 +192,8 @@ def test_a_cell_past_the_csv_modules_own_limit_is_read(read):
 def test_too_many_columns_are_refused(read):
     with pytest.raises(ValueError, match="line 1: over 16,384 columns"):
         read("text" + "," * 20_000)
+
+
+def test_valid_utf_8_with_unusual_characters_is_utf_8(read):
+    post = "Out at Bo’s #lunch #nofilter #weekendtravels\u2800------- : @ann @bo"
+    assert texts(read(post, "a.txt")) == [post]
