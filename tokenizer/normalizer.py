@@ -9,6 +9,7 @@ The normaliser is one list of substitutions, applied in order. Three things hold
 - `normalize_aligned` runs the same list, and also tracks where each character came from.
 """
 
+import functools
 import html
 import html.entities
 import re
@@ -19,8 +20,10 @@ from typing import NamedTuple
 
 import regex
 
-from tokenizer import emoticons
+from tokenizer import emoticons, version_1
 from tokenizer.vocabulary import HASHTAG, MENTION, RETWEET, URL
+
+VERSION = 2  # of these rules and the sentence splitter's. A model keeps the one it was trained on.
 
 Match = regex.Match[str]
 _FLAGS = regex.VERBOSE | regex.VERSION1
@@ -38,31 +41,53 @@ _INVISIBLE = regex.compile(r"[[\p{Cc}\p{Cf}\p{Cs}\p{Variation_Selector}\u20e3]--
 _STYLED = regex.compile(
     r"[\p{dt=Font}\p{dt=Wide}\p{dt=Narrow}\p{dt=Small}\p{dt=Circle}\p{dt=Square}\ufb00-\ufb06…]"
 )
+# What Unicode's NFC may change: a character with its combining marks, or one with two codes.
+_UNCOMPOSED = regex.compile(r"(?s).[\p{M}\p{NFC_QC=M}]++|\p{NFC_QC=N}")
 
 _PICTURE_HOST = r"pic\.(?:twitter|x)\.com"
+_GENERIC_DOMAINS = "com|org|net|gov|edu|info|app|dev|news|social|blog|online|site|xyz|biz|example"
+_COUNTRY_DOMAINS = (
+    "a[c-gil-oq-uwxz]|b[abd-jm-or-twyz]|c[acdf-ik-oru-z]|d[ejkmoz]|e[cegr-u]|f[i-kmor]"
+    "|g[ad-il-np-uwy]|h[kmnrtu]|i[del-oq-t]|j[emop]|k[eg-imnprwyz]|l[a-cikr-vy]|m[ac-eghk-z]"
+    "|n[ace-gilopruz]|om|p[ae-hk-nr-twy]|qa|r[eosuw]|s[a-eg-ik-or-vx-z]|t[cdf-hj-ortvwz]"
+    "|u[agksyz]|v[aceginu]|w[fs]|y[et]|z[amw]"
+)
+_LINK_PART = rf"""
+    {_WORD} | [\-.~:/?\#@!$&'*+,;=%] | \( (?: [^\s()] | \( [^\s()]*+ \) )*+ \)
+    | [\p{{Pd}}|] (?={_WORD}) (?<=[^/]/[^\s/]{{1,200}})  # only in a path or a query
+    | \[ [^\s\[\]]*+ \] (?=[=/&\[]|{_WORD})
+"""
 LINK = regex.compile(
     rf"""
     __URL__  # as the CDCP corpus writes one
     # X's own links have a known shape, and exports often glue them to what is around them.
     | (?: https?://t\.co | {_PICTURE_HOST} ) / (?: (?!https?:|{_PICTURE_HOST}) [A-Za-z0-9] )++
+      (?: \? [a-z_]++ = (?:{_LINK_PART})+ (?<![.,:;!?'*]) )?
     | (?: (?i: https? | ftp ) :// (?={_WORD})
         | (?: \G | (?<!{_WORD}|[@.\-]) )
           (?: (?i:www) \. (?={_WORD})
             # Without a path, "Amazon.com" is a name, and often the subject of the claim.
-            | (?: [A-Za-z0-9\-]++ \. )++ (?:com|org|net|gov|edu|info|io|co|ly|be|me|gl|tv|uk|eu)
-              (?<!{_PICTURE_HOST}) / (?={_WORD}) ) )
-      (?: {_WORD} | [\-.~:/?\#@!$&'*+,;=%] | \( [^\s()]*+ \) )+
+            | (?: [A-Za-z0-9\-]++ \. )++ (?:{_GENERIC_DOMAINS}|{_COUNTRY_DOMAINS})
+              (?<!{_PICTURE_HOST}) / (?=@?{_WORD}) ) )
+      (?:{_LINK_PART})+
       (?<![.,:;!?'*])  # closing punctuation belongs to the sentence
     """,
     _FLAGS,
 )
 # Neither may be a bare number ("#1" is a rank) or touch the word before ("bo@example.org"), unless
-# that word is RT or another of them. Group 1 is a hashtag's words.
+# that word is RT or another of them. After a symbol they are masked swearing, as in "f*@k".
+# Group 1 is a hashtag's words.
 _MENTION_OR_HASHTAG = regex.compile(
     rf"""
-    (?: \G | (?<!{_WORD}) | (?<=\bRT) )
-    (?: @ (?!\d++(?!{_WORD})) {_WORD}++
-      | \# (?=[\d_]*+\p{{L}}) (\w++) )
+    [@\#] (?<= (?: \G | (?<!{_WORD}) | \b(?<![+~.\-])(?:RT|rt|Rt) ) . )
+    (?: (?<=(?<![!\#$%&*@])@)
+        # Mastodon's handles end in their server.
+        (?: {_WORD}++ (?:[.\-]{_WORD}++)*+ @ (?:[A-Za-z0-9\-]++\.)+ [a-z]{{2,}}+ (?!{_WORD})
+          # Bluesky's are domains. "@amy.it is" is more likely a missing space.
+          | (?:[A-Za-z0-9\-]++\.)+ (?!(?:a[mst]|b[ey]|do|i[mnst]|m[ey]|no|so|to|us)\b)
+            (?:{_GENERIC_DOMAINS}|{_COUNTRY_DOMAINS}) (?!{_WORD})
+          | (?!\d++(?!{_WORD})) {_WORD}++ )
+      | (?<=(?<!&)\#) (?!(?<=[$%*@].)\p{{L}}{{1,4}}(?!\w)) (?=[\d_]*+\p{{L}}) (\w++) )
     """,
     _FLAGS,
 )
@@ -108,6 +133,11 @@ def _unstyle(match: Match) -> str:
     return unicodedata.normalize("NFKC", match[0])
 
 
+def _compose(match: Match) -> str:
+    """No script stacks 30 marks on a letter, and sorting thousands takes quadratic time."""
+    return unicodedata.normalize("NFC", match[0][:31])
+
+
 def _may_hold_link(text: str) -> bool:
     return "/" in text or "__URL__" in text or "www." in text.lower()
 
@@ -118,13 +148,16 @@ class _Rule(NamedTuple):
     replace: Callable[[Match], str]
 
 
-def _rules(mention_or_hashtag: Callable[[Match], str]) -> list[_Rule]:
-    return [
+@functools.cache
+def _rules(hashtag_words: bool, version: int) -> list[_Rule]:
+    mention_or_hashtag = _placeholder_and_words if hashtag_words else _placeholder
+    rules = [
         _Rule(lambda text: "\\u" in text, _JSON_ESCAPE, _decode_json_escape),
         _Rule(lambda text: "&" in text, _ENTITY, _decode_entity),
         _Rule(lambda text: not text.isascii(), emoticons.EMOJI, emoticons.describe_emoji),
         _Rule(lambda text: not (text.isascii() and text.isprintable()), _INVISIBLE, lambda _: ""),
         _Rule(lambda text: not text.isascii(), _STYLED, _unstyle),
+        _Rule(lambda text: not unicodedata.is_normalized("NFC", text), _UNCOMPOSED, _compose),
         _Rule(lambda text: "&" in text or "\\u" in text, _ESCAPE, _break_escape),
         _Rule(_may_hold_link, LINK, lambda _: f" {URL} "),
         _Rule(lambda text: "@" in text or "#" in text, _MENTION_OR_HASHTAG, mention_or_hashtag),
@@ -133,17 +166,25 @@ def _rules(mention_or_hashtag: Callable[[Match], str]) -> list[_Rule]:
         _Rule(lambda text: "  " in text or not text.isprintable(), _SPACES, lambda _: " "),
         _Rule(lambda text: text != text.strip(" "), _EDGE_SPACE, lambda _: ""),
     ]
+    if check_version(version) == 1:
+        then = {LINK: version_1.LINK, _MENTION_OR_HASHTAG: version_1.MENTION_OR_HASHTAG}
+        rules = [r._replace(pattern=then.get(r.pattern, r.pattern)) for r in rules]
+        return [rule for rule in rules if rule.pattern is not _UNCOMPOSED]
+    return rules
 
 
-_RULES = {False: _rules(_placeholder), True: _rules(_placeholder_and_words)}  # by `hashtag_words`
+def check_version(version: int) -> int:
+    if version not in range(1, VERSION + 1):
+        raise ValueError(f"there is no version {version!r} of the text rules; upgrade claimbert")
+    return version
 
 
-def normalize_tweet(text: str, hashtag_words: bool = False) -> str:
+def normalize_tweet(text: str, hashtag_words: bool = False, *, version: int = VERSION) -> str:
     """`text` with placeholders for links, names and tags, and words for emoji and emoticons.
 
     With `hashtag_words`, `#StayHome` becomes `[TAG] Stay Home` and not just `[TAG]`.
     """
-    for worth_trying, pattern, replace in _RULES[hashtag_words]:
+    for worth_trying, pattern, replace in _rules(hashtag_words, version):
         if worth_trying(text):
             text = pattern.sub(replace, text)
     return text
@@ -167,10 +208,10 @@ class Aligned:
         return self.starts[start], self.ends[end - 1]
 
 
-def normalize_aligned(text: str, hashtag_words: bool = False) -> Aligned:
+def normalize_aligned(text: str, hashtag_words: bool = False, *, version: int = VERSION) -> Aligned:
     """What `normalize_tweet` gives, with the way back to positions in `text`."""
     aligned = Aligned(text, range(len(text)), range(1, len(text) + 1))
-    for rule in _RULES[hashtag_words]:
+    for rule in _rules(hashtag_words, version):
         if rule.worth_trying(aligned.text):
             aligned = _substitute(aligned, rule)
     return aligned

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 
 import regex
 
-from tokenizer.normalizer import LINK
+from tokenizer import version_1
+from tokenizer.normalizer import LINK, VERSION, check_version
 
 Span = tuple[int, int]
 
@@ -48,17 +49,32 @@ _WORD = re.compile(  # re, because its idea of a space is the same as str.strip'
     | (?<=[a-z]{{2}}[.!?]) (?={_OPENING_WORD.pattern}\ ) )""",
     re.VERBOSE,
 )
+_CITATION = (  # [4], [2, 7], [a], [citation needed], (Lund 12), (Lund et al., 2019), or raised
+    r"\[(?:\d[\d,–\- ]{0,20}|[a-z]|note\ \d+|citation\ needed)\]|[⁰¹²³⁴-⁹]"
+    r"|\((?:(?:[A-Z][\w’'\-]{1,30}|et\ al\.|and|&),?\ ){1,5}\d[\d,:p.–\- ]{0,20}\)"
+)
+_CITED_WORD = re.compile(
+    rf"{_WORD.pattern}(?:(?:\ (?:{_CITATION})++){{1,9}}+[.,;]?(?!\S))?", re.VERBOSE
+)
+_CITATIONS_AT_END = regex.compile(rf"(?r)(?: ?(?:{_CITATION}))++")
+# An omission from a quotation, and abbreviations that are also words or may end a sentence.
+_DOUBTFUL_STOP = regex.compile(
+    r"\W*[\[(](?:\.\.\.|…)[\])][^\w.!?]*"
+    r"|\W*(?i:co|ave|blvd|rd|assn|intl|misc|mfg|yrs?|mos|mins?|tel|ext|eds|ibid|pt)\.\W*"
+)
+_NUMBERED = regex.compile(r"(\(?)(\d{1,2}|[a-z])(\.\)|[.)])")
 _LINE_BREAK = regex.compile(r"\r\n|[\n\r\x85\u2028]")
 _TAG = regex.compile(r"[#@]\w+|[:;]-?[DPp]\b")
 _CLAUSE = re.compile(r"(?=\S)[^.,;]*+[.,;]*+")
 
 
-def split_sentences(text: str) -> list[Span]:
+def split_sentences(text: str, *, version: int = VERSION) -> list[Span]:
     """The start and end of each sentence. Together they hold all of `text` but its spaces."""
     sentences: list[Span] = []
-    for start, end in _cut(text):
+    link = version_1.LINK if check_version(version) == 1 else LINK
+    for start, end in _cut(text, version):
         # Links, tags and emoji after the full stop belong with what they comment on.
-        if sentences and not any(map(str.isalnum, _TAG.sub("", LINK.sub("", text[start:end])))):
+        if sentences and not any(map(str.isalnum, _TAG.sub("", link.sub("", text[start:end])))):
             start = sentences.pop()[0]
         sentences.append((start, end))
     return sentences
@@ -69,19 +85,31 @@ def split_at_punctuation(text: str) -> list[Span]:
     return [(m.start(), m.start() + len(m[0].rstrip())) for m in _CLAUSE.finditer(text)]
 
 
-def _cut(text: str) -> Iterator[Span]:
+def _cut(text: str, version: int) -> Iterator[Span]:
     start = line_start = len(text) - len(text.lstrip())
-    for word, following in itertools.pairwise(_WORD.finditer(text, start)):
+    marked = version > 1  # version 1 knew neither citations nor lists within a line
+    next_marker = None
+    for word, following in itertools.pairwise(
+        (_CITED_WORD if marked else _WORD).finditer(text, start)
+    ):
         gap = text[word.end() : following.start()]
         line_breaks = len(_LINE_BREAK.findall(gap))
+        last = _less_marks(word[0], following[0]) if marked else word[0]
+        opens = word.start() in (start, line_start)
         if line_breaks > 1 or "\u2029" in gap:  # a new paragraph
-            ends_here = True
+            ends_here, next_marker = True, None
         elif line_breaks:
-            ends_here = _ends_line(word[0], following[0], word.end() - line_start)
-        elif word.start() in (start, line_start) and _LIST_MARKER.fullmatch(word[0]):
+            ends_here = _ends_line(last, following[0], word.end() - line_start)
+            ends_here = ends_here or (marked and bool(_NUMBERED.fullmatch(following[0])))
+            next_marker = None
+        elif marked and opens and (marker := _NUMBERED.fullmatch(word[0])):
+            ends_here, next_marker = False, _marker_after(marker)
+        elif opens and _LIST_MARKER.fullmatch(word[0]):
             ends_here = False
+        elif marked and _starts_item(word[0], following, next_marker):
+            ends_here = True
         else:
-            ends_here = _ends_sentence(word[0], following[0])
+            ends_here = _ends_sentence(last, following[0])
         if ends_here:
             yield start, word.end()
             start = following.start()
@@ -89,6 +117,31 @@ def _cut(text: str) -> Iterator[Span]:
             line_start = following.start()
     if start < (end := len(text.rstrip())):
         yield start, end
+
+
+def _less_marks(word: str, following: str) -> str:
+    """The word without its citations, and without a stop that doesn't end the sentence here."""
+    if word[-1].isalpha():
+        return word
+    if citations := _CITATIONS_AT_END.match(word):
+        word = word[: citations.start()]
+    if word.endswith(("..", "…")) or word == ".":  # after a pause, the capital of "I" says nothing
+        return "" if following in ("I", "I'm", "I’m") else word
+    doubtful = len(word) < 20 and _DOUBTFUL_STOP.fullmatch(word)
+    return "" if doubtful and not _OPENING_WORD.match(following.lstrip(_OPENERS)) else word
+
+
+def _marker_after(marker: regex.Match[str]) -> str:
+    before, count, after = marker.groups()
+    return f"{before}{int(count) + 1 if count.isdigit() else chr(ord(count) + 1)}{after}"
+
+
+def _starts_item(word: str, following: re.Match[str], next_marker: str | None) -> bool:
+    """Whether `following` marks an item of a list within a line: "Why: 1. Tolls rose 2. ..."."""
+    if following[0] == next_marker or (word[-1] == ":" and following[0] in ("1.", "1)", "1.)")):
+        is_last = not following.string[following.end() : following.end() + 2].strip()
+        return not is_last and (word[-1] == "," or not _JOINING_WORD.fullmatch(word))
+    return following[0].startswith("•")
 
 
 def _ends_sentence(word: str, following: str) -> bool:

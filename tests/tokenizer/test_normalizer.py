@@ -37,11 +37,25 @@ REWRITTEN = {
     "va\u200bcc\xadine\x00\u202e\ud83d": "vaccine",
     " one\r\n\ttwo\xa0 three ": "one two three",
     " \n": "",
+    "@ann-lee.bsky.social says": "[MEN] says",
+    "@paper.com, @a.co.uk's, @amy.it is, @amy.Then @CNN-owned": (
+        "[MEN] , [MEN] 's, [MEN] .it is, [MEN] .Then [MEN] -owned"
+    ),
+    "thanks @bo@masto.example. @b.o-b@a.b.social": "thanks [MEN] . [MEN]",
+    "rt@ann tolls rose": "[RT] [MEN] tolls rose",
+    "rose https://t.co/Ab12Cd34Ef?amp=1. https://t.co/x?Really": "rose [URL] . [URL] ?Really",
+    "https://a.org/Port–Town_line https://a.org—and": "[URL] [URL] —and",
+    "https://a.org/x?q=1|2&a[0]=b https://a.org/A_(b_(c)) | ok": "[URL] [URL] | ok",
+    "news.example.de/tolls, m.social/@ann": "[URL] , [URL]",
+    "cafe\u0301 \u212b \u1112\u1161\u11ab 𝐞\u0301 e\u200b\u0301": "café Å 한 é é",
 }
 UNCHANGED = [
     "mail bo@example.org",
     "C# is #1",
     "art show",
+    "what the f*@k, f#@k, sh!@t, f*#king bull$#it",
+    "jo.rt@example.org",
+    "Node.js/Deno, 3.5mg/kg, U.S./China",
     "RT-PCR tests, says RT",
     "experts expect 3:2 at 10:30 (see 8)",
     "meet @ 5 or @10:30",
@@ -60,6 +74,21 @@ FRAGMENTS = [
     *["RT", "[MEN]", "[URL]", "__URL__", "http://", "https://t.co/", "www.", "a.com/", "amp;"],
     *["&amp;", "&#", "38;", "&lt;", "\\u", "0026", "005c", ":)", ":D", "<3", "-_-", " years"],
     *["@amy", "#Tag", "pic.twitter.com/", " ", " "],
+    *[
+        "rt",
+        ".de",
+        ".social",
+        "?a=",
+        "–",
+        "|",
+        "!",
+        "$",
+        "e",
+        "\u0323",
+        "\u037e",
+        "\u1161",
+        "\u1112",
+    ],
 ]
 
 
@@ -140,3 +169,25 @@ def test_random_posts_settle_in_one_pass_and_stay_aligned(hashtag_words):
 def test_a_long_run_of_one_thing(unit, expected):
     text = unit * (25_000 // len(unit))
     assert normalize_tweet(text) == normalize_aligned(text).text == (expected or text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("@ann-lee.bsky.social @bo@masto.example", "[MEN] -lee.bsky.social [MEN] [MEN] .example"),
+        ("rt@ann f*@k", "rt@ann f* [MEN]"),
+        ("https://t.co/x?amp=1 a.example.de/x", "[URL] ?amp=1 a.example.de/x"),
+        ("https://a.org/x–y cafe\u0301", "[URL] –y cafe\u0301"),
+    ],
+)
+def test_version_1_is_as_released(text, expected):
+    assert normalize_tweet(text, version=1) == normalize_aligned(text, version=1).text == expected
+
+
+def test_an_unknown_version_is_refused():
+    with pytest.raises(ValueError, match="no version 3"):
+        normalize_tweet("", version=3)
+
+
+def test_a_composed_letter_points_to_its_letter_and_mark():
+    assert normalize_aligned("cafe\u0301s").original_span(3, 4) == (3, 5)

@@ -34,6 +34,15 @@ def parts(text, split=split_sentences):
         "Reasons:|\n1. It is cheap|\n2. it is safe.|\n- it works|\n• so there",
         "Do this.| 1. Wash your hands.",
         "Vaccines are free at every pharmacy in the county from this week|\n✅ no booking",
+        "It opened in 1931.[4]| It cost a lot.[5][6]| It shut. [7, 8]| So it goes.²| Yes.",
+        "Lund et al. [2019] counted them. (Lund et al., 2019)| Few came (Lund 12).| None left.",
+        "1.) Tolls rose.| 2.) Buses stopped.",
+        "Why:| 1. Tolls rose| 2. Fares rose by 3.| Buses stopped.",
+        "a) Tolls rose| b) Buses stopped| • and trams",
+        "Why|\n1.) tolls rose|\n2.) buses stopped",
+        "Ask Ann and co. about it.| Ask Bo and co.| They know.",
+        '"Tolls rose [...]" (Lund 12).| "Fares [...] Leeds said so."',
+        "Well... I doubt it . . . I do.",
     ],
 )
 def test_sentence_ends(marked):
@@ -72,3 +81,15 @@ def test_random_text_is_covered_in_order_with_nothing_lost():
 @pytest.mark.parametrize("unit", ["(", ".", ". ", "a.", "。", "!\n"])
 def test_a_long_run_of_one_thing_is_one_sentence(unit):
     assert parts(unit * 12_500) == [(unit * 12_500).strip()]
+
+
+def test_version_1_is_as_released():
+    def released(text):
+        return split_sentences(text, version=1)
+
+    assert parts("It shut.[4] It fell.", released) == ["It shut.[4] It fell."]
+    assert parts("1. Tolls rose 2. Buses stopped", released) == [
+        "1. Tolls rose 2.",
+        "Buses stopped",
+    ]
+    assert parts("Ask Ann and co. about it.", released) == ["Ask Ann and co.", "about it."]
