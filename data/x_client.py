@@ -4,12 +4,13 @@ It waits out rate limits and retries passing faults. What a retry can't mend (a 
 credit, a bad query) is raised at once. Paging and saving are left to the caller.
 """
 
+import itertools
 import json
 import logging
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import requests
@@ -17,6 +18,7 @@ import requests
 from data.errors import InputError
 
 Page = dict[str, Any]  # a reply as X sent it: any of data, includes, meta and errors
+Query = Mapping[str, str | None]
 
 IDS_PER_LOOKUP = 100
 # X has an older "tweet" vocabulary and a newer "post" one, which can't be mixed. This is the older.
@@ -44,7 +46,7 @@ class Listing(NamedTuple):
     """A list of posts that X serves in pages, newest first."""
 
     path: str
-    parameters: Mapping[str, str | None]
+    parameters: Query
     cursor_name: str
     smallest_page: int
     largest_page: int
@@ -70,10 +72,22 @@ def search(
     return Listing("/tweets/search/all", parameters, "next_token", 10, 500, seconds_apart=1)
 
 
+def versions(post: Page) -> list[str]:
+    """The post's id, then those of its earlier edits, which X may answer with this one."""
+    history = post.get("edit_history_tweet_ids") or post.get("edit_history_post_ids") or []
+    return [post["id"], *itertools.takewhile(lambda each: each != post["id"], history)]
+
+
+def is_whole(page: Page) -> bool:
+    """Whether a listing's page can be trusted to say where the listing goes on, or that it ends."""
+    failed = any(_kind(error) not in _GONE for error in page.get("errors", []))
+    return bool(page.get("meta")) and ("data" in page or not failed)
+
+
 def missing_posts(page: Page, ids: Sequence[str]) -> dict[str, str]:
     """The ids that X says it can't serve, each with the reason."""
     # Errors also come for quoted posts and the like, which may have been served in their own right.
-    absent = set(ids) - {post["id"] for post in page.get("data", [])}
+    absent = set(ids).difference(*map(versions, page.get("data", [])))
     return {
         post_id: _GONE[_kind(error)]
         for error in page.get("errors", [])
@@ -115,7 +129,7 @@ class XClient:
 
     def posts(self, ids: Sequence[str]) -> Page:
         """Up to `IDS_PER_LOOKUP` posts. See `missing_posts` for those that don't come."""
-        return _with_posts(self._get("/tweets", {"ids": ",".join(ids), **self._fields}))
+        return self._get_posts("/tweets", {"ids": ",".join(ids)}, bool)
 
     def page(self, listing: Listing, wanted: int, cursor: str | None = None) -> Page:
         """The page at `cursor`, as near to `wanted` posts as X allows.
@@ -127,17 +141,36 @@ class XClient:
         paging = {"max_results": str(size), listing.cursor_name: cursor}
         if listing.seconds_apart:
             time.sleep(max(0, self._next_page_at - time.monotonic()))
-        page = self._get(listing.path, {**listing.parameters, **paging, **self._fields})
+
+        def is_final(page: Page) -> bool:
+            kinds = {_kind(error) for error in page.get("errors", [])}
+            if page.keys() == {"errors"} and (kinds & _GONE.keys() or not (cursor or any(kinds))):
+                raise InputError(f"X won't list these posts: {_reason(page)}")  # protected, say
+            return is_whole(_with_posts(page))
+
+        page = self._get_posts(listing.path, {**listing.parameters, **paging}, is_final)
         self._next_page_at = time.monotonic() + listing.seconds_apart
-        if "meta" not in page and "data" not in page:  # a protected user, say, with status 200
-            raise InputError(f"X won't list these posts: {_reason(page)}")
-        return _with_posts(page)
+        return page
+
+    def _get_posts(self, path: str, parameters: Query, accept: Callable[[Page], bool]) -> Page:
+        """A page of posts, asked for twice if X fails to give the whole text of a long one."""
+        for pause in (1, None):
+            page = _with_posts(self._get(path, {**parameters, **self._fields}, accept))
+            failed = [e for e in page.get("errors", []) if _kind(e) == "field-hydration-failure"]
+            if not (cut := [e for e in failed if "note_" in str(e.get("field", "note_"))]):
+                break
+            if pause:
+                time.sleep(pause)
+            else:
+                message = "X twice failed to send %d long posts whole, so they stay cut short (%s)"
+                log.warning(message, len(cut), _reason({"errors": cut}))
+        return page
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _get(self, path: str, parameters: Mapping[str, str | None]) -> Page:
+    def _get(self, path: str, parameters: Query, accept: Callable[[Page], bool] = bool) -> Page:
         pauses, margins = list(_FAULT_PAUSES), list(_RATE_LIMIT_MARGINS)
         while True:
             try:
@@ -148,17 +181,19 @@ class XClient:
                 fault = f"the connection to X failed ({type(error).__name__})"
             else:
                 status, body = reply.status_code, self._parse(reply.content)
-                if status == 200 and any(body.get(key) for key in ("data", "meta", "errors")):
-                    return body
-                if status == 404 and _kind(body) == "resource-not-found":  # X also sends it as 200
-                    return {"errors": [body]}
-                if status == 404 and body.get("errors"):
+                if status == 404 and (body.get("errors") or _kind(body) == "resource-not-found"):
+                    status, body = 200, {"errors": body.get("errors") or [body]}  # X sends either
+                if (
+                    status == 200
+                    and any(map(body.get, ("data", "meta", "errors")))
+                    and accept(body)
+                ):
                     return body
                 _raise_if_final(status, body)
                 if status == 429:
                     _wait_for_reset(reply.headers, margins)
                     continue
-                fault = f"X sent no page (status {status})"
+                fault = f"X sent no whole page (status {status}: {_reason(body)})"
             if not pauses:
                 raise ConnectionError(f"{fault}, {len(_FAULT_PAUSES) + 1} tries in all; try later")
             log.warning("%s; trying again in %g s", fault, pauses[0])

@@ -45,7 +45,10 @@ class Collector:
             batch = ids[start : start + min(self.room, IDS_PER_LOOKUP)]
             start += len(batch)
             page = self.client.posts(batch)
-            posts = [{**post, **wanted.get(post["id"], {})} for post in self._new_posts(page)]
+            posts = [
+                post | dict(next(filter(None, map(wanted.get, x_client.versions(post))), {}))
+                for post in self._new_posts(page)
+            ]
             self._save(page, posts, missing=x_client.missing_posts(page, batch))
             if unexplained := [each for each in batch if self._lacks(each)]:
                 log.warning(
@@ -68,7 +71,7 @@ class Collector:
     def replies(self, post_id: str, archive: bool) -> None:
         """Fetch the whole conversation that a post opens or is part of."""
         self.by_id({post_id: {}})
-        post = self.pages.posts.get(post_id)  # a deleted post's replies may still be there
+        post = self.pages.answered.get(post_id)  # a deleted post's replies may still be there
         self._conversation(post.conversation_id if post else post_id, archive)
 
     def search(
@@ -130,7 +133,7 @@ class Collector:
             ) from None
 
     def _lacks(self, post_id: str) -> bool:
-        return post_id not in self.pages.posts and post_id not in self.pages.missing
+        return post_id not in self.pages.answered and post_id not in self.pages.missing
 
     def _has_room(self) -> bool:
         """Asked only when there is more to fetch, so that a no means the limit cut it short."""

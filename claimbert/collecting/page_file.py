@@ -14,7 +14,6 @@ import contextlib
 import json
 import logging
 import os
-import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from io import FileIO
@@ -23,7 +22,7 @@ from typing import Any, NamedTuple
 
 from claimbert.output.files import locked
 from data.errors import InputError
-from data.x_client import Page
+from data.x_client import Page, is_whole, versions
 
 FORMAT = 1
 _KEY = "__claimbert"
@@ -50,6 +49,7 @@ class PageFile:
     def __init__(self, job: dict[str, Any], file: FileIO | None = None) -> None:
         self.job = job
         self.posts: dict[str, SavedPost] = {}
+        self.answered: dict[str, SavedPost] = {}  # also by the ids of a post's earlier edits
         self.missing: dict[str, str] = {}
         self.places: dict[str, Place] = {}
         self._file = file
@@ -71,8 +71,10 @@ class PageFile:
         for post in page.get("data", []):
             conversation_id = post.get("conversation_id", post["id"])
             self.posts[post["id"]] = SavedPost(conversation_id, post.get("label"))
+            self.answered |= dict.fromkeys(versions(post), self.posts[post["id"]])
         self.missing |= note.get("missing", {})
-        if "listing" in note:
+        # Release 0.1.0 also saved failed pages, which say nothing of where the listing ends.
+        if "listing" in note and is_whole(page):
             held = None
             if "held" in note:
                 held = {"data": note["held"]}
@@ -84,8 +86,7 @@ class PageFile:
 @contextlib.contextmanager
 def open_page_file(path: Path, job: dict[str, Any]) -> Iterator[PageFile]:
     """Open `path` to add to it, having read what an earlier run of the same job left there."""
-    # A lock on Windows also bars this process's other handles, so there it needs a file of its own.
-    lock = path.with_name(f".{path.name}.lock") if sys.platform == "win32" else path
+    lock = path.with_name(f".{path.name}.lock")
     busy = f"another run is writing {path}; wait for it, or choose another --out"
     with locked(lock, busy), FileIO(os.fspath(path), "a") as file:
         pages = PageFile(job, file)

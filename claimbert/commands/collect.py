@@ -124,8 +124,8 @@ def _collect_by_id(args: argparse.Namespace) -> None:
 
     with _collector(args) as collector:
         pages = collector.pages
-        saved = [each for each in wanted if each in pages.posts and "label" in wanted[each]]
-        if stale := [each for each in saved if wanted[each]["label"] != pages.posts[each].label]:
+        saved = [each for each in wanted if each in pages.answered and "label" in wanted[each]]
+        if stale := [each for each in saved if wanted[each]["label"] != pages.answered[each].label]:
             log.warning(
                 "%d saved posts, such as %s, keep the label that they were first saved with",
                 len(stale),

@@ -15,7 +15,7 @@ import claimbert
 from claimbert.cli import main
 from data import read_records
 from tests.data import x_server
-from tests.data.x_server import TOKEN, USER, invalid
+from tests.data.x_server import PROBLEMS, TOKEN, USER, invalid
 
 x = x_server.x
 OUT = Path("posts.jsonl")
@@ -310,3 +310,53 @@ def test_a_killed_run_carries_on_and_a_live_one_keeps_others_out(x, capsys):
         assert 0 < len(saved_ids()) < len(expected)
     assert main(words) == 0
     assert sorted(saved_ids()) == expected
+
+
+FAILED = {"type": PROBLEMS + "internal-error", "title": "Internal Error"}
+BAD_PAGES = [
+    {"errors": [FAILED]},
+    {"errors": [{"title": "Something went wrong"}]},
+    {"errors": [FAILED], "meta": {"result_count": 0}},
+    {"data": [{"id": "5", "text": "tea"}]},
+]
+
+
+@pytest.mark.parametrize("page", BAD_PAGES)
+def test_a_failed_page_with_status_200_ends_no_search(x, page):
+    ids = x.add(450)
+    x.faults = [None, *[(200, page)] * 6]
+    assert collect("search", "tea") == 1
+    assert saved_ids() == ids[:100] and x.waits == [1, 2, 4, 8, 16]
+    x.faults = [(200, page)]
+    assert collect("search", "tea") == 0
+    assert saved_ids() == ids
+
+
+def test_a_search_that_a_failed_page_once_ended_carries_on(x):
+    ids = x.add(150)
+    assert collect("search", "tea", limit=100) == 0
+    note = {"__claimbert": json.loads(OUT.read_text())["__claimbert"]}
+    OUT.write_text(OUT.read_text() + json.dumps(note | BAD_PAGES[2]) + "\n")
+    assert collect("search", "tea") == 0
+    assert saved_ids() == ids and x.served == 150
+
+
+@pytest.mark.parametrize("operation", [("search", "tea"), ("tweet", "11")])
+@pytest.mark.parametrize(("failures", "text"), [(1, "tea, whole"), (2, "tea…")])
+def test_a_long_text_that_fails_to_come_is_asked_for_again(x, capsys, operation, failures, text):
+    x.post("tea…", id="11", note_tweet={"text": "tea, whole"})
+    error = {"type": PROBLEMS + "field-hydration-failure", "field": "note_tweet"}
+    page = {"data": [{"id": "11", "text": "tea…"}], "errors": [error], "meta": {"result_count": 1}}
+    x.faults = [(200, page)] * failures
+    assert collect(*operation) == 0
+    assert [record.text for record in read_records(OUT)] == [text] and len(x.requests) == 2
+    assert ("stay cut short" in capsys.readouterr().err) == (failures == 2)
+
+
+def test_an_edited_post_keeps_the_label_of_its_old_id_and_is_paid_for_once(x, capsys):
+    x.posts["11"] = x.posts[x.post("tea", id="12", edit_history_tweet_ids=["11", "12"])]
+    Path("ids.csv").write_text("id,label\n11,claim\n")
+    for _ in range(2):
+        assert collect("tweet", "--ids", "ids.csv") == 0
+    assert [(record.id, record.label) for record in read_records(OUT)] == [("12", "claim")]
+    assert len(x.requests) == 1 and "warning" not in capsys.readouterr().err
