@@ -1,7 +1,7 @@
 """Decide which column holds the text, the label, the id and the rest, from their usual names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from data import corpora
@@ -10,13 +10,15 @@ from data.names import RANKS, bare, split_named
 from data.records import Columns, Layout, Row
 
 _NOT_A_NUMBER = re.compile(r"[^\d\s.,+-]")
+_LIST_OF_ONE = re.compile(r"""\[(['"]?)([^'",\[\]]*)\1\]""")
 _LAST_RESORT = 10  # added to a rank
 
 
 def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
     """Give each role its column, going by the names and values in the first rows of a file."""
     names = list(dict.fromkeys(name for row in sample for name in row))
-    listed = ", ".join(repr(name[:40]) for name in names[:30]) + (", ..." if names[30:] else "")
+    paths = list(dict.fromkeys(path for row in sample[:200] for path in _paths(row)))
+    listed = ", ".join(repr(path[:60]) for path in paths[:30]) + (", ..." if paths[30:] else "")
     chosen = {}
     for role in RANKS:
         wanted = getattr(columns, role)
@@ -55,6 +57,20 @@ def value_at(row: Row, name: str) -> Any:
     return value
 
 
+def only_label(value: Any) -> Any:
+    """The label in a list of one, or None for an empty list. In a table, the list is text."""
+    if isinstance(value, str) and (cell := _LIST_OF_ONE.fullmatch(value.strip())):
+        return cell[2]
+    value = value.get("choices", value) if isinstance(value, dict) else value  # Label Studio
+    return next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
+
+
+def _paths(row: Row) -> Iterator[str]:
+    for name, value in row.items():
+        nested = isinstance(value, dict) and value
+        yield from (f"{name}.{path}" for path in _paths(value)) if nested else [name]
+
+
 def _named(wanted: str, names: list[str], sample: Sequence[Row]) -> str | None:
     if wanted in names or any(value_at(row, wanted) is not None for row in sample):
         return wanted
@@ -73,6 +89,8 @@ def _candidates(role: str, names: list[str], sample: Sequence[Row]) -> list[str]
             rank += 0 if wordy else _LAST_RESORT
         elif role == "split" and values and not any(split_named(str(value)) for value in values):
             continue  # a column named "set" may mean anything
+        elif role == "label" and (rank == 0 or any(values)):  # labelling tools write lists
+            values = [only_label(value) for value in values]
         if not values or not all(isinstance(value, dict | list) for value in values):
             ranks[name] = rank
     return [name for name, rank in ranks.items() if rank == min(ranks.values())]

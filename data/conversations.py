@@ -16,7 +16,7 @@ from data.records import Record
 log = logging.getLogger(__name__)
 
 # Forums and spreadsheets write these for "none". They are ids only where a post has such an id.
-NO_PARENT = {"0", "-1", "null", "none", "nan", "na", "n/a"}
+NO_PARENT = {"0", "-1", "null", "none", "nan", "na", "n/a", "root"}
 
 
 @dataclass(frozen=True)

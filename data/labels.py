@@ -18,6 +18,7 @@ from data.records import Record
 log = logging.getLogger(__name__)
 
 NO_CLAIM, CLAIM = TWO_CLASSES = ("no_claim", "claim")
+NOT_FACTUAL = 'means "makes no factual statement", not "false"'  # ClaimBuster's `not_factual`
 Spelling = tuple[str | None, str]  # the corpus, and the label as the file has it
 
 
@@ -62,6 +63,7 @@ def labelled(
     label must then be one of them.
     """
     kept = _usable(records)
+    kept = _without_placeholders(kept) if classes is None else kept
     counts = Counter((record.corpus, record.label or "") for record in kept)
     mapping = classes_of(counts)
     if classes is not None:
@@ -106,17 +108,35 @@ def classes_of(spellings: Iterable[Spelling]) -> dict[Spelling, str]:
 
 
 def report(mapping: dict[Spelling, str], counts: Counter[Spelling]) -> None:
-    """Say which spellings became which class, and how many rows each class has."""
-    spellings: dict[str, set[str]] = {}
-    sizes: Counter[str] = Counter()
-    for spelling, name in mapping.items():
-        spellings.setdefault(name, set()).add(spelling[1])
-        sizes[name] += counts[spelling]
-    parts = []
-    for name in sorted(spellings, key=_class_order):
-        origin = f"{', '.join(sorted(spellings[name]))} -> " if spellings[name] != {name} else ""
-        parts.append(f"{origin}{name} ({sizes[name]:,})")
-    log.info("labels: %s%s", "; ".join(parts[:20]), "; ..." if parts[20:] else "")
+    """Say, for each corpus, which spellings became which class, and how many rows each has."""
+    corpora = sorted({corpus for corpus, _ in mapping}, key=str)
+    for corpus in corpora:
+        own = {label: name for (each, label), name in mapping.items() if each == corpus}
+        parts: list[str] = []
+        for name in sorted(set(own.values()), key=_class_order)[:21]:
+            spellings = sorted(label for label in own if own[label] == name)
+            origin = f"{', '.join(spellings)} -> " if spellings != [name] else ""
+            size = sum(counts[corpus, label] for label in spellings)
+            meaning = f", which {NOT_FACTUAL}" if "not_factual" in (name, *spellings) else ""
+            parts.append(f"{origin}{name} ({size:,}){meaning}" if len(parts) < 20 else "...")
+        whose = f" of {corpus or 'the other files'}" if len(corpora) > 1 else ""
+        log.info("labels%s: %s", whose, "; ".join(parts))
+
+
+def _without_placeholders(records: list[Record]) -> list[Record]:
+    """A test split whose labels are hidden has a placeholder, such as -1, that no other row has."""
+    known: dict[str | None, set[Spelling]] = {}
+    for record in (record for record in records if record.split != "test"):
+        known.setdefault(record.corpus, set()).add((record.corpus, record.label or ""))
+    tested = Counter((r.corpus, r.label or "") for r in records if r.split == "test")
+    hidden = set()
+    for spelling in (each for each in tested if each[0] in known and each not in known[each[0]]):
+        mapping = classes_of([*known[spelling[0]], spelling])
+        if mapping.pop(spelling) not in mapping.values():
+            hidden.add(spelling)
+            message = "skipped %d rows labelled %r, which occurs only in the test split"
+            log.warning(message, tested[spelling], spelling[1])
+    return [record for record in records if (record.corpus, record.label) not in hidden]
 
 
 def _usable(records: Iterable[Record]) -> list[Record]:
@@ -124,6 +144,11 @@ def _usable(records: Iterable[Record]) -> list[Record]:
     first_skipped: dict[str, Record] = {}
     skipped: Counter[str] = Counter()
     for record in records:
+        if record.label and re.fullmatch(r"\[.*,.*\]", record.label):
+            cause = (
+                f"{record.label:.60} is several labels; keep one, or pick another --label-column"
+            )
+            raise InputError(f"{record.where}: {cause}")
         if record.label is not None and record.text.strip():
             kept.append(record)
             continue
@@ -141,6 +166,12 @@ def _usable(records: Iterable[Record]) -> list[Record]:
             raise InputError(reason)
     if not kept:
         raise InputError("no row has both a text and a label; `claimbert label` adds labels")
+    ukp = [record for record in kept if record.corpus == "ukp"]
+    if ukp and len(missing := [record for record in ukp if record.text == "-"]) > len(ukp) / 20:
+        raise InputError(
+            f"{missing[0].where}: {len(missing):,} sentences are missing (each is '-'), as UKP is "
+            "distributed without them; its authors' program, which comes with it, fetches them"
+        )
     return kept
 
 

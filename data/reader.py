@@ -4,38 +4,43 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from data import corpora, limits
-from data.columns import choose, value_at
+from data.columns import choose, only_label, value_at
 from data.errors import InputError
 from data.formats import DATA_SUFFIXES, read_rows
 from data.names import is_usual, split_named, split_of_path
-from data.records import Columns, Layout, Record, Row
+from data.records import DEFAULTS, REMOVED, STANDARD_NAMES, Columns, Layout, Record
 from data.sources import Source, report_skipped, walk
 
 log = logging.getLogger(__name__)
 
-_NO_OVERRIDES = Columns()
-# Of an account archive only the posts are read, never the direct messages that lie beside them.
-_ARCHIVE_POSTS = re.compile(r"tweets?(-part\d+)?\.js")
-_SAMPLE_ROWS = 200
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
 _BLANKS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # a failed formula
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}\.0")
-_WRAPPED_ID = re.compile(r"""'(\d+)|="(\d+)"|(\d{1,15})\.0""")
+_WRAPPED_ID = re.compile(r"""'(\d+)|="(\d+)"|(\d{1,15})\.0""")  # to keep it from a spreadsheet
+_ESCAPED = re.compile(r"""\Ab(['"]).*\1\Z|\\x[c-f][0-9a-f]\\x[89ab]|(?<!\\)\\n(?:\\n|[A-Z@#])""")
+# A kind of oddity, and the warning for its first case in a file.
+_ODDITIES = {
+    "no text": "no {!r}, so the post is read as empty",
+    "an unknown split": "the split {!r} is not train, val or test",
+    "a damaged id": "a spreadsheet has damaged the id {} by rounding it; "
+    "export it again with the id column formatted as text",
+    "escaped text": "the text {}... was saved with Python's escapes, as when bytes (b'...') "
+    "are written without decoding, and is read as it stands; export it again as text",
+}
 
 
-def read_records(paths: Iterable[str | Path], columns: Columns = _NO_OVERRIDES) -> Iterator[Record]:
+def read_records(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> Iterator[Record]:
     """Every row of `paths`, in order: files, folders, zips, or "-" for standard input."""
     announced: set[str] = set()
     for path in [paths] if isinstance(paths, str | Path) else paths:
         skipped, found = [], False
         for source in walk(path):
-            known = source.path.suffix.lower() in DATA_SUFFIXES
-            if source.named or known or _ARCHIVE_POSTS.fullmatch(source.path.name):
+            if source.named or _holds_posts(source):
                 found = True
                 yield from _records(source, columns, announced)
             else:
@@ -45,109 +50,85 @@ def read_records(paths: Iterable[str | Path], columns: Columns = _NO_OVERRIDES) 
             raise InputError(f"{path} holds no file of posts ({', '.join(sorted(DATA_SUFFIXES))})")
 
 
+def _holds_posts(source: Source) -> bool:
+    """Neither the direct messages in an archive from X, nor the attachments in Telegram's."""
+    exports = (source.beside(f"{up}/result.json") for up in ("..", "../../.."))
+    if source.path.parent.name == "files" and any(exports):
+        return False
+    is_archive = re.fullmatch(r"tweets?(-part\d+)?\.js", source.path.name)
+    return bool(is_archive) or source.path.suffix.lower() in DATA_SUFFIXES
+
+
 def _records(source: Source, columns: Columns, announced: set[str]) -> Iterator[Record]:
     rows = read_rows(source, columns)
-    first = list(islice(rows, _SAMPLE_ROWS))
-    if not first:
-        log.warning("%s holds no rows", source.name)
-        return
+    if not (first := list(islice(rows, 200))):
+        return log.warning("%s holds no rows", source.name)
     sample = [row for _, row in first]
-    layout = choose(sample, columns, source.name)
     names = {name for row in sample for name in row}
-    builder = _Builder(source)
-    _announce(layout, source, announced)
-    if builder.file_split and "split" not in layout.chosen:
-        log.info("%s: the %s split, by its name", source.name, builder.file_split)
+    file_split, hint, oddities = split_of_path(source.path), None, Counter[str]()
+    if (columns.split or "").lower() == "none" and not any(
+        is_usual(name, DEFAULTS, ["split"]) for name in names
+    ):
+        file_split = None
+
+    def lay_out(where: str) -> Layout:
+        layout = choose(sample, columns, where)
+        choices = ", ".join(f"{role} = {name!r}" for role, name in layout.chosen.items())
+        choices += f" (laid out like the {layout.corpus} corpus)" if layout.corpus else ""
+        if choices not in announced and list(layout.chosen.values()) != ["text"]:
+            announced.add(choices)
+            log.info("%s: columns %s", source.name, choices)
+        return layout
+
+    layout = lay_out(source.name)
+    if file_split and "split" not in layout.chosen:
+        hint = (
+            f"{source.name}: the {file_split} split, by its name; --split-column none undoes that"
+        )
+        log.info("%s", hint)
+    layout = replace(layout, split_hint=hint)
     for line, row in chain(first, rows):
         if not names.issuperset(row):  # in JSON a key, such as a label, can first appear anywhere
             if any(is_usual(name, columns) for name in row.keys() - names):
                 sample.append(row)
-                layout = choose(sample, columns, f"{source.name}, line {line}")
-                _announce(layout, source, announced)
+                layout = replace(lay_out(f"{source.name}, line {line}"), split_hint=hint)
             names.update(row)
-        yield builder.record(row, line, layout)
-    builder.report()
+        record = Record("", row, source.name, line, split=file_split, layout=layout)
+        for kind, value in _fill(record).items():
+            oddities[kind] += 1
+            if oddities[kind] == 1:
+                log.warning("%s: %s", record.where, _ODDITIES[kind].format(value))
+        yield record
+    for kind in (kind for kind, count in oddities.items() if count > 1):
+        log.warning("%s: %s, %s times in all", source.name, kind, f"{oddities[kind]:,}")
 
 
-def _announce(layout: Layout, source: Source, announced: set[str]) -> None:
-    choices = ", ".join(f"{role} = {name!r}" for role, name in layout.chosen.items())
-    choices += f" (laid out like the {layout.corpus} corpus)" if layout.corpus else ""
-    if choices not in announced and list(layout.chosen.values()) != ["text"]:
-        announced.add(choices)
-        log.info("%s: columns %s", source.name, choices)
-
-
-class _Builder:
-    """Makes one file's records, and warns of each kind of oddity once."""
-
-    def __init__(self, source: Source) -> None:
-        self.name = source.name
-        self.file_split = split_of_path(source.path)
-        self.oddities: Counter[str] = Counter()
-
-    def record(self, row: Row, line: int, layout: Layout) -> Record:
-        text = value_at(row, layout.chosen["text"])
-        if isinstance(text, dict | list):
-            raise InputError(
-                f"{self.name}, line {line}: {layout.chosen['text']!r} holds nested data and not "
-                "text; pick the text with --text-column, as in post.body"
-            )
-        if isinstance(text, str) and len(text) > limits.MAX_ROW_CHARACTERS:
-            raise limits.row_too_long(self.name, line)
-        if text is None and layout.chosen["text"] not in row:
-            self.warn(
-                "no text", line, f"no {layout.chosen['text']!r}, so the post is read as empty"
-            )
-        values = {
-            role: _string(value_at(row, name))
-            for role, name in layout.chosen.items()
-            if role != "text"
-        }
-        split = split_named(named) if (named := values.get("split")) else self.file_split
-        if named and not split:
-            self.warn("an unknown split", line, f"the split {named!r} is not train, val or test")
-        corpus = row.get("corpus")
-        return Record(
-            text="" if text is None else str(text),
-            fields=row,
-            source=self.name,
-            line=line,
-            label=values.get("label"),
-            id=self.identifier(values.get("id"), line),
-            topic=values.get("topic"),
-            split=split,
-            lang=values.get("lang"),
-            parent_id=self.identifier(values.get("parent"), line),
-            conversation_id=self.identifier(values.get("conversation"), line),
-            corpus=corpus if isinstance(corpus, str) and corpus in corpora.NAMES else layout.corpus,
-            layout=layout,
-        )
-
-    def identifier(self, value: str | None, line: int) -> str | None:
-        if value is None or value.isdigit():
-            return value
-        if wrapped := _WRAPPED_ID.fullmatch(value):  # the ways of keeping an id from a spreadsheet
-            return wrapped[wrapped.lastindex or 0]
-        if _ROUNDED_ID.fullmatch(value):
-            self.warn(
-                "a damaged id",
-                line,
-                f"a spreadsheet has damaged the id {value} by rounding it; "
-                "export it again with the id column formatted as text",
-            )
-        return value
-
-    def warn(self, kind: str, line: int, message: str) -> None:
-        self.oddities[kind] += 1
-        if self.oddities[kind] == 1:
-            log.warning("%s, line %d: %s", self.name, line, message)
-
-    def report(self) -> None:
-        for kind, count in self.oddities.items():
-            if count > 1:
-                log.warning("%s: %s, %s times in all", self.name, kind, f"{count:,}")
-
-
-def _string(value: Any) -> str | None:
-    text = "" if value is None else str(value).strip()
-    return None if text.lower() in _BLANKS else text
+def _fill(record: Record) -> dict[str, str]:
+    """Fill in a record from its fields, and return the oddities met, each with its value."""
+    row, chosen, oddities = record.fields, record.layout.chosen, {}
+    text = value_at(row, chosen["text"])
+    if isinstance(text, dict | list):
+        cause = "holds nested data and not text; pick the text with --text-column, as in post.body"
+        raise InputError(f"{record.where}: {chosen['text']!r} {cause}")
+    if text is None and chosen["text"] not in row:
+        oddities["no text"] = chosen["text"]
+    record.text = "" if text is None or text in REMOVED else str(text)
+    if len(record.text) > limits.MAX_ROW_CHARACTERS:
+        raise limits.row_too_long(record.source, record.line)
+    if ("\\" in record.text or record.text.startswith("b")) and _ESCAPED.search(record.text):
+        oddities["escaped text"] = repr(record.text[:30])
+    for role, name in chosen.items():
+        value = only_label(value_at(row, name)) if role == "label" else value_at(row, name)
+        if role == "text" or value is None or (cell := str(value).strip()).lower() in _BLANKS:
+            continue
+        if role in ("id", "parent", "conversation") and not cell.isdigit():
+            if wrapped := _WRAPPED_ID.fullmatch(cell):
+                cell = wrapped[wrapped.lastindex or 0]
+            elif _ROUNDED_ID.fullmatch(cell):
+                oddities["a damaged id"] = cell
+        elif role == "split" and not split_named(cell):
+            oddities["an unknown split"] = cell
+        setattr(record, STANDARD_NAMES[role], split_named(cell) if role == "split" else cell)
+    corpus = str(row.get("corpus"))
+    record.corpus = corpus if corpus in corpora.NAMES else record.layout.corpus
+    return oddities

@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Row = dict[str, Any]
+# Each role that a column can have, with its standard name, which is its attribute of a Record.
+STANDARD_NAMES = {role: role for role in ("text", "label", "id", "topic", "split", "lang")}
+STANDARD_NAMES |= {"parent": "parent_id", "conversation": "conversation_id"}
+REMOVED = ("[removed]", "[deleted]", "[ Removed by Reddit ]")  # in place of a text
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,22 @@ class Columns:
     header: bool = True  # without one, the columns are named 1, 2, 3, ...
     quoted: bool | None = None  # whether a table's quotation marks wrap cells or are just text
     whole_files: bool = False  # a plain-text file is one document, and not a post on each line
+    transcript: bool = False  # a plain-text file has turns that start with "SPEAKER:"
+    posts_at: str | None = None  # the dotted path to the posts in JSON
+
+    def flags(self) -> dict[str, str | None]:
+        """The command's flag for each option that is set, with its value if it takes one."""
+        flags: dict[str, str | None] = {}
+        for name, value in vars(self).items():
+            flag = name.replace("_", "-").replace("quoted", "quoting")
+            if isinstance(value, str):
+                flags[f"--{flag}-column" if name in STANDARD_NAMES else f"--{flag}"] = value
+            elif value != getattr(Columns, name):
+                flags[f"--{flag}" if value else f"--no-{flag}"] = None
+        return flags
+
+
+DEFAULTS = Columns()
 
 
 @dataclass(frozen=True)
@@ -35,6 +55,8 @@ class Layout:
     # Why no column is the label. It is an error only to the commands that need labels.
     label_trouble: str | None = None
     label_ambiguous: bool = False  # several could be, as against none
+    # If the file's name gave the split: a clause that says so, and how to undo it.
+    split_hint: str | None = None
 
 
 @dataclass(slots=True)

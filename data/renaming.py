@@ -4,13 +4,7 @@ import functools
 from collections.abc import Iterable
 
 from data.names import RANKS, bare
-from data.records import Record, Row
-
-# What `standard_row` calls each role's column, which is also its attribute of a Record.
-_STANDARD_NAMES = {role: role for role in RANKS} | {
-    "parent": "parent_id",
-    "conversation": "conversation_id",
-}
+from data.records import STANDARD_NAMES, Record, Row
 
 
 def standard_row(record: Record) -> Row:
@@ -23,7 +17,7 @@ def standard_row(record: Record) -> Row:
     names = _renaming(tuple(record.fields), tuple(chosen.items()))
     row = {names[name]: value for name, value in record.fields.items()}
     for role in chosen:
-        name = _STANDARD_NAMES[role]
+        name = STANDARD_NAMES[role]
         if name not in row or name.endswith("id"):  # it lay nested, or may have been a number
             row[name] = getattr(record, name)
     if record.topic:
@@ -43,7 +37,7 @@ def set_aside(name: str, taken: Iterable[str]) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _renaming(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    renamed = {name: _STANDARD_NAMES[role] for role, name in chosen}
+    renamed = {name: STANDARD_NAMES[role] for role, name in chosen}
     for name in names:
         if name not in renamed:
             key = bare(name)

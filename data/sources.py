@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import glob
 import io
 import logging
 import posixpath
@@ -58,11 +59,19 @@ def walk(given: str | Path) -> Iterator[Source]:
     if str(given) == "-":
         stdin = contextlib.nullcontext(sys.stdin.buffer)
         yield Source(STANDARD_INPUT, PurePosixPath(), True, lambda: stdin)
-    elif Path(given).exists():
-        yield from _walk(Path(given), PurePosixPath(), True, skipped)
+    elif paths := expand(given):
+        for path in paths:
+            yield from _walk(path, PurePosixPath(), True, skipped)
     else:
         raise FileNotFoundError(errno.ENOENT, "no such file or folder", str(given))
     report_skipped(skipped, "hidden, a README, a licence or a link to a folder")
+
+
+def expand(given: str | Path) -> list[Path]:
+    """The path if it exists, or else what its * and ? match, since cmd doesn't expand them."""
+    if Path(given).exists():
+        return [Path(given)]
+    return sorted(map(Path, glob.glob(str(given).replace("[", "[[]"))))
 
 
 def report_skipped(names: list[str], reason: str) -> None:

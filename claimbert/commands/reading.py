@@ -33,6 +33,12 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         "--whole-files", action="store_true", help="a plain-text file is one text, not one a line"
     )
     group.add_argument(
+        "--transcript", action="store_true", help='a plain-text file has "SPEAKER: text" turns'
+    )
+    group.add_argument(
+        "--posts-at", metavar="PATH", help="the list of posts in JSON, such as result.comments"
+    )
+    group.add_argument(
         "--quoting",
         action=argparse.BooleanOptionalAction,
         help="whether quotation marks wrap a table's cells, or are just text",
@@ -49,21 +55,14 @@ def columns_from(args: argparse.Namespace) -> Columns:
         header=not args.no_header,
         quoted=args.quoting,
         whole_files=args.whole_files,
+        transcript=args.transcript,
+        posts_at=args.posts_at,
     )
 
 
 def flags_for(columns: Columns) -> list[str]:
     """The flags that `columns_from` would turn into `columns`."""
-    values = {f"--{role}-column": getattr(columns, role) for role in _ROLES}
-    values |= {f"--{name}": getattr(columns, name) for name in ("encoding", "delimiter", "sheet")}
-    switches = {
-        "--no-header": not columns.header,
-        "--whole-files": columns.whole_files,
-        "--quoting": columns.quoted,
-        "--no-quoting": columns.quoted is False,
-    }
-    named = [part for flag, value in values.items() if value for part in (flag, value)]
-    return named + [flag for flag, is_on in switches.items() if is_on]
+    return [part for pair in columns.flags().items() for part in pair if part]
 
 
 def _delimiter(value: str) -> str:

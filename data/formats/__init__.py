@@ -1,6 +1,7 @@
 """Tell what format a file is in, and hand it to the reader for that format."""
 
 import io
+import json
 import logging
 import re
 from collections.abc import Iterator
@@ -8,19 +9,19 @@ from itertools import islice
 
 from data.decoding import Text
 from data.errors import InputError
-from data.formats import delimited
+from data.formats import delimited, speech
 from data.formats.json_rows import read_json
 from data.formats.json_stream import ASSIGNMENT
 from data.formats.sheets import read_workbook
+from data.platforms import reddit
 from data.records import Columns, Row
 from data.sources import Source
 
 log = logging.getLogger(__name__)
 
-_TABLES = {".csv", ".tsv", ".tab"}
-_JSON = {".json", ".jsonl", ".ndjson", ".js"}
-DATA_SUFFIXES = (_TABLES | _JSON | {".txt", ".xlsx"}) - {".js"}  # what is read in a folder or zip
-_JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|"|\]|$))')
+_TABLES, _CAPTIONS = {".csv", ".tsv", ".tab"}, {".vtt", ".srt"}
+_JSON = {".json", ".jsonl", ".ndjson"}
+DATA_SUFFIXES = _TABLES | _JSON | _CAPTIONS | {".txt", ".xlsx"}  # what is read in a folder or zip
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old Excel or Word file, or one with a password",
     rb"%PDF-": "a PDF",
@@ -33,24 +34,31 @@ _OTHER_FORMATS = {
 def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
     """Each row with its line. Where the name leaves the format in doubt, its content tells."""
     name, suffix = source.name, source.path.suffix.lower()
-    if columns.whole_files and suffix not in _TABLES | _JSON | {".xlsx"}:
+    if columns.whole_files and suffix not in DATA_SUFFIXES - {".txt"} | {".js"}:
         yield 1, {"id": name, "text": source.read_text(columns.encoding)}
         return
     with source.open() as stream:
         start = stream.peek(16)
-        if start.startswith(b"PK\x03\x04"):
-            yield from read_workbook(stream.read(), columns, name)
-            return
         for magic, kind in _OTHER_FORMATS.items():
             if re.match(magic, start):
                 remedy = "unpack it" if "archive" in kind else "save it as CSV, JSON Lines or .xlsx"
                 raise InputError(f"{name} is {kind}; {remedy}")
-        yield from _text_rows(Text(stream, name, columns.encoding), source, columns)
+        if start.startswith(b"PK\x03\x04"):
+            rows = read_workbook(stream.read(), columns, name)
+        else:
+            rows = _text_rows(Text(stream, name, columns.encoding), source, columns)
+        for line, row in rows:  # a table of Reddit's submissions has each text in two columns
+            in_two = not columns.text and reddit.is_submission(row)
+            yield line, reddit.flat_post(row) if in_two else row
 
 
 def _text_rows(text: Text, source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
     suffix = source.path.suffix.lower()
-    if suffix in _JSON or ASSIGNMENT.match(text.head) or _JSON_START.match(text.head):
+    if suffix in _CAPTIONS or speech.CAPTIONS.match(text.head):
+        return speech.read_captions(text)
+    if columns.transcript and suffix not in _TABLES | _JSON:
+        return speech.read_transcript(text)
+    if suffix in _JSON | {".js"} or _is_json(text.head):
         return read_json(text, source, columns)
     head = list(islice(io.StringIO(text.head, newline=""), 1000))
     dialect = delimited.sniff(head, columns, "\t" if suffix in (".tsv", ".tab") else ",")
@@ -58,4 +66,21 @@ def _text_rows(text: Text, source: Source, columns: Columns) -> Iterator[tuple[i
     if suffix in _TABLES or told or dialect.convincing:
         return delimited.read_table(text, head, dialect, columns)
     log.info("%s: plain text, one post on each line that isn't blank", text.name)
+    if sum(bool(speech.SPEAKER.match(line)) for line in head) > max(1, len(head) / 4):
+        log.warning("%s: if its lines start with who speaks, add --transcript", text.name)
     return ((at, {"text": line.rstrip("\r\n")}) for at, line in enumerate(text, 1) if line.strip())
+
+
+def _is_json(head: str) -> bool:
+    """Whether a text is JSON, perhaps damaged, and not a post that starts with a bracket."""
+    if ASSIGNMENT.match(head) or re.match(r'[\s\[]*\{\s*"[^"\n]*"\s*:', head):
+        return True
+    if not re.match(r"\s*[\[{]\s*([\[\]{}\"]|$)", head):
+        return False
+    try:
+        json.loads(head)
+    except json.JSONDecodeError as error:
+        return error.pos > 1000 or (error.msg == "Extra data" and head[error.pos] in "[{")
+    except (RecursionError, ValueError):
+        pass  # the reader of JSON names the fault
+    return True

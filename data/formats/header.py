@@ -1,9 +1,11 @@
 """Find a table's header under any title lines, and turn the rows below it into named columns."""
 
 import logging
+import re
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from data import limits
@@ -15,6 +17,7 @@ log = logging.getLogger(__name__)
 
 _MAX_TITLE_ROWS = 30
 _MAX_WARNINGS = 3
+_TITLE = re.compile(r":$|\d \w|\w \d")  # "Source:", "3 March"
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
@@ -24,29 +27,27 @@ def is_blank(cells: Sequence[Any]) -> bool:
 
 def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int, int]:
     """Which of the first rows is the header, and how many usual column names it has."""
-    filled = [index for index, cells in enumerate(sample) if not is_blank(cells)]
-    if not filled or not columns.header:
-        return (filled[0] if filled else 0), 0
-    widths = {index: sum(not is_blank([cell]) for cell in sample[index]) for index in filled}
-    usual_width = Counter(widths.values()).most_common(1)[0][0]
-
-    def usual_names(index: int) -> int:
-        cells = sample[index]
-        others = [sample[other] for other in filled if sample[other] != cells]
-        return sum(
-            # "Topic:" belongs to a title, and a "comment" that recurs in its column is a value.
-            isinstance(cell, str)
-            and is_usual(cell, columns)
-            and not cell.rstrip().endswith(":")
-            and sum(other[at : at + 1] == cells[at : at + 1] for other in others) < 2
-            for at, cell in enumerate(cells[:200])
-        )
-
-    def merit(index: int) -> tuple[int, bool]:
-        return usual_names(index), widths[index] >= min(2, usual_width)
-
-    best = max(filled[:_MAX_TITLE_ROWS], key=merit)
-    return best, usual_names(best)
+    rows = {at: cells for at, cells in enumerate(sample) if not is_blank(cells)}
+    if not rows or not columns.header:
+        return next(iter(rows), 0), 0
+    filled = {
+        at: {n: str(cell).strip() for n, cell in enumerate(cells[:200]) if not is_blank([cell])}
+        for at, cells in islice(rows.items(), _MAX_TITLE_ROWS)
+    }
+    usual = {  # "Topic:" belongs to a title
+        at: [name for name in names.values() if is_usual(name, columns) and name[-1] != ":"]
+        for at, names in filled.items()
+    }
+    several = statistics.mode(map(len, filled.values())) > 1
+    best = max(filled, key=lambda at: (len(usual[at]), several and len(filled[at]) > 1))
+    names = filled[best]
+    if len(usual[best]) < len(names) and columns.text not in usual[best]:
+        # A value such as "tweet" makes no header under a row that is as full and is no title.
+        for at in (at for at in filled if at < best and max(names) in filled[at]):
+            is_title = any(map(_TITLE.search, filled[at].values()))
+            if len(filled[at]) >= max(2, len(names) - 1) and not is_title:
+                return at, len(usual[at])
+    return best, len(usual[best])
 
 
 def named_rows(

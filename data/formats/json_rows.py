@@ -1,101 +1,162 @@
-"""Find the rows in JSON: objects, strings, X's pages and posts, and the wrappers around them."""
+"""Find the rows in JSON: a known site's posts, plain objects, their replies and their wrappers."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from data.columns import value_at
 from data.decoding import Text
 from data.errors import InputError
 from data.formats.json_stream import file_values, json_values
-from data.names import is_usual, split_named
-from data.platforms import x
+from data.names import RANKS, bare, is_usual, split_named
+from data.platforms import as_object, bluesky, mastodon, objects, reddit, telegram, x, youtube
 from data.records import Columns, Row
 from data.sources import Source
 
 log = logging.getLogger(__name__)
 
-_WRAPPER_KEYS = {"data", "posts", "tweets", "statuses", "items", "results", "records", "rows"}
-_STREAM_NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "warning"}
+_SITES = (reddit.posts, bluesky.posts, mastodon.posts, telegram.posts, youtube.posts)
+_REPLIES = ("replies", "comments", "children")
+# Beside a list with one of these names, a "title" or a "message" is about the file.
+_WRAPPERS = {"data", "posts", "tweets", "statuses", "items", "results", "records", "rows"}
+_WRAPPERS |= {"messages", "entries"}
 
 
 def read_json(text: Text, source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
     """Each row in a JSON or JSON Lines file, with the line on which its value starts."""
-    notes = _archive_notes(source)
-    without_posts = 0
+    notes = source.beside("note-tweet.js") if source.path.suffix == ".js" else None
+    finder = _Finder(columns, x.archive_notes(v for _, v in file_values(notes)) if notes else {})
+    found = not columns.posts_at
     for line, value in json_values(text):
-        rows = _rows(value, columns, notes, f"{source.name}, line {line}")
-        without_posts += not rows
-        yield from ((line, row) for row in rows)
-    if without_posts:
-        log.info(
-            "%s: entries with no post, such as errors or users: %d", source.name, without_posts
-        )
+        items = _at(value, columns.posts_at) if columns.posts_at else [value]
+        finder.unread[f"entries with nothing at {columns.posts_at!r}"] += not items
+        found = found or bool(items)
+        for item in items:
+            yield from ((line, row) for row in finder.rows(item, f"{text.name}, line {line}"))
+    if not found:
+        raise InputError(f"{text.name} has nothing at {columns.posts_at!r}; check --posts-at")
+    for what, count in (+finder.unread).items():
+        log.warning("%s: not read (%s): %s", text.name, f"{count:,}", what)
 
 
-def _rows(value: Any, columns: Columns, notes: Mapping[str, str], where: str) -> list[Row]:
-    if isinstance(value, str) or value is None:
-        return [{"text": value}]
-    if not isinstance(value, dict):
-        kind = "a list" if isinstance(value, list) else repr(value)[:20]
-        raise InputError(f'{where}: {kind} is not a post; write each as {{"text": "..."}}')
-    if x.is_post(value):
-        return [x.flat_post(value, notes)]
-    if x.is_page(value):
-        return list(x.page_posts(value))
-    if _is_row(value, columns) or (items := _unwrapped(value, columns, where)) is None:
-        return [value]
-    return [row for item in items for row in _rows(item, columns, notes, where)]
+class _Finder:
+    """Finds one file's rows, and counts what it leaves `unread`."""
 
+    def __init__(self, columns: Columns, notes: dict[str, str]) -> None:
+        self.columns, self.notes, self.unread, self.ids_made = columns, notes, Counter[str](), 0
 
-def _is_row(value: Any, columns: Columns) -> bool:
-    """Whether `value` is an object with a text of its own."""
-    if not isinstance(value, dict):
-        return False
-    if isinstance(value_at(value, columns.text or "text"), str):
-        return True
-    # Beside a list of posts, a "title" or a "message" is about the file.
-    if any(_holds_rows(value[key], columns) for key in value.keys() & _WRAPPER_KEYS):
-        return False
-    return any(isinstance(v, str) and is_usual(key, columns, ["text"]) for key, v in value.items())
+    def rows(self, value: Any, where: str) -> list[Row]:
+        if isinstance(value, str) or value is None:
+            return [{"text": value}]
+        if isinstance(value, list) and value == objects(value):  # one page of several
+            return [row for item in value for row in self.rows(item, where)]
+        if not isinstance(value, dict):
+            kind = "a list" if isinstance(value, list) else repr(value)[:20]
+            raise InputError(f'{where}: {kind} is not a post; write each as {{"text": "..."}}')
+        if (rows := self._site_rows(value, self.unread)) is not None:
+            return rows
+        places = self._places(value)
+        lists = [path for path, is_list in places.items() if is_list]
+        if self._text_key(value) and not _WRAPPERS.intersection(p.split(".")[0] for p in lists):
+            return self._with_replies(value)
+        if lists and all(map(split_named, lists)):  # {"train": [...], "test": [...]}
+            parts = ((path, self.rows(item, where)) for path in lists for item in _at(value, path))
+            return [row | {"split": path} for path, rows in parts for row in rows]
+        if len(lists) > 1:
+            listed = " and ".join(map(repr, lists[:30]))
+            raise InputError(f"{where}: {listed} each hold posts; pick one with --posts-at")
+        if not lists and (rows := _from_data_frame(value, self.columns)) is not None:
+            return rows
+        if not lists and len(value) > 1 and places.keys() == value.keys():  # keyed by id
+            lists = list(places)
+            value = {key: {"id": key} | post for key, post in value.items()}
+        elif not lists and len(value) == len(places) == 1:  # {"result": {"text": ...}}
+            lists = list(places)
+        elif not lists:
+            return [] if any(value[key] == [] for key in value.keys() & _WRAPPERS) else [value]
+        self.unread.update(_named(path) for path in places.keys() - lists)
+        return [
+            row for path in lists for item in _at(value, path) for row in self.rows(item, where)
+        ]
 
-
-def _holds_rows(items: Any, columns: Columns) -> bool:
-    return isinstance(items, list) and any(_is_row(item, columns) for item in items[:20])
-
-
-def _unwrapped(value: Row, columns: Columns, where: str) -> list[Any] | None:
-    """What lies inside an object that is not itself a row, if it has a shape that we know."""
-    if isinstance(value.get("tweet"), dict):  # an entry of an account archive
-        return [value["tweet"] | {key: item for key, item in value.items() if key != "tweet"}]
-    if len(value) == 1 and value.keys() <= _STREAM_NOTICES:
-        return []
-    lists = [key for key, items in value.items() if _holds_rows(items, columns)]
-    if lists and all(map(split_named, lists)):  # {"train": [...], "test": [...]}
-        items = ((key, item) for key in lists for item in value[key])
-        return [item | {"split": key} if isinstance(item, dict) else item for key, item in items]
-    if len(lists) > 1:
-        listed = " and ".join(map(repr, lists))
-        raise InputError(f"{where}: {listed} each hold posts; save one to a file of its own")
-    if lists:  # {"statuses": [...], "count": 2}
-        return list(value[lists[0]])
-    if (rows := _from_data_frame(value, columns)) is not None:
+    def _site_rows(self, value: Row, unread: Counter[str]) -> list[Row] | None:
+        rows = x.posts(value, unread, self.notes)
+        if self.columns.text in (None, "text") or not self._text_key(value):  # else the user knows
+            for posts in _SITES:
+                rows = posts(value, unread) if rows is None else rows
         return rows
-    parts = list(value.values())
-    if len(parts) == 1 and isinstance(parts[0], dict):  # {"result": {...}}
-        return parts if _is_row(parts[0], columns) else _unwrapped(parts[0], columns, where)
-    if len(parts) > 1 and all(_is_row(part, columns) for part in parts):  # keyed by id
-        return [part if "id" in part else {"id": key} | part for key, part in value.items()]
-    return [] if any(value[key] == [] for key in value.keys() & _WRAPPER_KEYS) else None
+
+    def _text_key(self, value: Row) -> str | None:
+        """The key of the object's own text, if it has one."""
+        if self.columns.text and isinstance(value_at(value, self.columns.text), str):
+            return self.columns.text
+        keys = [key for key, item in value.items() if isinstance(item, str)]
+        return next(iter(_ranked(keys, "text", self.columns.text)), None)
+
+    def _places(self, value: Row) -> dict[str, bool]:
+        """The dotted path to each post inside `value`, and whether it leads to a list of them."""
+        places: dict[str, bool] = {}
+        for key, part in value.items():
+            is_list = isinstance(part, list)
+            items = objects(part[:200] if is_list else part)
+            if any(self._site_rows(item, Counter()) or self._text_key(item) for item in items):
+                places[key] = is_list
+                continue
+            for item in items:
+                places |= {f"{key}.{at}": is_list or of for at, of in self._places(item).items()}
+        return places
+
+    def _with_replies(self, post: Row) -> list[Row]:
+        """A post, then the replies nested in it, which take its names for the text and the id."""
+        places = [path for path, is_list in self._places(post).items() if is_list]
+        followed = [path for path in places if path.split(".")[0] in _REPLIES]
+        self.unread.update(_named(path) for path in places if path not in followed)
+        replies = [reply for path in followed for reply in _at(post, path)]
+        gone = {path.split(".")[0] for path in followed} | {"replies"}
+        rows = [{k: v for k, v in post.items() if k not in gone or not isinstance(v, list | dict)}]
+        if not replies:
+            return rows
+        text_key, id_key = self._text_key(post), [*_ranked(post, "id", self.columns.id), "id"][0]
+        if post.get(id_key) is None:
+            self.ids_made += 1
+            rows[0][id_key] = f"post-{self.ids_made}"
+        parent_key = self.columns.parent or "parent_id"
+        for reply in (dict(r) if isinstance(r, dict) else {"text": r} for r in replies):
+            own_ids = [k for k in _ranked(reply, "id", self.columns.id) if k != id_key]
+            if own_ids and reply.get(id_key) in (None, post.get(id_key)):  # post_id, comment_id
+                reply[id_key] = reply.pop(own_ids[0])
+            if text_key and (own := self._text_key(reply) or "") in reply:
+                reply[text_key] = reply.pop(own)
+            rows += self._with_replies(reply | {parent_key: rows[0][id_key]})
+        return rows
+
+
+def _ranked(keys: Any, role: str, given: str | None) -> list[str]:
+    """Those of `keys` that could name the column for `role`, the best first."""
+    ranks = RANKS[role] | {bare(given): -1} if given else RANKS[role]
+    return sorted((key for key in keys if bare(key) in ranks), key=lambda key: ranks[bare(key)])
+
+
+def _named(path: str) -> str:
+    return f"what look like posts at {path!r}; --posts-at reads those instead"
+
+
+def _at(value: Any, path: str) -> list[Any]:
+    """Everything at a dotted path, which may lead through lists."""
+    found = [value]
+    for key in [path] if path in as_object(value) else path.split("."):
+        parts = (item[key] for item in objects(found) if item.get(key) is not None)
+        found = [item for part in parts for item in (part if isinstance(part, list) else [part])]
+    return found
 
 
 def _from_data_frame(value: Row, columns: Columns) -> list[Row] | None:
     """The rows of a table that pandas or the like wrote as one object."""
     names, table = value.get("columns"), value.get("data")
     if isinstance(names, list) and isinstance(table, list):  # the names, then the rows' cells
-        if not all(isinstance(cells, list) and len(cells) == len(names) for cells in table):
-            return None
-        return [dict(zip(map(str, names), cells, strict=True)) for cells in table]
+        fits = all(isinstance(cells, list) and len(cells) == len(names) for cells in table)
+        return [dict(zip(map(str, names), cells, strict=True)) for cells in table] if fits else None
     if not any(is_usual(name, columns, ["text"]) for name in value):
         return None
     parts = list(value.values())  # a column each, as a list or by row number
@@ -105,8 +166,3 @@ def _from_data_frame(value: Row, columns: Columns) -> list[Row] | None:
     if alike and all(map(str.isdigit, parts[0])):
         return [{name: part[number] for name, part in value.items()} for number in parts[0]]
     return None
-
-
-def _archive_notes(source: Source) -> dict[str, str]:
-    notes = source.beside("note-tweet.js") if source.path.suffix == ".js" else None
-    return x.archive_notes(value for _, value in file_values(notes)) if notes else {}

@@ -15,6 +15,7 @@ from data.graphs.brat import parse_brat
 from data.graphs.cdcp import parse_cdcp
 from data.graphs.json_format import graph_entries, parse_graph
 from data.names import split_named, split_of_path
+from data.records import DEFAULTS, Columns
 from data.sources import STANDARD_INPUT, Source, report_skipped, walk
 
 log = logging.getLogger(__name__)
@@ -23,14 +24,16 @@ _CDCP, _BRAT = ".ann.json", ".ann"
 _FORMATS = "CDCP (.txt with .ann.json), brat (.txt with .ann), or the JSON that `mine` writes"
 
 
-def read_arguments(paths: Iterable[str | Path]) -> list[ArgumentGraph]:
+def read_arguments(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> list[ArgumentGraph]:
     """Every graph in `paths`. One that names no split takes it from its file's or folder's name."""
+    if refused := [flag for flag in columns.flags() if flag != "--encoding"]:
+        raise InputError(f"marked-up arguments have no use for {', '.join(refused)}; leave it out")
     graphs: dict[tuple[str, int], ArgumentGraph] = {}
     notes: Counter[str] = Counter()
     for path in [paths] if isinstance(paths, str | Path) else paths:
         skipped, found = [], False
         for source in walk(path):
-            read = _read(source, notes)
+            read = _read(source, columns.encoding, notes)
             if read is None:
                 skipped.append(source.name)
             for number, graph in enumerate(read or []):
@@ -77,7 +80,7 @@ def _usual_spellings(kind: str, types: Iterable[str]) -> dict[str, str]:
     return usual
 
 
-def _read(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
+def _read(source: Source, encoding: str | None, notes: Counter[str]) -> list[ArgumentGraph] | None:
     """The graphs that one file stands for, or None if it is not in a format that we know."""
     name = source.path.name
     for ending in (_CDCP, _BRAT):
@@ -85,11 +88,11 @@ def _read(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
             stem = name.removesuffix(ending)
             if (text := source.beside(f"{stem}.txt")) is None:
                 raise InputError(f"{source.name} marks up {stem}.txt; put that file beside it")
-            return _read_pair(text, source, notes)
+            return _read_pair(text, source, encoding, notes)
     if name.endswith(".txt"):
         stem = name.removesuffix(".txt")
         if annotation := source.beside(stem + _CDCP) or source.beside(stem + _BRAT):
-            return _read_pair(source, annotation, notes) if source.named else []
+            return _read_pair(source, annotation, encoding, notes) if source.named else []
         if source.named:
             raise InputError(f"{source.name} has no {stem}.ann beside it; give {_FORMATS}")
         return None
@@ -99,18 +102,20 @@ def _read(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
         source.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
         or source.name == STANDARD_INPUT
     ):
-        return _read_json(source, notes)
+        return _read_json(source, encoding, notes)
     return None
 
 
-def _read_pair(text: Source, annotation: Source, notes: Counter[str]) -> list[ArgumentGraph]:
-    words = text.read_text()
+def _read_pair(
+    text: Source, annotation: Source, encoding: str | None, notes: Counter[str]
+) -> list[ArgumentGraph]:
+    words = text.read_text(encoding)
     if annotation.path.name.endswith(_CDCP):
-        values = [value for _, value in file_values(annotation)]
+        values = [value for _, value in file_values(annotation, encoding)]
         with _blame(annotation.name):
             graph = parse_cdcp(words, values[0] if len(values) == 1 else None)
     else:
-        marks = annotation.read_text()
+        marks = annotation.read_text(encoding)
         with _blame(annotation.name):
             graph = parse_brat(words, marks, notes)
         if not graph.propositions:  # brat makes an empty .ann for each text before work starts
@@ -122,9 +127,11 @@ def _read_pair(text: Source, annotation: Source, notes: Counter[str]) -> list[Ar
     return [replace(graph, id=text.path.stem, split=split, where=annotation.name)]
 
 
-def _read_json(source: Source, notes: Counter[str]) -> list[ArgumentGraph] | None:
+def _read_json(
+    source: Source, encoding: str | None, notes: Counter[str]
+) -> list[ArgumentGraph] | None:
     graphs: list[ArgumentGraph] = []
-    for line, value in file_values(source):
+    for line, value in file_values(source, encoding):
         ours = isinstance(value, dict) and value.keys() & {"graphs", "propositions"}
         if not (ours or graphs or source.named):
             return None

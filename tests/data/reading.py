@@ -1,6 +1,16 @@
 """Helpers for the tests of reading."""
 
 import json
+from pathlib import Path
+
+from data import Columns, read_records
+from data.conversations import build_conversations
+
+CASES = Path(__file__).with_name("cases")
+
+
+def case(name, **columns):
+    return list(read_records([CASES / name], Columns(**columns)))
 
 
 def texts(records):
@@ -9,3 +19,11 @@ def texts(records):
 
 def lines(*values):
     return "".join(json.dumps(value) + "\n" for value in values)
+
+
+def trees(records):
+    """Each conversation's ids in order, with a dot for each level of depth."""
+    return [
+        " ".join(f"{'.' * post.depth}{post.record.id}" for post in conversation.posts)
+        for conversation in build_conversations(records)
+    ]

@@ -1,0 +1,59 @@
+"""Reddit's submissions and comments, from dumps and from the API's listings."""
+
+import re
+from collections import Counter
+
+from data.platforms import as_object, flat_row, iso_time, objects, paragraphs, unescape
+from data.records import REMOVED, Row
+
+_RESTATED = {"title", "selftext", "selftext_html", "body", "body_html"}
+_MARKDOWN = re.compile(
+    r"\[([^\[\]]*+)\]\((https?://[^\s\[]+)\)|\*\*(\w[^*\n]*+)\*\*|\\([_*#.\[\]])"
+)
+
+
+def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
+    kind, data = value.get("kind"), as_object(value.get("data"))
+    if kind == "more" and data:
+        unread['"more" stubs, whose comments Reddit did not send'] += 1
+        return []
+    if kind == "Listing" or (kind in ("t1", "t3") and data):
+        rows = [] if kind == "Listing" else [flat_post(data | value)]
+        for thing in objects(data.get("children") or data.get("replies")):
+            found = posts(thing, unread)
+            unread["entries that are no posts"] += found is None
+            rows += found or []
+        return rows
+    is_comment = "link_id" in value or str(value.get("parent_id")).startswith(("t1_", "t3_"))
+    if not is_submission(value) and not (is_comment and "body" in value and "text" not in value):
+        return None
+    replies = (posts(reply, unread) or [] for reply in objects(value.get("replies")))
+    return [flat_post(value), *(row for rows in replies for row in rows)]
+
+
+def is_submission(row: Row) -> bool:
+    marked = "selftext" in row or "is_self" in row or row.keys() >= {"subreddit", "permalink"}
+    return marked and "title" in row and "text" not in row
+
+
+def flat_post(post: Row) -> Row:
+    title, body = post.get("title"), post.get("selftext") or post.get("body")
+    body = _MARKDOWN.sub(lambda match: " ".join(filter(None, match.groups())), str(body or ""))
+    link = re.sub(r"^/", "https://www.reddit.com/", str(post.get("permalink") or ""))
+    return flat_row(
+        {"linked_url": post.get("url")} | post,
+        _RESTATED,
+        id=post.get("id"),
+        text=unescape(paragraphs(*(part for part in (title, body) if str(part) not in REMOVED))),
+        created_at=iso_time(post.get("created_utc")),
+        author=post.get("author"),
+        lang=post.get("lang"),
+        conversation_id=post.get("id") if title else _bare_id(post.get("link_id")),
+        parent_id=_bare_id(post.get("parent_id")),
+        reposts=post.get("num_crossposts"),
+        url=link or None,
+    )
+
+
+def _bare_id(name: object) -> str | None:
+    return re.sub(r"^t[13]_", "", str(name or "")) or None
