@@ -82,9 +82,9 @@ _MENTION_OR_HASHTAG = regex.compile(
     [@\#] (?<= (?: \G | (?<!{_WORD}) | \b(?<![+~.\-])(?:RT|rt|Rt) ) . )
     (?: (?<=(?<![!\#$%&*@])@)
         # Mastodon's handles end in their server.
-        (?: {_WORD}++ (?:[.\-]{_WORD}++)*+ @ (?:[A-Za-z0-9\-]++\.)+ [a-z]{{2,}}+ (?!{_WORD})
+        (?: {_WORD}++ (?:[.\-]{_WORD}++)*+ @ (?:[A-Za-z0-9\-]++\.){{1,9}} [a-z]{{2,}}+ (?!{_WORD})
           # Bluesky's are domains. "@amy.it is" is more likely a missing space.
-          | (?:[A-Za-z0-9\-]++\.)+ (?!(?:a[mst]|b[ey]|do|i[mnst]|m[ey]|no|so|to|us)\b)
+          | (?:[A-Za-z0-9\-]++\.){{1,9}} (?!(?:a[mst]|b[ey]|do|i[mnst]|m[ey]|no|so|to|us)\b)
             (?:{_GENERIC_DOMAINS}|{_COUNTRY_DOMAINS}) (?!{_WORD})
           | (?!\d++(?!{_WORD})) {_WORD}++ )
       | (?<=(?<!&)\#) (?!(?<=[$%*@].)\p{{L}}{{1,4}}(?!\w)) (?=[\d_]*+\p{{L}}) (\w++) )
