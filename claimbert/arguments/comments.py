@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -33,9 +33,9 @@ class Comment:
             ids, offsets = [maker.tokenizer.unk_id], [(0, len(text))]
         return cls(text, ids, offsets, known)
 
-    def as_sentences(self) -> "Comment":
+    def as_sentences(self, split: Callable[[str], list[Span]] = split_sentences) -> "Comment":
         """This comment with each sentence taken for a proposition."""
-        return replace(self, spans=split_sentences(self.text) if self.ids else [])
+        return replace(self, spans=split(self.text) if self.ids else [])
 
     def token_ranges(self) -> list[range]:
         """The tokens of each proposition. One that has none borrows its neighbour."""

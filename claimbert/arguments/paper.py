@@ -61,7 +61,9 @@ class PaperNetwork(nn.Module):
         return torch.cat(logits).float(), torch.cat(vectors).float()
 
     def read(self, comments: Sequence[Comment]) -> Reading:
-        comments = [c.as_sentences() if c.spans is None else c for c in comments]
+        comments = [
+            c.as_sentences(self.maker.sentences) if c.spans is None else c for c in comments
+        ]
         types, links = [torch.empty(0, self.classifier.out_features)], [torch.empty(0)]
         for comment in (comment for comment in comments if comment.spans):
             logits, vectors = self.describe(comment)

@@ -33,6 +33,12 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         "--whole-files", action="store_true", help="a plain-text file is one text, not one a line"
     )
     group.add_argument(
+        "--transcript", action="store_true", help='a plain-text file has "SPEAKER: text" turns'
+    )
+    group.add_argument(
+        "--posts-at", metavar="PATH", help="the list of posts in JSON, such as result.comments"
+    )
+    group.add_argument(
         "--quoting",
         action=argparse.BooleanOptionalAction,
         help="whether quotation marks wrap a table's cells, or are just text",
@@ -49,6 +55,8 @@ def columns_from(args: argparse.Namespace) -> Columns:
         header=not args.no_header,
         quoted=args.quoting,
         whole_files=args.whole_files,
+        transcript=args.transcript,
+        posts_at=args.posts_at,
     )
 
 

@@ -67,7 +67,7 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
     if (settings.binary or settings.topic or settings.only_topic) and info.stage != "claim":
         raise InputError("--binary, --topic and --only-topic are for claim models")
     if info.stage == "graph":
-        gold = _chosen(read_arguments(paths), settings, info)
+        gold = _chosen(read_arguments(paths, settings.columns), settings, info)
         miner = ArgumentMiner.load(saved.name, device=settings.device, precision=settings.precision)
         splits = {graph.split for graph in gold}
         return Evaluation(settings, folder, info, score_graphs(miner, gold), splits)

@@ -23,7 +23,7 @@ def post_key(record: Record) -> int:
 
 def _version_1_key(record: Record) -> int:
     """What a list of skips in format version 1 holds. It leaves out a hashtag's words."""
-    return fingerprint(duplicate_key(record.text, lambda text, _: normalize_tweet(text)))
+    return fingerprint(duplicate_key(record.text, lambda text, _: normalize_tweet(text, version=1)))
 
 
 class Answers:

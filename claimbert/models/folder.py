@@ -13,6 +13,7 @@ from typing import Any
 
 from claimbert.models.text import TextRules
 from data.errors import InputError
+from tokenizer.normalizer import VERSION
 
 FORMAT_VERSION = 2
 INFO = "claimbert.json"
@@ -72,6 +73,7 @@ class ModelInfo:
             info = cls(**{**stored, "text": TextRules(**{"version": 1, **stored["text"]})})
             names = [info.stage, *info.labels, *info.link_labels, *info.checksums.values()]
             valid = version in (1, FORMAT_VERSION) and info.text.max_length >= 8
+            valid &= info.text.version in range(1, VERSION + 1)
             valid &= {"settings", "data_hash"} <= info.training.keys()
             valid &= {"data", "recipe"} <= info.training["settings"].keys()
             valid &= info.stage != "graph" or "link" in info.thresholds

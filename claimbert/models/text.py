@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from bert.packed import Tokens
 from tokenizer import WordPieceTokenizer, normalize_tweet, split_sentences
-from tokenizer.normalizer import normalize_aligned
+from tokenizer.normalizer import VERSION, normalize_aligned
 from tokenizer.wordpiece import truncate_pair
 
 CHUNK = 512  # texts that are tokenised and sorted by length together
@@ -22,7 +22,7 @@ class TextRules:
     max_length: int
     hashtag_words: bool  # keep a hashtag's words after [TAG]
     windows: bool = True  # read a long text whole, in windows, where Baker 2022 cuts it
-    version: int = 2  # of the normaliser and the sentence splitter
+    version: int = VERSION  # of the normaliser and the sentence splitter
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class InputMaker:
     rules: TextRules
 
     def normalize(self, text: str) -> str:
-        return normalize_tweet(text, self.rules.hashtag_words)
+        return normalize_tweet(text, self.rules.hashtag_words, version=self.rules.version)
 
     def sentences(self, text: str) -> list[tuple[int, int]]:
-        return split_sentences(text)
+        return split_sentences(text, version=self.rules.version)
 
     def pieces(self, texts: Iterable[str]) -> list[list[int]]:
         """The ids of each text, without [CLS] and [SEP]."""
@@ -42,7 +42,7 @@ class InputMaker:
 
     def pieces_and_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """The ids of one text, and the stretch of the raw text that each came from."""
-        aligned = normalize_aligned(text, self.rules.hashtag_words)
+        aligned = normalize_aligned(text, self.rules.hashtag_words, version=self.rules.version)
         encoding = self.tokenizer.encode(aligned.text)
         return encoding.ids[1:-1], [aligned.original_span(*span) for span in encoding.offsets[1:-1]]
 

@@ -8,6 +8,7 @@ import logging
 import tempfile
 import zlib
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,7 @@ from tqdm import tqdm
 
 from claimbert.models.text import InputMaker
 from claimbert.training.settings import Settings
-from claimbert.training.splitting import read_data, source_of
+from claimbert.training.splitting import no_training_rows, read_data, source_of
 from data import Record
 from data.conversations import plain_id
 from data.duplicates import duplicate_key, fingerprint
@@ -48,14 +49,15 @@ class Corpus:
 
 def pretraining_records(settings: Settings) -> Iterator[Record]:
     """The rows of `--data` and `--val`. Test rows are never pre-trained on."""
-    skipped = 0
+    counts: Counter[str | None] = Counter()
     for record in read_data(settings):
-        if record.split == "test":
-            skipped += 1
-        else:
+        counts[record.split] += 1
+        if record.split != "test":
             yield record
-    if skipped:
-        log.info("left out %s rows that are set aside for testing", f"{skipped:,}")
+    if counts and counts.keys() <= {"val", "test"}:
+        raise no_training_rows(settings, record, "training rows")
+    if counts["test"]:
+        log.info("left out %s rows that are set aside for testing", f"{counts['test']:,}")
 
 
 def read_corpus(settings: Settings, maker: InputMaker, split: Splitter | None = None) -> Corpus:
@@ -87,9 +89,7 @@ def read_corpus(settings: Settings, maker: InputMaker, split: Splitter | None = 
     tables = np.frombuffer(sentences, _SENTENCE), np.frombuffer(documents, _DOCUMENT)
     held_out = _held_out(tables[1][tables[0]["document"]])
     if held_out.all():
-        raise InputError(
-            f"{source_of(settings)} has no training rows, only validation or test rows"
-        )
+        raise InputError(f"{source_of(settings)} has no words to learn from in its training rows")
     return Corpus(mapped, *tables, held_out, digest.hexdigest())
 
 

@@ -31,7 +31,8 @@ def _python() -> str:
 
 
 def reading_flags(settings: Settings) -> list[str]:
-    return Columns(**settings.data.columns).flags()
+    flags = Columns(**settings.data.columns).flags()
+    return [part for pair in flags.items() for part in pair if part]
 
 
 def suggest_evaluating(settings: Settings) -> None:

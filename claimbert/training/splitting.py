@@ -57,17 +57,14 @@ def split_data(
 
     def key(record: Record) -> str:
         if settings.version == 1:  # a run that began under that version keeps its split
-            text = normalize_tweet(text_of(record), settings.model.hashtag_words)
+            text = normalize_tweet(text_of(record), settings.model.hashtag_words, version=1)
             return " ".join(text.lower().split())
         return duplicate_key(text_of(record), normalize_tweet)
 
     train = [record for record in records if record.split in ("train", None)]
     val = [record for record in records if record.split == "val"]
     if not train:
-        raise InputError(
-            f"{source_of(settings)} has no labelled training rows, only validation or test rows; "
-            "label more, or split it anew with `claimbert clean --split`"
-        )
+        raise no_training_rows(settings, records[0], "labelled training rows")
     if settings.data.val and not val:
         raise InputError(f"--val {settings.data.val} has no labelled rows")
     if not val:
@@ -90,17 +87,27 @@ def split_data(
     return balance(train, settings.seed) if settings.data.balance == "sample" else train, val
 
 
+def no_training_rows(settings: Settings, held_out: Record, rows: str) -> InputError:
+    remedy = (
+        held_out.layout.split_hint or "add some, or split it anew with `claimbert clean --split`"
+    )
+    return InputError(
+        f"{source_of(settings)} has no {rows}, only validation or test rows; {remedy}"
+    )
+
+
 def split_graphs(settings: Settings) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
     """The run's marked-up comments, as training and validation ones."""
 
     def key(graph: ArgumentGraph) -> str:
         return graph.text if settings.version == 1 else duplicate_key(graph.text, normalize_tweet)
 
-    graphs = read_arguments(locate(paths_of(settings)))
+    columns = Columns(**settings.data.columns) if settings.version > 1 else Columns()
+    graphs = read_arguments(locate(paths_of(settings)), columns)
     train = [graph for graph in graphs if graph.split in ("train", None)]
     val = [graph for graph in graphs if graph.split == "val"]
     if settings.data.val:
-        val = read_arguments(locate([settings.data.val]))
+        val = read_arguments(locate([settings.data.val]), columns)
     keys, nothing = list(map(key, train)), [None] * len(train)
     if not val:
         groups = group_rows(keys, nothing, nothing)

@@ -1,8 +1,11 @@
 """Find a table's header under any title lines, and turn the rows below it into named columns."""
 
 import logging
+import re
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from data import limits
@@ -14,6 +17,7 @@ log = logging.getLogger(__name__)
 
 _MAX_TITLE_ROWS = 30
 _MAX_WARNINGS = 3
+_TITLE = re.compile(r":$|\d \w|\w \d")  # "Source:", "3 March"
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
@@ -23,64 +27,59 @@ def is_blank(cells: Sequence[Any]) -> bool:
 
 def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int, int]:
     """Which of the first rows is the header, and how many usual column names it has."""
-    filled = [index for index, cells in enumerate(sample) if not is_blank(cells)]
-    if not filled or not columns.header:
-        return (filled[0] if filled else 0), 0
-    widths = {index: sum(not is_blank([cell]) for cell in sample[index]) for index in filled}
-    usual_width = Counter(widths.values()).most_common(1)[0][0]
-
-    def usual_names(index: int) -> int:
-        cells = sample[index]
-        others = [sample[other] for other in filled if sample[other] != cells]
-        return sum(
-            # "Topic:" belongs to a title, and a "comment" that recurs in its column is a value.
-            isinstance(cell, str)
-            and is_usual(cell, columns)
-            and not cell.rstrip().endswith(":")
-            and sum(other[at : at + 1] == cells[at : at + 1] for other in others) < 2
-            for at, cell in enumerate(cells[:200])
-        )
-
-    def merit(index: int) -> tuple[int, bool]:
-        return usual_names(index), widths[index] >= min(2, usual_width)
-
-    best = max(filled[:_MAX_TITLE_ROWS], key=merit)
-    return best, usual_names(best)
+    rows = {at: cells for at, cells in enumerate(sample) if not is_blank(cells)}
+    if not rows or not columns.header:
+        return next(iter(rows), 0), 0
+    filled = {
+        at: {n: str(cell).strip() for n, cell in enumerate(cells[:200]) if not is_blank([cell])}
+        for at, cells in islice(rows.items(), _MAX_TITLE_ROWS)
+    }
+    usual = {  # "Topic:" belongs to a title
+        at: [name for name in names.values() if is_usual(name, columns) and name[-1] != ":"]
+        for at, names in filled.items()
+    }
+    several = statistics.mode(map(len, filled.values())) > 1
+    best = max(filled, key=lambda at: (len(usual[at]), several and len(filled[at]) > 1))
+    names = filled[best]
+    if len(usual[best]) < len(names) and columns.text not in usual[best]:
+        # A value such as "tweet" makes no header under a row that is as full and is no title.
+        for at in (at for at in filled if at < best and max(names) in filled[at]):
+            is_title = any(map(_TITLE.search, filled[at].values()))
+            if len(filled[at]) >= max(2, len(names) - 1) and not is_title:
+                return at, len(usual[at])
+    return best, len(usual[best])
 
 
 def named_rows(
-    rows: Iterable[tuple[int, list[Any]]], header_line: int, columns: Columns, name: str
+    rows: Iterable[tuple[int, list[Any]]], start: int, columns: Columns, name: str, ragged: bool
 ) -> Iterator[tuple[int, Row]]:
-    """The (line, cells) below `header_line` as (line, row), less blanks and repeated headers."""
-    header: list[Any] | None = None
-    names: list[str] = []
-    unnamed: list[str] = []
-    needed = short_rows = 0
+    """The rows below the header on line `start`, less blank rows and repeats of the header.
+
+    A sheet is `ragged`: it stores no empty cells at a row's end, and may have notes further right.
+    """
+    rows = iter(rows)
     for line, cells in rows:
-        if line < header_line:
-            if not is_blank(cells):
-                log.info("%s, line %d: skipped a line above the header", name, line)
-            continue
-        if header is None:
-            if len(cells) > limits.MAX_COLUMNS:
-                raise InputError(
-                    f"{name}, line {line}: over {limits.MAX_COLUMNS:,} columns, the limit"
-                )
-            header = cells if columns.header else list(range(1, len(cells) + 1))
-            names = _distinct(header)
-            unnamed = [key for key, cell in zip(names, header, strict=True) if is_blank([cell])]
-            needed = max(
-                (at + 1 for at, cell in enumerate(header) if not is_blank([cell])), default=0
-            )
-            if columns.header:
-                continue
+        if line >= start:
+            break
+        if not is_blank(cells):
+            log.info("%s, line %d: skipped a line above the header", name, line)
+    else:
+        return
+    if len(cells) > limits.MAX_COLUMNS:
+        raise InputError(f"{name}, line {line}: over {limits.MAX_COLUMNS:,} columns, the limit")
+    header = cells if columns.header else list(range(1, len(cells) + 1))
+    names = _distinct(header + [""] * 50 * ragged)
+    named = {at for at, cell in enumerate(header) if not is_blank([cell])}
+    needed, short_rows = 0 if ragged else max(named, default=-1) + 1, 0
+    body = rows if columns.header else chain([(line, cells)], rows)
+    for line, cells in body:
         # In a table of one column, an empty cell that was written down is an empty post.
         if is_blank(cells) and not len(cells) == len(names) == 1:
             continue
         if cells == header and len(names) > 1:
             log.info("%s, line %d: skipped a repeat of the header", name, line)
             continue
-        if len(cells) > len(names) and not is_blank(cells[len(names) :]):
+        if not is_blank(cells[len(names) :]):
             raise InputError(
                 f"{name}, line {line}: {len(cells)} cells, but the header has {len(names)}; "
                 "put quotes around a text that holds the delimiter, or name it with --delimiter"
@@ -88,11 +87,9 @@ def named_rows(
         if len(cells) < needed and (short_rows := short_rows + 1) <= _MAX_WARNINGS:
             message = "%s, line %d: only %d of %d cells; the rest are read as blank"
             log.warning(message, name, line, len(cells), needed)
-        row = dict(zip(names, cells + [""] * (len(names) - len(cells)), strict=False))
-        for key in unnamed:  # spreadsheets export empty columns that nobody sees
-            if is_blank([row[key]]):
-                del row[key]
-        yield line, row
+        padded = enumerate(cells + [""] * (len(header) - len(cells)))
+        # Spreadsheets export empty columns that nobody sees.
+        yield line, {names[at]: cell for at, cell in padded if at in named or not is_blank([cell])}
     if short_rows > _MAX_WARNINGS:
         log.warning("%s: %s rows in all have too few cells", name, f"{short_rows:,}")
 
