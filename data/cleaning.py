@@ -16,6 +16,7 @@ from dataclasses import dataclass
 
 from data import labels, splits
 from data.conversations import plain_id
+from data.corpora import OTHER_TASKS
 from data.duplicates import Normalizer, duplicate_key, fingerprint
 from data.errors import InputError
 from data.labels import Spelling
@@ -106,9 +107,10 @@ class _Posts:
         # A sentence can be an argument on one topic and not on another, so each topic keeps it.
         # A copy with no topic is a copy under any.
         topic = fingerprint(record.topic)
-        number = self.numbers.setdefault(text, len(self.copies))
+        task = fingerprint(record.corpus) if record.corpus in OTHER_TASKS else 0
+        number = self.numbers.setdefault(text ^ task, len(self.copies))
         if number < len(self.copies) and topic and self.topics[number] not in (0, topic):
-            number = self.numbers.setdefault(text ^ topic, len(self.copies))
+            number = self.numbers.setdefault(text ^ task ^ topic, len(self.copies))
         if number < len(self.copies):
             if number not in self.votes and spelling != self.spellings[number]:
                 self.votes[number] = Counter({self.spellings[number]: self.copies[number]})

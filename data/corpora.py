@@ -122,6 +122,8 @@ CORPORA = {
     ),
 }
 NAMES = frozenset(CORPORA)
+# Their 0 and 1 answer other questions than "is it a claim?", about the same tweets as task 1B.
+OTHER_TASKS = ("checkthat-1a", "checkthat-1c", "checkthat-1d")
 
 
 def meaning_of_claim(corpus: str | None) -> str | None:

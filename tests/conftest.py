@@ -7,12 +7,12 @@ import pytest
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # as the command line does, before torch loads
 
 
-def pretrained(name):
+def pretrained(name, revision=None):
     """A model from the hub. Without a network the test is skipped, except in CI."""
     from bert.hub import find_checkpoint
 
     try:
-        return find_checkpoint(name)
+        return find_checkpoint(name, revision=revision)
     except (OSError, ValueError) as error:
         if os.environ.get("CI"):
             raise

@@ -32,4 +32,6 @@ jobs:
         run: |
           echo "/Applications/Google Chrome.app/Contents/MacOS" >> "$GITHUB_PATH"
           echo "C:/Program Files/Google/Chrome/Application" >> "$GITHUB_PATH"
-      - run: make test PYTHON=python CPU_ONLY=1
+      - run: make test PYTHON=python
+        env:
+          CPU_ONLY: ${{ runner.os == 'Linux' && '1' || '' }}

@@ -54,9 +54,12 @@ def train(
     task = Classification(model, labels, examples, held_out, settings)
 
     figures = fit(task, settings, output, world).best
-    info = claim_info(splits[0], labels, settings, start)
-    save(task, figures, settings, start, output, uses_topics=bool(topics), **info)
-    suggest_next(records, topics, settings)
+    info = claim_info(splits[0], labels, topics, settings, start)
+    save(task, figures, settings, start, output, **info)
+    if settings.data.paths and any(record.split == "test" for record in records):
+        suggest_evaluating(settings)
+    else:
+        suggest_predicting(topics, settings)
 
 
 # The data
@@ -170,13 +173,18 @@ class Classification(Task):
 
 
 def claim_info(
-    train: list[Record], labels: list[str], settings: Settings, start: StartingModel
+    train: list[Record],
+    labels: list[str],
+    topics: set[str],
+    settings: Settings,
+    start: StartingModel,
 ) -> dict[str, Any]:
     meanings = sorted(filter(None, {meaning_of_claim(record.corpus) for record in train}))
     is_starter = is_starter_only(settings, start.saved.info)
     unstated = DEFINITION if is_starter else "as its training data has it"
     return {
         "claim_meaning": settings.data.meaning or "; or ".join(meanings) or unstated,
+        "uses_topics": bool(topics),
         "thresholds": {"claim": 0.5} if labels == ["no_claim", "claim"] else {},
         "corpora": sorted(filter(None, {record.corpus for record in train})),
     }
@@ -200,9 +208,6 @@ def save(
     output.save(task.model, start.maker, facts, "BertForSequenceClassification", **info)
 
 
-def suggest_next(records: list[Record], topics: set[str], settings: Settings) -> None:
-    if settings.data.paths and any(record.split == "test" for record in records):
-        suggest_evaluating(settings)
-    else:
-        topic = ["--topic", min(topics)] if topics else []
-        suggest("predict", "--model", settings.out, *topic, "--text", "Rents doubled in a year.")
+def suggest_predicting(topics: set[str], settings: Settings) -> None:
+    topic = ["--topic", min(topics)] if topics else []
+    suggest("predict", "--model", settings.out, *topic, "--text", "Rents doubled in a year.")

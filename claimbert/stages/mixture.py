@@ -7,7 +7,8 @@ With one class in each set, that is the cross-entropy of `claim.py`.
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ from data.splits import balance
 from tokenizer import normalize_tweet
 
 OWN = "own"  # all the files that are no known corpus count as one
+_THREE_CLASSES = ({"not_factual", "unimportant", "check_worthy"}, {"none", "for", "against"})
 
 log = logging.getLogger(__name__)
 
@@ -43,35 +45,28 @@ def applies(records: list[Record], settings: Settings, start: StartingModel) -> 
     classes = defaultdict(set)
     for (corpus, _), name in classes_of({(r.corpus, r.label or "") for r in trained_on}).items():
         classes[corpus].add(name)
-    from_graded = bool(start.saved.info and start.saved.info.graded)
-    if settings.version == 1 or not classes or (len(classes) == 1 and not from_graded):
+    if settings.version == 1 or not classes or (len(classes) == 1 and not _is_graded(start)):
         return False
     if not all(scale_of(corpus, names) for corpus, names in classes.items()):
         log.warning("some labels are not grades of claim, so each is a class of its own")
         return False
-    shared = set.intersection(*classes.values()) - {*TWO_CLASSES}
-    return from_graded or settings.data.binary or not shared
+    one_scheme = any(set().union(*classes.values()) <= scheme for scheme in _THREE_CLASSES)
+    return _is_graded(start) or settings.data.binary or not one_scheme
+
+
+def _is_graded(start: StartingModel) -> bool:
+    return bool(start.saved.info and start.saved.info.graded)
 
 
 def train(
     records: list[Record], settings: Settings, start: StartingModel, output: Output, world: World
 ) -> None:
     corpora, scales = on_one_scale(records)
-    knows_worth = any(
-        grades in ({1}, {2}) for scale in scales.values() for grades in scale.values()
-    )
-    graded = (
-        knows_worth or bool(start.saved.info and start.saved.info.graded)
-    ) and not settings.data.binary
+    knows_worth = any(each in ({1}, {2}) for scale in scales.values() for each in scale.values())
+    graded = (knows_worth or _is_graded(start)) and not settings.data.binary
     labels = GRADES if graded else list(TWO_CLASSES)
-    tests, shares = (r for r in records if r.split == "test"), None if settings.data.val else SHARES
-    train, val = split_corpora(corpora, tests, shares, settings.seed, _key)
-    if settings.data.balance == "sample":
-        train = {name: balance(rows, settings.seed) for name, rows in train.items()}
-    rows = [[row for some in split.values() for row in some] for split in (train, val)]
-    if not all(rows):
-        raise InputError(f"{source_of(settings)} has too few different texts to set some aside")
-    topics = claim.topics_of(*rows)
+    train, val = split_rows(corpora, [row for row in records if row.split == "test"], settings)
+    topics = claim.topics_of(train, val)
 
     def example(row: Record, windows: list[Tokens]) -> Example:
         grades = scales[row.corpus or OWN][str(row.label)]
@@ -79,22 +74,18 @@ def train(
         return Example(windows, allowed, row.corpus or OWN)
 
     examples, held_out = (
-        list(map(example, some, claim.windows_of(some, start.maker, bool(topics)))) for some in rows
+        list(map(example, rows, claim.windows_of(rows, start.maker, bool(topics))))
+        for rows in (train, val)
     )
-    examples = merged(examples, [(_key(row), (topics and row.topic) or "") for row in rows[0]])
-    spelt = (
-        f"{[*map(tuple, e.windows)]} {sorted(e.allowed)} {e.corpus}" for e in examples + held_out
-    )
-    output.begin(data_hash([ascii(labels), *spelt]))
+    examples = merged(examples, [(_key(row), row.topic if topics else None) for row in train])
+    output.begin(data_hash([ascii(labels), *map(Example.spelt, examples + held_out)]))
     model = claim.with_head(start.encoder(), labels, start, settings)
     task = Mixture(model, labels, examples, held_out, settings)
 
     figures = fit(task, settings, output, world).best
-    info = claim.claim_info(rows[0], list(TWO_CLASSES), settings, start)
-    claim.save(
-        task, figures, settings, start, output, uses_topics=bool(topics), graded=graded, **info
-    )
-    claim.suggest_next(records, topics, settings)
+    info = claim.claim_info(train, list(TWO_CLASSES), topics, settings, start)
+    claim.save(task, figures, settings, start, output, graded=graded, **info)
+    claim.suggest_predicting(topics, settings)
 
 
 # The data
@@ -104,6 +95,9 @@ class Example(NamedTuple):
     windows: list[Tokens]
     allowed: Grades
     corpus: str
+
+    def spelt(self) -> str:
+        return f"{[*map(tuple, self.windows)]} {sorted(self.allowed)} {self.corpus}"
 
 
 def _key(record: Record) -> str:
@@ -128,9 +122,21 @@ def on_one_scale(
     return corpora, scales
 
 
-def merged(examples: list[Example], keys: list[tuple[str, str]]) -> list[Example]:
+def split_rows(
+    corpora: dict[str, list[Record]], tests: list[Record], settings: Settings
+) -> tuple[list[Record], list[Record]]:
+    shares = None if settings.data.val else SHARES
+    train, val = split_corpora(corpora, tests, shares, settings.seed, _key)
+    if settings.data.balance == "sample":
+        train = {name: balance(rows, settings.seed) for name, rows in train.items()}
+    if not (any(train.values()) and any(val.values())):
+        raise InputError(f"{source_of(settings)} has too few different texts to set some aside")
+    return list(chain(*train.values())), list(chain(*val.values()))
+
+
+def merged(examples: list[Example], keys: Sequence[Hashable]) -> list[Example]:
     """A text that two corpora label, and agree on, is one example that knows what both do."""
-    first: dict[tuple[str, str], int] = {}
+    first: dict[Hashable, int] = {}
     kept: list[Example] = []
     for example, key in zip(examples, keys, strict=True):
         at = first.setdefault(key, len(kept))
@@ -161,24 +167,21 @@ class Mixture(Task):
     ) -> None:
         super().__init__()
         self.model, self.labels, self.examples, self.held_out = model, labels, examples, held_out
-        sizes, random = (
-            Counter(each.corpus for each in examples),
-            np.random.default_rng(settings.seed),
-        )
+        sizes = Counter(each.corpus for each in examples)
         self.quotas = rows_per_epoch(sizes)
-        shares = (f"{self.quotas[name]:,} of {name}'s {size:,}" for name, size in sizes.items())
+        shares = (f"{name} {self.quotas[name]:,} (it has {n:,})" for name, n in sizes.items())
         log.info("rows in an epoch: %s", ", ".join(shares))
-        corpora = np.array([each.corpus for each in examples])
+        random, corpora = (
+            np.random.default_rng(settings.seed),
+            np.array([e.corpus for e in examples]),
+        )
         self.orders = {name: random.permutation(np.flatnonzero(corpora == name)) for name in sizes}
         self.slots = [(name, n) for name, quota in self.quotas.items() for n in range(quota)]
-        self.lengths = np.array(
-            [len(self.example(n, 0).windows[0].ids) for n in range(len(self.slots))]
-        )
+        first_epoch = (self.example(slot, 0) for slot in range(len(self.slots)))
+        self.lengths = np.array([len(each.windows[0].ids) for each in first_epoch])
 
-        counts, power = (
-            Counter(each.allowed for each in examples),
-            claim.WEIGHT_POWERS[settings.data.balance],
-        )
+        counts = Counter(each.allowed for each in examples)
+        power = claim.WEIGHT_POWERS[settings.data.balance]
         mean = sum(count ** (1 - power) for count in counts.values()) / len(examples)
         self.weights = {allowed: count**-power / mean for allowed, count in counts.items()}
 

@@ -1,0 +1,105 @@
+"""The models that ship in the package."""
+
+import json
+import shutil
+
+import pytest
+import torch
+
+from benchmarks.ready import BASE, RECIPES
+from bert.hub import find_checkpoint
+from claimbert import ArgumentMiner, ClaimDetector, ready
+from data import read_records
+from data.corpora import CORPORA
+from data.starter import FOLDER
+from tests import toy
+from tests.conftest import pretrained
+
+# Each model's corpus, its figure there, and a floor for it.
+FLOORS = {
+    "ready": ("checkthat", "macro_f1", 0.74),
+    "ready-graph": ("cdcp", "link_f1", 0.31),
+    "ready-stance": ("rumoureval", "macro_f1", 0.43),
+}
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    pretrained(BASE["name"], BASE["revision"])
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", FLOORS)
+def test_each_stays_above_its_floor_and_needs_its_adapter_for_that(cli, corpora, monkeypatch, name):
+    corpus, figure, floor = FLOORS[name]
+    command = ["evaluate", "--model", name, "--data", corpora / corpus, "--json"]
+    assert json.loads(cli(*command).out)[figure] > floor
+
+    def heads_alone(weights, folder, real=ready.merged):
+        return real(weights, folder) | {k: v for k, v in weights.items() if ".encoder." in k}
+
+    monkeypatch.setattr(ready, "merged", heads_alone)
+    assert json.loads(cli(*command).out)[figure] < floor
+
+
+def test_ready_finds_claims_and_ranks_the_check_worthy_first():
+    texts = [record.text for record in read_records([FOLDER / "examples.txt"])]
+    found = ClaimDetector.load().predict(texts)
+    assert [n for n, each in enumerate(found) if each.label == "claim"] == [0, 2, 4, 6, 8]
+    serious, trivial = ClaimDetector.load().predict(
+        ["Knife crime has tripled in the city since 2020.", "I had 2 coffees this morning."]
+    )
+    assert serious.probabilities["check_worthy"] > 0.5 > trivial.probabilities["check_worthy"]
+
+
+def test_ready_graph_links_a_reason_to_its_policy():
+    [graph] = ArgumentMiner.load().mine(["Late fees should be banned, because they are unfair."])
+    assert [each.type for each in graph.propositions] == ["policy", "value"]
+    assert [(link.source, link.target) for link in graph.links] == [(1, 0)]
+
+
+@pytest.mark.parametrize(
+    "command, stage", [("predict", "claim"), ("mine", "graph"), ("threads", "stance")]
+)
+def test_a_command_falls_back_on_its_ready_model_and_says_so(cli, tmp_path, command, stage):
+    (tmp_path / "posts.csv").write_text("id,parent_id,text\n1,,Rents doubled.\n2,1,Is that true?\n")
+    said = cli(command, "posts.csv")
+    assert f"so using {ready.NAMES[stage]}," in said.err and "Rents doubled." in said.out
+    (tmp_path / "runs" / stage / "checkpoint").mkdir(parents=True)
+    (tmp_path / "runs" / stage / "config.json").write_text("{}")
+    assert f"runs/{stage} has not finished" in cli(command, "posts.csv", status=2).err
+
+
+def test_a_users_own_model_of_that_name_comes_first(claim_model):
+    shutil.copytree(claim_model, "ready")
+    assert "check_worthy" not in ClaimDetector.load("ready").predict(["rent"])[0].probabilities
+
+
+def test_training_goes_on_from_ready_into_a_whole_folder(posts_file, tmp_path):
+    model = toy.train("claim", "ready", posts_file, tmp_path / "m", "--max-steps", 1, "--lr", 1e-9)
+    [before], [after] = (
+        ClaimDetector.load(name, precision="fp32").predict(["Rents doubled."])
+        for name in ("ready", model)
+    )
+    odds = [
+        torch.tensor([p["no_claim"], p["check_worthy"]]).log().diff()
+        for p in (before.probabilities, after.probabilities)
+    ]
+    temperature = toy.about(model)["training"]["validation"]["temperature"]
+    assert float(odds[1]) * temperature == pytest.approx(float(odds[0]), abs=1e-3)
+    assert toy.about(model)["base"] is None
+
+
+@pytest.mark.parametrize("name", FLOORS)
+def test_each_card_credits_its_corpora_and_each_base_is_pinned(name):
+    card, info = (ready.FOLDER / name / "README.md").read_text(), toy.about(ready.FOLDER / name)
+    for corpus in CORPORA.keys() & RECIPES[name][1]:
+        assert CORPORA[corpus].credit in card and CORPORA[corpus].terms in card
+    assert (
+        info["base"] == BASE
+        and find_checkpoint(BASE["name"], revision=BASE["revision"]).name == BASE["revision"]
+    )
+
+
+def test_together_they_are_small():
+    assert sum(path.stat().st_size for path in ready.FOLDER.glob("ready*/*")) < 8e6
