@@ -56,29 +56,44 @@ class _Finder:
             raise InputError(f'{where}: {kind} is not a post; write each as {{"text": "..."}}')
         if (rows := self._site_rows(value, self.unread)) is not None:
             return rows
-        places = self._places(value)
+        if not any(isinstance(part, dict | list) for part in value.values()):
+            return [value]
+        places, own = self._places(value), self._text_key(value)
         lists = [path for path, is_list in places.items() if is_list]
-        if self._text_key(value) and not _WRAPPERS.intersection(p.split(".")[0] for p in lists):
+        wraps = own != (self.columns.text or "text") and _WRAPPERS & {
+            p.split(".")[0] for p in lists
+        }
+        if (own and not wraps) or ("replies" in lists and _ranked(value, "id", self.columns.id)):
             return self._with_replies(value)
-        if lists and all(map(split_named, lists)):  # {"train": [...], "test": [...]}
-            parts = ((path, self.rows(item, where)) for path in lists for item in _at(value, path))
-            return [row | {"split": path} for path, rows in parts for row in rows]
+        if isinstance(value.get("tweet"), dict):  # an entry of X's account archive
+            return self.rows(
+                value["tweet"] | {k: v for k, v in value.items() if k != "tweet"}, where
+            )
+        if not lists:
+            return self._without_list(value, places, where)
+        splits = [path.rpartition(".")[2] for path in lists]
+        self.unread.update(_named(path) for path in places if path not in lists)
+        self.unread[f"the {own!r} beside the list of posts"] += bool(own)
+        parts = (
+            [row for item in _at(value, path) for row in self.rows(item, where)] for path in lists
+        )
+        if all(map(split_named, splits)):  # {"train": [...], "test": [...]}
+            return [
+                row | {"split": s} for s, rows in zip(splits, parts, strict=True) for row in rows
+            ]
         if len(lists) > 1:
             listed = " and ".join(map(repr, lists[:30]))
             raise InputError(f"{where}: {listed} each hold posts; pick one with --posts-at")
-        if not lists and (rows := _from_data_frame(value, self.columns)) is not None:
+        return next(parts)
+
+    def _without_list(self, value: Row, places: dict[str, bool], where: str) -> list[Row]:
+        if (rows := _from_data_frame(value, self.columns)) is not None:
             return rows
-        if not lists and len(value) > 1 and places.keys() == value.keys():  # keyed by id
-            lists = list(places)
-            value = {key: {"id": key} | post for key, post in value.items()}
-        elif not lists and len(value) == len(places) == 1:  # {"result": {"text": ...}}
-            lists = list(places)
-        elif not lists:
-            return [] if any(value[key] == [] for key in value.keys() & _WRAPPERS) else [value]
-        self.unread.update(_named(path) for path in places.keys() - lists)
-        return [
-            row for path in lists for item in _at(value, path) for row in self.rows(item, where)
-        ]
+        if len(value) > 1 and places.keys() == value.keys():  # keyed by id
+            return self.rows([{"id": key} | post for key, post in value.items()], where)
+        if len(value) == 1 and "text" not in value and (inner := as_object(*value.values())):
+            return self.rows(inner, where)
+        return [] if any(value[key] == [] for key in value.keys() & _WRAPPERS) else [value]
 
     def _site_rows(self, value: Row, unread: Counter[str]) -> list[Row] | None:
         rows = x.posts(value, unread, self.notes)

@@ -18,6 +18,7 @@ CAPTIONS = re.compile(r"\s*(WEBVTT\b|\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->)")
 _TIME = r"[\[(]?(\d{1,2}:\d\d(?::\d\d)?)(?:[.,]\d+)?[\])]?"
 _NAME = r"[^\W\d_a-z][\w.'’-]*+(?:,? (?:[^\W_a-z][\w.'’-]*+|de|van|von|of)){0,6}(?: \(\D[^()]*\))?"
 SPEAKER = re.compile(rf"\s*(?:>>+ ?|- )?(?:{_TIME} +)?({_NAME})(?: {_TIME})?:(?:\s|$)")
+_STYLING = re.compile(r"</?[biu]>|\*\*")
 _NEW_VOICE = re.compile(rf"\s*(?:>>+|- |<v[^\s>]* ([^>]+)>|(?=[\[(]|[\d:]+\s*$){_TIME}\s*)")
 _SOUND = r"applau|laugh|music|cheer|boo(?:s|ing)|cross-? ?talk|inaudible|sigh|chuckl|cough|clapp"
 _NOT_SPEECH = re.compile(  # markup, sounds, and any note in brackets or capitals between sentences
@@ -53,10 +54,11 @@ def read_captions(text: Text) -> Iterator[tuple[int, Row]]:
         remedy = 'in the claimbert folder, run pip install -e ".[captions]"'
         raise InputError(f"{text.name}: captions need the captions extra; {remedy}") from None
     lines = [line.rstrip("\r\n") for line in text]
-    content = "\n".join(lines).strip()
-    kind = "vtt" if content.startswith("WEBVTT") else "srt"
+    kind = "vtt" if text.head.lstrip().startswith("WEBVTT") else "srt"
+    # In WebVTT a line of spaces belongs to its cue. An empty file has no cues.
+    content = "\n".join(lines if kind == "vtt" else map(str.strip, lines)).strip()
     try:
-        cues = webvtt.from_buffer(io.StringIO(content), format=kind).captions
+        cues = webvtt.from_buffer(io.StringIO(content), format=kind).captions if content else []
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
         raise InputError(f"{text.name} is not valid WebVTT or SRT ({error})") from None
     numbers = [number for number, line in enumerate(lines, 1) if "-->" in line]
@@ -88,7 +90,7 @@ def _in_capitals(name: str) -> bool:
 
 
 def _words(lines: list[tuple[int, str | None, str]]) -> Iterator[_Word]:
-    labels = [SPEAKER.match(re.sub(r"</?[biu]>|\*\*", "", line)) for _, _, line in lines]
+    labels = [SPEAKER.match(_STYLING.sub("", " ".join(line.split()))) for _, _, line in lines]
     # Where speakers are in capitals, "Remember:" at the start of a line is none.
     cases = [_in_capitals(label[2]) for label in labels if label]
     capitals, time, turn = sum(cases) > len(cases) / 2, None, 0

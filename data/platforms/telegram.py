@@ -15,22 +15,22 @@ def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
         chats = [chat for each in lists for chat in objects(each)]
         # Chats number their messages separately.
         return [row for chat in chats for row in _chat(chat, f"{chat.get('id')}/", unread)]
-    if "type" in value and "id" in value and isinstance(value.get("messages"), list):
-        return list(_chat(value, "", unread)) if all(map(_is_message, value["messages"])) else None
+    if "type" in value and any(map(_is_message, objects(value.get("messages")))):
+        return list(_chat(value, "", unread))
     if _is_message(value) and value.keys() & {"text_entities", "from_id", "actor_id"}:
         return [row | {"conversation_id": None} for row in _chat({"messages": value}, "", unread)]
     return None
 
 
-def _is_message(value: object) -> bool:
-    return as_object(value).get("type") in ("message", "service", "unsupported")
+def _is_message(value: Row) -> bool:
+    return value.get("type") in ("message", "service", "unsupported")
 
 
 def _chat(chat: Row, prefix: str, unread: Counter[str]) -> Iterator[Row]:
     roots: dict[str | None, str] = {}
     has_links = str(chat.get("type")).endswith(("channel", "supergroup"))
     for message in objects(chat.get("messages")):
-        if message.get("type") != "message":
+        if message.get("type") in ("service", "unsupported"):
             unread["service messages, such as joins and pins"] += 1
             continue
         text, own = message.get("text"), f"{prefix}{message.get('id')}"

@@ -30,8 +30,6 @@ _V1_DROPPED = {
 
 def posts(value: Row, unread: Counter[str], notes: Mapping[str, str]) -> list[Row] | None:
     """`notes` is from `archive_notes`."""
-    if "text" not in value and "full_text" in (entry := as_object(value.get("tweet"))):
-        value = entry | {key: item for key, item in value.items() if key != "tweet"}
     if _is_post(value):
         return [_flat_v1(value, notes) if "id_str" in value else _flat_v2(value, {}, {})]
     if not _is_page(value) and not (len(value) == 1 and value.keys() <= _STREAM_NOTICES):
@@ -120,10 +118,8 @@ def _flat_v1(post: Row, notes: Mapping[str, str]) -> Row:
 def _completed(row: Row, post: Row, dropped: Container[str]) -> Row:
     row |= {key: str(row[key]) for key in row if key.endswith("id") and row[key] is not None}
     row |= {key: item for key, item in post.items() if key not in row and key not in dropped}
-    reposts = row.get("retweet_count")  # text, in an archive
-    row.setdefault(
-        "reposts", int(str(reposts)) if re.fullmatch(r"\d{1,19}", str(reposts)) else None
-    )
+    count = re.fullmatch(r"(\d{1,19})(\.0)?", str(row.get("retweet_count")))  # text, in an archive
+    row.setdefault("reposts", count and int(count[1]))
     row.setdefault("url", f"https://x.com/i/status/{row['id']}")
     return row
 

@@ -62,6 +62,12 @@ def test_nested_replies(caplog):
     assert "WARNING" not in caplog.text
 
 
+def test_a_deleted_post_keeps_its_nested_replies(read):
+    gone = {"id": "a", "body": None, "replies": [{"id": "b", "body": "No."}]}
+    records = read(lines({"comments": [gone, {"id": "c", "body": "Yes."}]}), "a.json")
+    assert trees(records) == ["a .b", "c"]
+
+
 def test_nested_replies_with_other_names_or_no_ids(read):
     reply = {"comment_id": 7, "post_id": 1, "body": "b", "children": [{"body": "c"}]}
     records = read(lines({"post_id": 1, "text": "a", "comments": {"data": [reply]}}), "a.jsonl")

@@ -22,6 +22,11 @@ ROWS = [{"text": "rain", "label": 1}, {"text": "sun", "label": 0}]
         json.dumps({"text": ["rain", "sun"], "label": [1, 0]}),
         json.dumps({"columns": ["text", "label"], "data": [["rain", 1], ["sun", 0]]}),
         json.dumps({"a": ROWS[0], "b": ROWS[1]}),
+        json.dumps({"posts": {"a": ROWS[0], "b": ROWS[1]}}),
+        json.dumps({"all": {"train": ROWS[:1], "test": ROWS[1:]}}),
+        json.dumps([{"tweet": {"text": row["text"]}, "label": row["label"]} for row in ROWS]),
+        json.dumps([row | {"items": [{"text": "a hashtag"}]} for row in ROWS]),
+        json.dumps([ROWS[:1], ROWS[1:]]),
         json.dumps({"train": ROWS[:1], "test": ROWS[1:]}),
     ],
 )

@@ -1,12 +1,14 @@
 """Each site's exports, invented after the shapes in its documentation or source."""
 
+import argparse
 import json
 import random
 import shutil
 
 import pytest
 
-from data import read_records
+from claimbert.commands.reading import add_reading_arguments, columns_from, flags_for
+from data import Columns, read_records
 from tests.data.reading import CASES, case, lines, texts, trees
 from tests.data.test_reader_fuzz import OLD_POST, ROUNDS, SEED, damage_values, read_or_refuse
 from tests.data.test_x_posts import PAGE
@@ -213,3 +215,15 @@ def test_values_of_the_wrong_type_never_crash(read):
     for _ in range(ROUNDS * 4):
         value = damage_values(generator.choice([*SHAPES, nested]), generator)
         read_or_refuse(read, json.dumps(value), "a.json")
+
+
+def test_a_telegram_message_of_an_unknown_type_is_still_whole(read):
+    value = chat(1, "private_group", {"text": "a"}, {"type": "new", "text": ["b", {"text": "c"}]})
+    assert texts(read(lines(value), "a.json")) == ["a", "bc"]
+
+
+def test_reading_flags_round_trip():
+    parser = argparse.ArgumentParser()
+    add_reading_arguments(parser)
+    columns = Columns(text="a", header=False, quoted=False, transcript=True, posts_at="a.b")
+    assert columns_from(parser.parse_args(flags_for(columns))) == columns

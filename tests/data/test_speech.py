@@ -24,6 +24,12 @@ def test_sentences_run_across_cues_and_keep_their_start():
     ]
 
 
+def test_spaces_at_the_ends_of_lines_and_an_empty_file(read):
+    padded = (CASES / "talk.srt").read_text().replace("\n", " \r\n")
+    assert texts(read(padded, "a.srt")) == texts(case("talk.srt"))
+    assert read("", "a.vtt") == []
+
+
 def test_rolling_captions_give_each_word_once(read):
     said = "good evening the council spent nine million on it"
     assert spoken(case("rolling.vtt"), "time") == [("00:00:00.200", said)]
@@ -84,7 +90,7 @@ def test_every_sentence_of_a_transcript_has_its_speaker(caplog):
 
 
 def test_transcripts_with_times_and_colons_in_the_speech(read):
-    content = "[00:10] Ann de Wit: Tolls\nrose.\nThe fact is: so.\nSpeaker 2 (01:02:03):\nNo.\n"
+    content = "[00:10] Ann\xa0de  Wit: Tolls\nrose.\nThe fact is: so.\nSpeaker 2 (01:02:03):\nNo.\n"
     records = read(content, "a.txt", transcript=True)
     assert [(*record.fields.values(), record.line) for record in records] == [
         ("Tolls rose.", "Ann de Wit", "00:10", 1),
