@@ -19,16 +19,16 @@ import torch
 
 from benchmarks.common import corpus, print_table, run_claimbert, spread, write_jsonl
 from bert.checkpoint import read_weights
-from bert.hub import SHORT_NAMES, find_checkpoint
+from bert.hub import find_checkpoint
 from bert.safetensors import write_safetensors
 from claimbert import ClaimDetector, ready
 from claimbert.evaluation import metrics
 from claimbert.models.card import model_card
 from claimbert.models.folder import ModelInfo
+from claimbert.ready import BASE
 from data import Record, read_records
 from data.labels import labelled
 
-BASE = {"name": SHORT_NAMES["small"], "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
 EXAMPLES = Path(__file__).with_name("ready_examples.tsv")
 OPEN = ["claimbuster", "claimify", EXAMPLES.name]
 RECIPES = {  # the stage, its data and its flags

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from claimbert.models.detector import ClaimDetector
+    from claimbert.models.embedder import Embedder
     from claimbert.models.miner import ArgumentMiner
 
-__all__ = ["ArgumentMiner", "ClaimDetector"]
+__all__ = ["ArgumentMiner", "ClaimDetector", "Embedder"]
 __version__ = "0.1.0"
 
 
@@ -24,9 +25,12 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
     from claimbert.models.detector import ClaimDetector
+    from claimbert.models.embedder import Embedder
     from claimbert.models.miner import ArgumentMiner
 
-    return {"ArgumentMiner": ArgumentMiner, "ClaimDetector": ClaimDetector}[name]
+    return {"ArgumentMiner": ArgumentMiner, "ClaimDetector": ClaimDetector, "Embedder": Embedder}[
+        name
+    ]
 
 
 def _check_that_our_packages_are_visible() -> None:

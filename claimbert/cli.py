@@ -9,9 +9,11 @@ from claimbert.commands import (
     clean,
     collect,
     corpora,
+    digest,
     evaluate,
     inspect,
     label,
+    match,
     mine,
     predict,
     threads,
@@ -21,6 +23,8 @@ from claimbert.commands.process import command_line
 
 COMMANDS = {
     "predict": (predict, "find the claims in a file"),
+    "digest": (digest, "list the claims most worth checking, each once"),
+    "match": (match, "find each post's nearest checked claims"),
     "mine": (mine, "find who-supports-what inside comments"),
     "threads": (threads, "find who disputes what in conversations"),
     "train": (train, "train a vocabulary or a model"),

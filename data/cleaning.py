@@ -103,7 +103,7 @@ class _Posts:
         text = fingerprint(key)
         spelling = None if record.label is None else (record.corpus, record.label)
         spelling = spelling and self._shared.setdefault(spelling, spelling)
-        copies, split = _copies(record), _SPLITS_BY_PRIORITY.index(record.split)
+        copies, split = copies_of(record), _SPLITS_BY_PRIORITY.index(record.split)
         # A sentence can be an argument on one topic and not on another, so each topic keeps it.
         # A copy with no topic is a copy under any.
         topic = fingerprint(record.topic)
@@ -189,7 +189,7 @@ def _language(tag: str) -> str:
     return _ENGLISH_NAMES.get(code, code)
 
 
-def _copies(record: Record) -> int:
+def copies_of(record: Record) -> int:
     """How many posts the record stands for, which is more than one if it was cleaned before."""
     earlier = str(record.fields.get("copies")) if "normalized_text" in record.fields else ""
     return int(earlier) if re.fullmatch(r"[1-9][0-9]{0,11}", earlier) else 1

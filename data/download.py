@@ -22,10 +22,18 @@ _RETRY = urllib3.Retry(4, backoff_factor=0.5, status_forcelist=(408, 429, 500, 5
 log = logging.getLogger(__name__)
 
 
-def cached_path(name: str) -> Path:
+def cache_folder() -> Path:
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "claimbert")
-    cache = Path(os.environ.get("CLAIMBERT_CACHE") or home).expanduser()
-    return cache / "corpora" / name / PurePosixPath(urlsplit(CORPORA[name].url or "").path).name
+    return Path(os.environ.get("CLAIMBERT_CACHE") or home).expanduser()
+
+
+def cached_path(name: str) -> Path:
+    return (
+        cache_folder()
+        / "corpora"
+        / name
+        / PurePosixPath(urlsplit(CORPORA[name].url or "").path).name
+    )
 
 
 def locate(paths: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ _USUAL_NAMES = {
     "text": (
         "text fulltext tweettext posttext commenttext messagetext tweet tweets post posts sentence "
         "sentences content rawcontent tweetcontent postcontent body message comment comments texts",
-        "statement claimtext claim utterance selftext caption",
+        "statement vclaim claimreviewed claimtext claim utterance selftext caption",
         "headline title",
     ),
     "label": (

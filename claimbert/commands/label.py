@@ -20,6 +20,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.commands.running import positive
 from claimbert.labelling import picking, session
 from claimbert.labelling.answers import Answers
 from claimbert.labelling.keyboard import full_screen
@@ -39,9 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="FILE", help=".csv, .tsv, .jsonl, .json, .xlsx")
     # A test set that a model had picked would no longer be a fair measure.
     order = parser.add_mutually_exclusive_group().add_argument
-    order("--sample", type=_positive, metavar="N", help="label N random posts, marked as test")
+    order("--sample", type=positive, metavar="N", help="label N random posts, marked as test")
     order("--model", metavar="FOLDER", help="show its least certain posts first")
-    add("--pool", type=_positive, default=1000, metavar="N", help="most posts for --model to score")
+    add("--pool", type=positive, default=1000, metavar="N", help="most posts for --model to score")
     add("--topic", help="the topic of posts that have none, for a model that needs one")
     add("--revisit", action="store_true", help="show skipped posts again")
     add("--seed", type=int, default=0, metavar="N", help="for the sample and the pool (default: 0)")
@@ -88,9 +89,3 @@ def _pick(args: argparse.Namespace, answers: Answers, split: str) -> list[Record
                 posts, ClaimDetector.load(args.model), args.pool, args.seed
             )
         return [record for _, record in islice(posts, _POSTS_PER_SITTING)]
-
-
-def _positive(value: str) -> int:
-    if not value.isdecimal() or int(value) < 1:
-        raise argparse.ArgumentTypeError("give a whole number above zero")
-    return int(value)

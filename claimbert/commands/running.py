@@ -17,6 +17,10 @@ log = logging.getLogger(__name__)
 def add_model_arguments(parser: argparse.ArgumentParser, stage: str) -> None:
     default = f"runs/{stage} if it exists, or else {ready.NAMES[stage]}"
     parser.add_argument("--model", metavar="FOLDER", help=f"a trained model (default: {default})")
+    add_hardware_arguments(parser)
+
+
+def add_hardware_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
     parser.add_argument(
         "--precision",
@@ -57,3 +61,20 @@ def warning_of_other_languages(records: Iterable[Record]) -> Iterator[Record]:
     if others:
         message = "%s posts are marked as not in English, the only language that the models read"
         log.warning(message, f"{others:,}")
+
+
+def add_checked_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
+    add = parser.add_argument
+    add(
+        "--checked",
+        required=required,
+        metavar="FILE",
+        help="checked claims: a table or ClaimReview",
+    )
+    add("--checked-text-column", metavar="NAME", help="its column with the claim, if in doubt")
+
+
+def positive(value: str) -> int:
+    if not value.isdecimal() or int(value) < 1:
+        raise argparse.ArgumentTypeError("give a whole number above zero")
+    return int(value)

@@ -17,6 +17,13 @@ from claimbert.pages.charts import line_chart
 
 Table = list[list[str]]  # the first row is the header
 MISTAKES_SHOWN = 20
+_GLOSSARY = (
+    "Accuracy is the share of answers that are right. A class's precision is the share of the "
+    "model's answers of that class that are right, and its recall the share of the class that the "
+    "model finds. F1 balances the two, and macro-F1 is its mean over the classes, so a rare class "
+    "counts as much as a common one. All run from 0 to 1, and higher is better. Calibration error "
+    "is how far the model's confidence is from its accuracy, and lower is better."
+)
 
 
 def tables(scores: Mapping[str, Any]) -> dict[str, Table]:
@@ -90,6 +97,7 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
     if info.starter_only or not settings.data:
         notes.append("The starter set is model-written and model-labelled, and is no real test.")
     sections = [_section(title, _table(rows)) for title, rows in tables(evaluation.scores).items()]
+    sections.append(_section("What the scores mean", "", _GLOSSARY))
     if evaluation.probabilities is not None:
         labels = evaluation.scores["labels"]
         gold = np.array([labels.index(record.label) for record in evaluation.records])
@@ -104,7 +112,22 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
         '<meta name="viewport" content="width=device-width">'
         f"<title>How far to trust this model</title><style>{style}</style>\n"
         f"<h1>How far to trust this model</h1><p>{html.escape(' '.join(notes))}</p>\n"
+        f'<p class="verdict">{html.escape(_in_words(evaluation.scores))}</p>\n'
         f"<main>{''.join(sections)}</main></html>\n",
+    )
+
+
+def _in_words(scores: Mapping[str, Any]) -> str:
+    if "link_f1" in scores:
+        return (
+            f"Given the propositions, the model finds {scores['link_recall']:.0%} of the links, and "
+            f"{1 - scores['link_precision']:.0%} of those that it draws are wrong. It gives "
+            f"{1 - scores['types']['accuracy']:.0%} of the propositions the wrong type."
+        )
+    always = scores["majority_baseline"]
+    return (
+        f"The model is wrong about {100 * (1 - scores['accuracy']):.0f} rows in 100. Always "
+        f"answering {always['label']} would be wrong about {100 * (1 - always['accuracy']):.0f}."
     )
 
 
@@ -121,6 +144,11 @@ def _probability_sections(probabilities: metrics.Floats, gold: Any, labels: list
             said = probabilities[:, 1] >= threshold
             shares = metrics.ratio(gold[said].sum(), [said.sum(), gold.sum()])
             rows.append([str(threshold), *(f"{share:.3f}" for share in shares)])
+            if threshold in (0.2, 0.5, 0.8) and said.any() and gold.any():
+                trade_off += (
+                    f"<p>At {threshold}, it misses {1 - shares[1]:.0%} of the claims, and "
+                    f"{1 - shares[0]:.0%} of what it calls a claim is not one.</p>"
+                )
         trade_off += _table(rows)
     _, confidence, right = metrics.reliability(probabilities, gold)
     lines: dict[str, Any] = {"this model": (confidence, right), "perfect": ([0, 1], [0, 1])}

@@ -22,6 +22,7 @@ from data.decoding import BYTE_ORDER_MARK
 from data.errors import InputError
 from data.formats import sheets
 from data.formats.delimited import guard
+from data.records import Row
 
 log = logging.getLogger(__name__)
 
@@ -41,22 +42,42 @@ def check_format(path: Path) -> None:
         sheets.import_openpyxl()
 
 
-def write_rows(rows: Rows, path: Path | None, header: Iterable[str] = ()) -> int:
+def write_rows(
+    rows: Rows,
+    path: Path | None,
+    header: Iterable[str] = (),
+    widths: Mapping[str, int] | None = None,
+) -> int:
     """Write `rows` in the format that `path` names, whole or not at all, and count them.
 
     Without a path, a terminal gets a table and a pipe gets JSON Lines. A table starts with
-    the columns in `header`, so that it has some even when there are no rows.
+    the columns in `header`, so that it has some even when there are no rows. With `widths`, in
+    characters, a workbook's cells wrap.
     """
     if path is None:
         return show_table(rows) if sys.stdout.isatty() else _write_json_lines(rows, sys.stdout)
     kind = _format(path)
     with replacing(path) as scratch:
         if kind == ".xlsx":
-            return _write_workbook(rows, header, scratch)
+            return _write_workbook(rows, header, scratch, widths or {})
         with _open_text(scratch, packed=path.suffix.lower() == ".gz") as file:
             if kind in (".csv", ".tsv"):
                 return _write_table(rows, header, file, scratch, "," if kind == ".csv" else "\t")
             return _write_json(rows, file) if kind == ".json" else _write_json_lines(rows, file)
+
+
+def with_columns(fields: Row, added: Row, renamed: set[str]) -> Row:
+    """The row's own columns, then the new ones. One of its own with a new one's name is kept."""
+    row = {}
+    for name, value in fields.items():
+        kept = name
+        while kept in added or (kept != name and kept in fields):
+            kept = f"input_{kept}"
+        if kept != name and name not in renamed:
+            renamed.add(name)
+            log.warning("the input already has a column %r, which is kept as %r", name, kept)
+        row[kept] = value
+    return row | added
 
 
 def json_line(row: Mapping[str, Any]) -> str:
@@ -151,23 +172,33 @@ def fitting_a_sheet(rows: Rows) -> Iterator[Mapping[str, Any]]:
         yield row
 
 
-def _write_workbook(rows: Rows, header: Iterable[str], path: Path) -> int:
+def _write_workbook(
+    rows: Rows, header: Iterable[str], path: Path, widths: Mapping[str, int]
+) -> int:
     book = sheets.import_openpyxl().Workbook(write_only=True)
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment
+    from openpyxl.utils import get_column_letter
 
     sheet = book.create_sheet("posts")
     sheet.freeze_panes = "A2"
 
     def cell(value: Any) -> Any:
         long_id = isinstance(value, int) and abs(value) >= 10**_SPREADSHEET_DIGITS
+        written = WriteOnlyCell(sheet)
         if value is None or (isinstance(value, int | float) and not long_id):
-            return value
-        written = WriteOnlyCell(sheet, sheets.escape(_as_text(value)))
-        written.data_type = "s"  # or openpyxl would store "=cmd()" as a formula
+            written.value = value
+        else:
+            written.value = sheets.escape(_as_text(value))
+            written.data_type = "s"  # or openpyxl would store "=cmd()" as a formula
+        if widths:
+            written.alignment = Alignment(wrap_text=True, vertical="top")
         return written
 
     count, content = -1, io.BytesIO()  # a zip that fails on disk complains again as it is collected
     with _rectangular(fitting_a_sheet(rows), header, path) as (names, table), temporary_space():
+        for number, name in enumerate(names if widths else (), start=1):
+            sheet.column_dimensions[get_column_letter(number)].width = widths.get(name, 9)
         for values in itertools.chain([names], table):
             sheet.append(list(map(cell, values)))
             count += 1

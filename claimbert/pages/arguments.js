@@ -9,6 +9,8 @@ const hues = new Map([...types].sort().map((type, at) => [type, HUES[at % HUES.l
 const isSupport = (link) => content.support_names.includes(link.type.toLowerCase());
 const strength = (link) => link.probability ?? 1;
 const label = (proposition) => `${proposition.id + 1} ${proposition.type}`;
+// A whole file's id is its path, of which only the name tells it from the others.
+const title = ({ id }) => id?.replace(/^.*[\\/](?=[^\\/]+\.\w+$)/, "");
 
 let threshold = content.threshold;
 let graph, links, outline, marks, cards;
@@ -41,9 +43,10 @@ function arrange() {
   const ids = [...graph.propositions.keys()];
   const under = ids.map(() => []);
   for (const id of ids) under[hangsBy.get(id)?.target]?.push(id);
+  const linked = new Set(links.flatMap(({ source, target }) => [source, target]));
   const tops = ids.filter((id) => !hangsBy.has(id));
   const waiting = tops
-    .map((id) => ({ id, depth: 0, alone: under[id].length === 0 }))
+    .map((id) => ({ id, depth: 0, alone: !linked.has(id) }))
     .sort((a, b) => a.alone - b.alone)
     .reverse();
   const rows = [];
@@ -191,7 +194,7 @@ function show(chosen, number) {
   graph = chosen;
   const pane = document.activeElement.closest("#text, #cards");
   pane?.replaceChildren(); // or the focus would go to the same number in the new graph
-  byId("name").textContent = graph.id ?? `Comment ${number}`;
+  byId("name").textContent = title(graph) ?? `Comment ${number}`;
   drawText();
   drawGraph();
   for (const id of ["text-pane", "graph-pane"]) byId(id).scrollTo(0, 0);
@@ -222,6 +225,7 @@ onresize = () => graph && drawGraph();
 byId("summary").textContent = count(content.graphs.length, "comment");
 fill(byId("legend"), [...hues].map(([type, hue]) => tinted(element("span", "tag", type), hue)));
 browse(content.graphs, {
+  idsOf: (each) => [title(each) ?? ""].filter((id) => id),
   textOf: ({ text }) => text,
   preview: ({ text, propositions }) => [
     words("preview", text.slice(0, 300)),

@@ -1,4 +1,4 @@
-// What both pages share: making elements, colours, and the list that moves through the items.
+// What the pages share: making elements, colours, and the list that moves through the items.
 // Users' text only ever enters the page as a text node or an attribute's value, never as markup.
 "use strict";
 
@@ -63,9 +63,28 @@ function arrowThrough(container, selector) {
   });
 }
 
-// Run the list. `textOf(item)` is searched, `preview(item)` gives the elements of its entry, and
-// `show(item, number)` fills the rest of the page.
-function browse(items, { textOf, preview, show }) {
+// Mark the search's words in the page's main part, without touching its elements.
+function highlight() {
+  const query = byId("search").value.trim();
+  const pattern = new RegExp(query.replace(/[^\p{L}\p{N}\s]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`), "giu");
+  const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  const ranges = [];
+  while (query && walker.nextNode()) {
+    if (walker.currentNode.parentElement.closest("header, footer")) continue;
+    for (const { index, 0: found } of walker.currentNode.data.matchAll(pattern)) {
+      ranges.push(new Range());
+      ranges.at(-1).setStart(walker.currentNode, index);
+      ranges.at(-1).setEnd(walker.currentNode, index + found.length);
+    }
+  }
+  CSS.highlights?.set("found", new Highlight(...ranges.slice(0, 5000)));
+  return ranges;
+}
+
+// Run the list. `textOf(item)` is searched, `idsOf(item)` may stand in an address, `preview(item)`
+// gives the elements of its entry, `show(item, number, id)` fills the rest of the page, and
+// `narrow(indices)` hears which items a search has left.
+function browse(items, { idsOf, textOf, preview, show, narrow }) {
   const list = byId("list");
   let matches = [...items.keys()];
   let at = 0;
@@ -91,7 +110,12 @@ function browse(items, { textOf, preview, show }) {
     if (hadFocus) current?.focus();
   }
 
-  function go(place) {
+  let address; // as it was when we last set or followed it
+
+  // `how` is "assign" for a step that Back should undo, "replace" for one that it shouldn't.
+  function go(place, how = "assign", id = undefined) {
+    byId("lost").hidden = true;
+    narrow?.(new Set(matches));
     at = Math.max(0, Math.min(Math.trunc(place) || 0, matches.length - 1));
     drawList();
     const found = matches.length > 0;
@@ -102,19 +126,28 @@ function browse(items, { textOf, preview, show }) {
     byId("nothing").hidden = found;
     document.querySelector("main").hidden = !found;
     if (!found) return;
-    show(items[matches[at]], matches[at] + 1);
-    location.replace(`#${matches[at] + 1}`); // the address is a link to this item
+    show(items[matches[at]], matches[at] + 1, id);
+    const [first] = highlight();
+    if (innerWidth > 800) first?.startContainer.parentElement.scrollIntoView({ block: "nearest" });
+    if (how) location[how](`#${matches[at] + 1}`); // the address is a link to this item
+    address = location.hash;
   }
 
   function search(query) {
-    const holds = (item) => `${item.id ?? ""} ${textOf(item)}`.toLowerCase().includes(query);
+    const holds = (item) => `${idsOf(item).join(" ")} ${textOf(item)}`.toLowerCase().includes(query);
     matches = [...items.keys()].filter((index) => holds(items[index]));
   }
 
+  // #12 is the twelfth item. #id=12, or any other text, is the item that holds that id.
   function followAddress() {
     byId("search").value = "";
     matches = [...items.keys()];
-    go(location.hash.slice(1) - 1);
+    const wanted = new URLSearchParams(`id=${location.hash.replace(/^#(id=)?/, "")}`).get("id");
+    const isNumber = /^#[1-9]\d*$/.test(location.hash) && wanted <= items.length;
+    const place = isNumber ? wanted - 1 : items.findIndex((item) => idsOf(item).includes(wanted));
+    go(place, null, isNumber ? undefined : wanted);
+    byId("lost").hidden = place >= 0 || !wanted;
+    byId("lost").textContent = `Nothing here has the number or id “${wanted}”, so this is the first.`;
   }
 
   const [previous, next] = [() => go(at - 1), () => go(at + 1)];
@@ -123,13 +156,14 @@ function browse(items, { textOf, preview, show }) {
   byId("position").onchange = ({ target }) => go(target.value - 1);
   byId("search").oninput = ({ target }) => {
     search(target.value.trim().toLowerCase());
-    go(0);
+    go(0, "replace");
   };
   byId("search").onkeydown = ({ key }) => {
     if (key === "Enter") list.querySelector("[aria-current]")?.focus();
   };
   onKeys(document, { k: previous, j: next, "/": () => byId("search").focus() });
   onKeys(list, { ArrowUp: previous, ArrowDown: next, Home: () => go(0), End: () => go(Infinity) });
-  onhashchange = () => location.hash === `#${matches[at] + 1}` || followAddress();
+  onhashchange = () => location.hash === address || followAddress();
+  new MutationObserver(highlight).observe(document.querySelector("main"), { childList: true, subtree: true });
   followAddress();
 }

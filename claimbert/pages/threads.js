@@ -7,6 +7,9 @@ const ROLE_HUES = new Map([["deny", 25], ["query", 75], ["support", 160], ["comm
 const OTHER_HUES = [255, 320, 200, 290, 110];
 const roles = new Map(content.labels.map((label, at) => [label, content.roles[at]]));
 const disputes = (label) => ["deny", "query"].includes(roles.get(label));
+// X and Reddit escape these three, and many exports leave them so.
+const ESCAPES = { amp: "&", lt: "<", gt: ">" };
+const textIn = ({ text }) => text.replace(/&(?:amp;)*(amp|lt|gt);/g, (_, name) => ESCAPES[name]);
 
 let conversation, folded, limit;
 
@@ -27,18 +30,20 @@ function preview({ posts, tally, replies }) {
   });
   const counts = present.map((label) => `${tally[label].toLocaleString("en")} ${label}`);
   return [
-    words("preview", posts[0].text.slice(0, 300) || "(no text)"),
+    words("preview", textIn(posts[0]).slice(0, 300) || "(no text)"),
     shares.length > 0 && element("span", "bar", ...shares),
     element("span", "quiet", counts.join(" · ") || count(replies, "reply", "replies")),
   ];
 }
+
+const isClaim = (post) => post.parent === null && !post.parent_missing; // it answers nothing
 
 function remarks(post) {
   const lost = post.parent === null
     ? "the first post is missing, so this earliest reply stands in"
     : "answers a post that is missing";
   return [
-    post.stance !== null && post.probabilities[post.stance].toFixed(2),
+    post.stance !== null && !isClaim(post) && post.probabilities[post.stance].toFixed(2),
     post.claim_probability !== null && `claim ${post.claim_probability.toFixed(2)}`,
     post.parent_missing && lost,
     post.copies > 1 && `${post.copies} copies`,
@@ -49,9 +54,10 @@ function remarks(post) {
 
 function drawPost(at, below) {
   const post = conversation.posts[at];
+  const stance = isClaim(post) ? null : post.stance;
   const heading = element("div", "row",
-    tag(post.stance, post.stance ?? "no text"), element("span", "quiet", remarks(post)));
-  const made = element("div", "post", element("div", "", heading, words("text", post.text)));
+    tag(stance, isClaim(post) ? "first post" : stance ?? "no text"), element("span", "quiet", remarks(post)));
+  const made = element("div", "post", element("div", "", heading, words("text", textIn(post))));
   if (below > 0) {
     const text = `${folded.has(at) ? "▸" : "▾"} ${count(below, "reply", "replies")}`;
     const button = heading.appendChild(element("button", "quiet", text));
@@ -64,13 +70,15 @@ function drawPost(at, below) {
   made.style.setProperty("--level", Math.min(post.depth, DEEPEST_INDENT));
   made.dataset.at = at;
   made.tabIndex = at === 0 ? 0 : -1;
-  return tinted(made, hue(post.stance));
+  return tinted(made, hue(stance));
 }
 
 function drawTree() {
   const { posts } = conversation;
-  const onlyDisputes = byId("disputes").checked;
-  const wanted = posts.map((post) => !onlyDisputes || disputes(post.stance));
+  const wanted = posts.map(({ stance }) => {
+    if (byId("denials").checked) return roles.get(stance) === "deny";
+    return !byId("disputes").checked || disputes(stance);
+  });
   const below = posts.map(() => 0);
   for (let at = posts.length - 1; at > 0; at--) { // replies before their parents
     if (!wanted[at]) continue;
@@ -95,15 +103,17 @@ function fold(at, shut) {
   focusPost(at);
 }
 
-function show(chosen) {
+function show(chosen, _, postId) {
   [conversation, folded, limit] = [chosen, new Set(), FIRST_POSTS];
+  const linked = chosen.posts.findIndex((post) => post.id === postId);
+  if (linked >= limit || byId("search").value) limit = Infinity;
   const hadFocus = byId("tree").contains(document.activeElement);
   const { id, replies, tally } = conversation;
   byId("name").textContent = `${count(replies, "reply", "replies")} in conversation ${id}`;
   fill(byId("tally"), content.labels.map((label) => tag(label, `${tally[label]} ${label}`)));
   drawTree();
   byId("tree-pane").scrollTo(0, 0);
-  if (hadFocus) focusPost(0);
+  if (hadFocus || linked > 0) focusPost(Math.max(0, linked));
 }
 
 arrowThrough(byId("tree"), ".post");
@@ -120,14 +130,19 @@ byId("rest").onclick = () => {
   drawTree();
   byId("tree").children[FIRST_POSTS].focus();
 };
-byId("disputes").onchange = drawTree;
+byId("disputes").onchange = byId("denials").onchange = drawTree;
+onbeforeprint = () => {
+  limit = Infinity;
+  if (conversation) drawTree();
+};
 const ranked = content.labels.some(disputes);
-byId("disputes").parentElement.hidden = !ranked;
+byId("filters").hidden = !ranked;
 byId("summary").textContent =
   `${count(content.conversations.length, "conversation")}, ` +
   (ranked ? "the most disputed first" : "the longest first");
 browse(content.conversations, {
-  textOf: ({ posts }) => posts.map((post) => `${post.id ?? ""} ${post.text}`).join("\n"),
+  idsOf: ({ id, posts }) => [id, ...posts.map((post) => post.id)].filter((each) => each),
+  textOf: ({ posts }) => posts.map(textIn).join("\n"),
   preview,
   show,
 });

@@ -1,4 +1,4 @@
-"""Keep the finished part of a long `predict --out`, so that a stopped run need not redo it.
+"""Keep the finished part of a long `predict` or `digest`, so that a stopped run need not redo it.
 
 `OUT.partial` has a line for each chunk of rows: its results, and a hash of everything that they
 depend on (the model, the options and the texts). Work is reused only where the hashes agree.
@@ -49,9 +49,9 @@ class Partial:
 
 
 @contextlib.contextmanager
-def saved_work(out: Path, strict: bool) -> Iterator[Partial | None]:
+def saved_work(out: Path | None, strict: bool) -> Iterator[Partial | None]:
     """The saved work for `out`, which is removed once the block has finished."""
-    if out.exists() and not out.is_file():  # a device or a pipe
+    if not out or (out.exists() and not out.is_file()):  # a device or a pipe
         yield None
         return
     path = out.with_name(f"{out.name}.partial")
@@ -64,7 +64,7 @@ def saved_work(out: Path, strict: bool) -> Iterator[Partial | None]:
                 yield Partial(file, path, strict)
         except KeyboardInterrupt:
             raise KeyboardInterrupt("stopped; the same command continues from here") from None
-        except InputError:
+        except (ValueError, OSError):
             if not path.stat().st_size:
                 path.unlink()
             raise

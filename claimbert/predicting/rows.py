@@ -1,6 +1,5 @@
 """`claimbert predict`: stream records through a detector, into rows."""
 
-import contextlib
 import functools
 import hashlib
 import heapq
@@ -18,7 +17,7 @@ from claimbert.models.classifier import NOTHING_FOUND, Classifier, claim_probabi
 from claimbert.models.detector import ClaimDetector, topic_for
 from claimbert.models.loader import TrainedModel
 from claimbert.models.text import CHUNK, chunks
-from claimbert.output.tables import write_rows
+from claimbert.output.tables import with_columns, write_rows
 from claimbert.predicting.partial import Partial, saved_work
 from data import Record
 from tokenizer import split_sentences
@@ -37,6 +36,37 @@ class Job:
     sentences: bool
 
 
+class Scorer:
+    """A job's model. With a `partial`, it scores no chunk that a stopped run had already."""
+
+    def __init__(self, job: Job, partial: Partial | None) -> None:
+        classifier = Classifier(TrainedModel(job.model, "claim"), job.device, job.precision)
+        self.detector, self._job, self._partial = ClaimDetector(classifier), job, partial
+        self.detector.predict([], threshold=job.threshold)  # refuses a threshold that doesn't apply
+        model = [classifier.info, classifier.saved.checksums if partial else None]
+        self._identity = ascii([model, job.precision, job.topic, job.threshold, job.sentences])
+        if job.topic and not self.detector.uses_topics:
+            log.warning("this model was trained without topics, so --topic is ignored")
+        if "not_factual" in self.detector.labels:
+            log.info("labels: %s", ", ".join(map(glossed, self.detector.labels)))
+
+    def require_claims(self) -> None:
+        """Refuse a model whose labels are the user's own, which can't be ranked."""
+        claim_probability(dict.fromkeys(self.detector.labels, 0.0))
+
+    def score(self, inputs: list[tuple[str, str | None]]) -> list[Row]:
+        """`prediction` and the probabilities for each text and its topic."""
+        work = functools.partial(_results, self.detector, inputs, self._job.threshold)
+        key = hashlib.sha256((self._identity + ascii(inputs)).encode()).hexdigest()
+        return self._partial.recall_or_do(key, work) if self._partial else work()
+
+    def rank(self, row: Row) -> float:
+        """A model of check-worthiness ranks by that, and any other by the chance of a claim."""
+        if self.detector.grades_claims or "check_worthy" in self.detector.labels:
+            return row["p_check_worthy"]
+        return claim_probability({label: row[f"p_{label}"] for label in self.detector.labels})
+
+
 def predict_rows(
     job: Job,
     records: Iterable[tuple[int, Record]],
@@ -47,28 +77,18 @@ def predict_rows(
     resume: bool = False,
 ) -> None:
     """`records` come with their row numbers, counted from 1 over all the input."""
-    classifier = Classifier(TrainedModel(job.model, "claim"), job.device, job.precision)
-    detector = ClaimDetector(classifier)
-    detector.predict([], threshold=job.threshold)  # refuses a threshold that doesn't apply
-    if job.topic and not detector.uses_topics:
-        log.warning("this model was trained without topics, so --topic is ignored")
-    if "not_factual" in detector.labels:
-        log.info("labels: %s", ", ".join(map(glossed, detector.labels)))
-    if only_claims or top:
-        claim_probability(dict.fromkeys(detector.labels, 0.0))  # refuses labels of the user's own
-
     counts: Counter[str] = Counter()
-    model = [classifier.info, classifier.saved.checksums if out else None]
-    identity = ascii([model, job.precision, job.topic, job.threshold, job.sentences])
-    with saved_work(out, resume) if out else contextlib.nullcontext() as partial:
-        rows: Iterable[Row] = _rows(job, detector, records, partial, identity, counts)
+    with saved_work(out, resume) as partial:
+        scorer = Scorer(job, partial)
+        if only_claims or top:
+            scorer.require_claims()
+        rows: Iterable[Row] = _rows(job, scorer, records, counts, progress=bool(partial))
         first = list(itertools.islice(rows, 1))  # gives the header, even if no row is kept
         rows = itertools.chain(first, rows)
         if only_claims:
             rows = (row for row in rows if row["prediction"] not in (None, *NOTHING_FOUND))
         if top:
-            scored = (row for row in rows if row["prediction"])
-            rows = heapq.nlargest(top, scored, key=lambda row: _rank(row, detector))
+            rows = heapq.nlargest(top, (row for row in rows if row["prediction"]), key=scorer.rank)
         written = write_rows(rows, out, header=first[0] if first else ["prediction"])
     if out:
         found = ", ".join(f"{count:,} {label}" for label, count in counts.items())
@@ -78,27 +98,23 @@ def predict_rows(
 
 def _rows(
     job: Job,
-    detector: ClaimDetector,
+    scorer: Scorer,
     records: Iterable[tuple[int, Record]],
-    partial: Partial | None,
-    identity: str,
     counts: Counter[str],
+    progress: bool,
 ) -> Iterator[Row]:
     texts = (part for number, record in records for part in _parts(number, record, job.sentences))
     renamed: set[str] = set()
-    with tqdm(unit=" rows", disable=None if partial else True, leave=False) as bar:
+    with tqdm(unit=" rows", disable=None if progress else True, leave=False) as bar:
         for chunk in chunks(texts, CHUNK):
-            inputs = [(text, topic_for(record, job.topic, detector)) for record, text, _ in chunk]
-            work = functools.partial(_results, detector, inputs, job.threshold)
-            key = hashlib.sha256((identity + ascii(inputs)).encode()).hexdigest()
-            results = partial.recall_or_do(key, work) if partial else work()
-            for (record, _, place), result in zip(chunk, results, strict=True):
+            inputs = [(text, topic_for(row, job.topic, scorer.detector)) for row, text, _ in chunk]
+            for (record, _, place), result in zip(chunk, scorer.score(inputs), strict=True):
                 counts[result["prediction"] or "empty"] += 1
                 fields = record.fields
                 if job.sentences:  # a document is not repeated beside each of its sentences
                     column = record.layout.chosen.get("text", "text")
                     fields = {name: value for name, value in fields.items() if name != column}
-                yield _merged(fields, {**place, **result}, renamed)
+                yield with_columns(fields, {**place, **result}, renamed)
             bar.update(len(chunk))
 
 
@@ -124,24 +140,3 @@ def _results(
         cut = {"truncated": True} if prediction.truncated else {}
         results.append({"prediction": prediction.label, **row, **cut})
     return results
-
-
-def _merged(fields: Row, added: Row, renamed: set[str]) -> Row:
-    """The row's own columns, then the new ones. One of its own with a new one's name is kept."""
-    row = {}
-    for name, value in fields.items():
-        kept = name
-        while kept in added or (kept != name and kept in fields):
-            kept = f"input_{kept}"
-        if kept != name and name not in renamed:
-            renamed.add(name)
-            log.warning("the input already has a column %r, which is kept as %r", name, kept)
-        row[kept] = value
-    return row | added
-
-
-def _rank(row: Row, detector: ClaimDetector) -> float:
-    """A model of check-worthiness ranks by that, and any other by the chance of a claim."""
-    if detector.grades_claims or "check_worthy" in detector.labels:
-        return row["p_check_worthy"]
-    return claim_probability({label: row[f"p_{label}"] for label in detector.labels})

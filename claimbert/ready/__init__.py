@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 NAMES = {"claim": "ready", "graph": "ready-graph", "stance": "ready-stance"}
+BASE = {
+    "name": "sentence-transformers/all-MiniLM-L6-v2",
+    "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
 FOLDER = Path(__file__).resolve().parent
 
 

@@ -1,0 +1,61 @@
+"""Boil posts, captions or transcripts down to the claims most worth checking, each listed once.
+
+A claim that is found is not thereby judged: it may be true or false.
+
+examples:
+  claimbert digest posts.csv --out digest.html
+  claimbert digest march.jsonl april.jsonl --checked fact_checks.csv --top 50 --out digest.xlsx
+  claimbert digest debate.txt --transcript --out digest.html
+"""
+
+import argparse
+import logging
+from pathlib import Path
+
+from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.commands.running import (
+    add_checked_arguments,
+    add_hardware_arguments,
+    positive,
+    warning_of_other_languages,
+)
+from claimbert.output.files import check_output
+from claimbert.pages.digest import check_digest_format, write_digest
+from data import read_records
+from data.checked import read_checked
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="files, folders, zips, or -")
+    add(
+        "--out", type=Path, metavar="FILE", help=".html, .xlsx, .csv or .json (default: print JSON)"
+    )
+    add("--top", type=positive, default=20, metavar="N", help="claims to list (default: 20)")
+    add_checked_arguments(parser, required=False)
+    add("--model", default="ready", metavar="FOLDER", help="a claim model (default: ready)")
+    add("--topic", help="the topic of every row, for a model that was trained with topics")
+    add_hardware_arguments(parser)
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_digest_format(args.out)
+    for path in [args.out, Path(f"{args.out}.partial")] if args.out else []:
+        check_output(path, [*args.files, args.model, *filter(None, [args.checked])])
+    checked = read_checked(args.checked, args.checked_text_column) if args.checked else None
+    records = warning_of_other_languages(read_records(args.files, columns_from(args)))
+
+    from claimbert.digest.building import digest
+    from claimbert.predicting.partial import saved_work
+    from claimbert.predicting.rows import Job
+
+    job = Job(args.model, args.device, args.precision, args.topic, threshold=None, sentences=True)
+    with saved_work(args.out, strict=False) as partial:
+        document = digest(records, job, partial, checked, args.top)
+        write_digest(document | {"files": [Path(name).name for name in args.files]}, args.out)
+    if args.out:
+        shown, found, posts = len(document["claims"]), document["found"], document["posts"]
+        log.info("wrote %s: %d of %d claims found in %d posts", args.out, shown, found, posts)

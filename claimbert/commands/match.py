@@ -1,0 +1,65 @@
+"""Give each post its nearest checked claims. A match is a lead to follow, and not a verdict.
+
+Each row gains `matches`: a list of the claims' id, text, score and other columns, best first.
+
+examples:
+  claimbert match posts.csv --checked fact_checks.csv --out matches.jsonl
+  claimbert match --text "Garlic cures the flu." --checked claimreview.json --top 3
+"""
+
+import argparse
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from tqdm import tqdm
+
+from claimbert.commands.reading import add_reading_arguments
+from claimbert.commands.running import (
+    add_checked_arguments,
+    add_input_arguments,
+    input_records,
+    positive,
+)
+from claimbert.output.files import check_output
+from claimbert.output.tables import check_format, with_columns, write_rows
+from data.checked import read_checked
+from data.records import Row
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add_checked_arguments(parser, required=True)
+    add = parser.add_argument
+    add("--top", type=positive, default=5, metavar="K", help="matches for each post (default: 5)")
+    add("--out", type=Path, metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
+    add("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    records = input_records(args)
+    if args.out:
+        check_format(args.out)
+        check_output(args.out, [*args.files, args.checked])
+    checked = read_checked(args.checked, args.checked_text_column)
+
+    from claimbert.digest.matching import Matcher
+    from claimbert.models.embedder import Embedder
+    from claimbert.models.text import CHUNK, chunks
+
+    def rows() -> Iterator[Row]:
+        matcher, renamed = None, set[str]()
+        for chunk in chunks(tqdm(records, unit=" posts", disable=None, leave=False), CHUNK):
+            matcher = matcher or Matcher(
+                checked, Embedder.load(device=args.device)
+            )  # once posts read
+            found = matcher.nearest([record.text for record in chunk], args.top)
+            for record, matches in zip(chunk, found, strict=True):
+                yield with_columns(record.fields, {"matches": matches}, renamed)
+
+    count = write_rows(rows(), args.out)
+    if args.out:
+        log.info("wrote %s rows to %s", f"{count:,}", args.out)
