@@ -38,6 +38,8 @@ def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
         trouble = f"{where}: {trouble}; pick one with --{role}-column"
         if role == "text" and len(found) != 1:
             hint = " (and add --no-header if those are not names)"
+            if any(isinstance(value, list) for value in sample[0].values()):
+                hint = ", or pick a list of posts with --posts-at"
             raise InputError(trouble + hint if columns.header and not found else trouble)
         if role == "label" and len(found) != 1:
             label_trouble, label_ambiguous = trouble, bool(found)

@@ -7,7 +7,7 @@ Row = dict[str, Any]
 # Each role that a column can have, with its standard name, which is its attribute of a Record.
 STANDARD_NAMES = {role: role for role in ("text", "label", "id", "topic", "split", "lang")}
 STANDARD_NAMES |= {"parent": "parent_id", "conversation": "conversation_id"}
-REMOVED = ("[removed]", "[deleted]", "[ Removed by Reddit ]")  # in place of a text
+REMOVED = ("[removed]", "[deleted]", "[deleted by user]", "[ Removed by Reddit ]")  # no text
 
 
 @dataclass(frozen=True)

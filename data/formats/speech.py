@@ -97,7 +97,7 @@ def _words(lines: list[tuple[int, str | None, str]]) -> Iterator[_Word]:
     speaker: str | None = None
     for (number, start, line), label in zip(lines, labels, strict=True):
         time, before = start or time, speaker
-        if label and (_in_capitals(label[2]) or not capitals):
+        if label and (_in_capitals(label[2]) or not capitals or " " in label[2]):
             line, speaker = label.string[label.end() :], label[2]
             time = start or label[1] or label[3]
         elif voice := _NEW_VOICE.match(line):
@@ -112,10 +112,11 @@ def _words(lines: list[tuple[int, str | None, str]]) -> Iterator[_Word]:
 def _sentences(lines: list[tuple[int, str | None, str]]) -> Iterator[tuple[int, Row]]:
     for _, turn in groupby(_words(lines), lambda word: word.turn):
         words = list(turn)
+        cased = not words[0].text.islower()
         ends = (
             at
             for at, (word, following) in enumerate(pairwise(words), 1)
-            if _LAST_WORD.fullmatch(word.text) and not following.text[0].islower()
+            if _LAST_WORD.fullmatch(word.text) and not (cased and following.text[0].islower())
         )
         for start, end in pairwise([0, *ends, len(words)]):
             punctuated = any(word.text[-1] in ",.!?" for word in words[start:end])

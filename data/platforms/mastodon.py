@@ -12,7 +12,8 @@ _STATUS_KEYS = {"in_reply_to_id", "reblog", "reblogs_count", "spoiler_text"}
 
 
 def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
-    if "content" in value and not _STATUS_KEYS.isdisjoint(value):
+    is_status = value.keys() & _STATUS_KEYS or "acct" in as_object(value.get("account"))
+    if "content" in value and is_status:
         return [_status(value)]
     if "ancestors" in value and "descendants" in value:
         return [

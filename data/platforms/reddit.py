@@ -24,7 +24,8 @@ def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
             unread["entries that are no posts"] += found is None
             rows += found or []
         return rows
-    is_comment = "link_id" in value or str(value.get("parent_id")).startswith(("t1_", "t3_"))
+    parent = str(value.get("parent_id"))
+    is_comment = value.keys() & {"link_id", "subreddit"} or parent.startswith(("t1_", "t3_"))
     if not is_submission(value) and not (is_comment and "body" in value and "text" not in value):
         return None
     replies = (posts(reply, unread) or [] for reply in objects(value.get("replies")))

@@ -94,6 +94,8 @@ def test_doubt_about_the_list_or_the_text_is_a_stop_with_dotted_paths(read):
     with pytest.raises(InputError, match=r"'a.new' and 'threads.old' each.*--posts-at"):
         read(lines(value), "a.json")
     assert texts(read(lines(value), "a.json", posts_at="threads.old")) == ["y", "y"]
+    with pytest.raises(InputError, match=r"'kind', 'hits'.*--posts-at"):
+        read(lines({"kind": "page", "hits": [{"words": "rain"}]}), "a.json")
     with pytest.raises(InputError, match="nothing at 'typo'"):
         read(lines(value), "a.json", posts_at="typo")
     with pytest.raises(InputError, match=r"'n', 'item.words'.*--text-column"):

@@ -227,3 +227,9 @@ def test_reading_flags_round_trip():
     add_reading_arguments(parser)
     columns = Columns(text="a", header=False, quoted=False, transcript=True, posts_at="a.b")
     assert columns_from(parser.parse_args(flags_for(columns))) == columns
+
+
+def test_exports_that_were_trimmed_to_a_few_keys(read):
+    assert texts(read(lines({"content": "<p>a</p>", "account": {"acct": "b"}}), "a.json")) == ["a"]
+    dump = lines({"title": "[deleted by user]", "selftext": ""}, {"body": "b", "subreddit": "c"})
+    assert texts(read(dump, "a.jsonl")) == ["", "b"]

@@ -98,6 +98,8 @@ def test_transcripts_with_times_and_colons_in_the_speech(read):
         ("No.", "Speaker 2", "01:02:03", 5),
     ]
     records = read("ANN: Hi.\nRemember: vote.\nMcBRIDE: No.\n", "a.txt", transcript=True)
+    mixed = read("ANN: hi. vote.\nBO: No.\nDr. Lee: Yes.\n", "a.txt", transcript=True)
+    assert spoken(mixed) == [("ANN", "hi."), ("ANN", "vote."), ("BO", "No."), ("Dr. Lee", "Yes.")]
     assert spoken(records) == [("ANN", "Hi."), ("ANN", "Remember: vote."), ("McBRIDE", "No.")]
 
 
