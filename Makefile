@@ -10,6 +10,8 @@ TRAIN := $(BIN)/python train.py --overwrite
 demo: .venv/base
 	$(BIN)/python -m claimbert predict --model ready data/starter/examples.txt
 	$(TRAIN) --stage claim --init ready --lora 8 --lr 2e-4 --max-steps 30 --out runs/demo
+	$(BIN)/python -m claimbert digest data/starter/town.jsonl \
+	  --checked data/starter/town_checks.jsonl --out runs/digest.html
 
 test: .venv/dev
 	$(BIN)/python -m pytest

@@ -41,7 +41,7 @@ def tweets(split: str, signed: bool = False) -> list[Tweet]:
 
 def with_interval(values: list[float]) -> str:
     draws = np.random.default_rng(0).choice(values, (metrics.RESAMPLES, len(values))).mean(1)
-    return "{:.3f} ({:.3f} to {:.3f})".format(np.mean(values), *metrics.interval(draws))
+    return "{:.3f} ({:.3f} to {:.3f})".format(float(np.mean(values)), *metrics.interval(draws))
 
 
 def match() -> None:

@@ -31,9 +31,10 @@ from data.labels import labelled
 
 EXAMPLES = Path(__file__).with_name("ready_examples.tsv")
 OPEN = ["claimbuster", "claimify", EXAMPLES.name]
+_MIXED = "--lora 16 --batch-size 32 --lr 1.5e-3 --balance weights"
 RECIPES = {  # the stage, its data and its flags
-    "ready": ("claim", ["checkthat", "checkthat-1a", *OPEN], "--lora 8"),
-    "open": ("claim", OPEN, "--lora 8"),
+    "ready": ("claim", ["checkthat", "checkthat-1a", *OPEN], f"{_MIXED} --max-steps 1200"),
+    "open": ("claim", OPEN, f"{_MIXED} --max-steps 500"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
     "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
 }

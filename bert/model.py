@@ -179,6 +179,7 @@ class BertModel(nn.Module):
         The mask is 1 at a real token and 0 at padding. A token's type is its segment: 0 in the
         first text of a pair, and 1 in the second.
         """
+        cells: Tensor | None
         if isinstance(batch := input_ids, PackedBatch):
             ids, positions, segments = batch.ids, batch.positions, batch.segments
             is_real, cells, wanted = batch.is_real, batch.cells, batch.wanted

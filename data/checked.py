@@ -14,7 +14,11 @@ from data.sources import walk
 def read_checked(path: str, text_column: str | None = None) -> list[Row]:
     """A row for each claim: its `id`, its `text`, and the file's other columns."""
     rows = [] if text_column else list(_claim_reviews(path))
-    for record in () if rows else read_records([path], Columns(text=text_column)):
+    try:
+        records = [] if rows else list(read_records([path], Columns(text=text_column)))
+    except InputError as error:
+        raise InputError(str(error).replace("--text-column", "--checked-text-column")) from None
+    for record in records:
         used = (record.layout.chosen["text"], record.layout.chosen.get("id", "column_1"))
         own = {
             k if k not in ("id", "text") else f"input_{k}": v

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from data.corpora import OTHER_TASKS
 from data.errors import InputError
 from data.names import bare
 from data.records import Record
@@ -18,7 +19,6 @@ from data.records import Record
 log = logging.getLogger(__name__)
 
 NO_CLAIM, CLAIM = TWO_CLASSES = ("no_claim", "claim")
-NOT_FACTUAL = 'means "makes no factual statement", not "false"'  # ClaimBuster's `not_factual`
 Spelling = tuple[str | None, str]  # the corpus, and the label as the file has it
 
 
@@ -63,7 +63,12 @@ def labelled(
     label must then be one of them.
     """
     kept = _usable(records)
-    kept = _without_placeholders(kept) if classes is None else kept
+    kept = without_placeholders(kept) if classes is None else kept
+    if len(corpora := {record.corpus for record in kept}) > 1 and corpora & {*OTHER_TASKS}:
+        task = min(corpora.intersection(OTHER_TASKS), key=str)
+        raise InputError(
+            f"the labels of {task} answer another question than the rest; give it alone"
+        )
     counts = Counter((record.corpus, record.label or "") for record in kept)
     mapping = classes_of(counts)
     if classes is not None:
@@ -107,6 +112,11 @@ def classes_of(spellings: Iterable[Spelling]) -> dict[Spelling, str]:
     return mapping
 
 
+def glossed(label: str) -> str:
+    """A label for people to read. ClaimBuster's first class is easily taken for "false"."""
+    return "not_factual (states no fact, true or false)" if label == "not_factual" else label
+
+
 def report(mapping: dict[Spelling, str], counts: Counter[Spelling]) -> None:
     """Say, for each corpus, which spellings became which class, and how many rows each has."""
     corpora = sorted({corpus for corpus, _ in mapping}, key=str)
@@ -117,18 +127,17 @@ def report(mapping: dict[Spelling, str], counts: Counter[Spelling]) -> None:
             spellings = sorted(label for label in own if own[label] == name)
             origin = f"{', '.join(spellings)} -> " if spellings != [name] else ""
             size = sum(counts[corpus, label] for label in spellings)
-            meaning = f", which {NOT_FACTUAL}" if "not_factual" in (name, *spellings) else ""
-            parts.append(f"{origin}{name} ({size:,}){meaning}" if len(parts) < 20 else "...")
+            parts.append(f"{origin}{glossed(name)} ({size:,})" if len(parts) < 20 else "...")
         whose = f" of {corpus or 'the other files'}" if len(corpora) > 1 else ""
         log.info("labels%s: %s", whose, "; ".join(parts))
 
 
-def _without_placeholders(records: list[Record]) -> list[Record]:
+def without_placeholders(records: list[Record]) -> list[Record]:
     """A test split whose labels are hidden has a placeholder, such as -1, that no other row has."""
     known: dict[str | None, set[Spelling]] = {}
     for record in (record for record in records if record.split != "test"):
         known.setdefault(record.corpus, set()).add((record.corpus, record.label or ""))
-    tested = Counter((r.corpus, r.label or "") for r in records if r.split == "test")
+    tested = Counter((r.corpus, r.label) for r in records if r.split == "test" and r.label)
     hidden = set()
     for spelling in (each for each in tested if each[0] in known and each not in known[each[0]]):
         mapping = classes_of([*known[spelling[0]], spelling])

@@ -45,6 +45,18 @@ def toy_folder(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("CLAIMBERT_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(scope="session")
+def small_folder():
+    from claimbert.ready import BASE
+
+    return pretrained(BASE["name"], BASE["revision"])
+
+
+@pytest.fixture(autouse=True)
 def quiet_loggers():
     """The command line turns logging up, which would leak into whichever test came next."""
     for package in ("bert", "tokenizer", "data", "claimbert"):

@@ -81,7 +81,7 @@ def split_sentences(text: str, *, version: int = VERSION) -> list[Span]:
 
 
 def split_at_punctuation(text: str) -> list[Span]:
-    """Cut after every full stop, comma and semicolon, as Baker's thesis does, even in `3.5`."""
+    """Cut after every full stop, comma and semicolon, as Baker 2022 does, even in `3.5`."""
     return [(m.start(), m.start() + len(m[0].rstrip())) for m in _CLAUSE.finditer(text)]
 
 

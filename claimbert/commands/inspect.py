@@ -16,6 +16,7 @@ from pathlib import Path
 from claimbert.output.files import check_output
 from claimbert.output.terminal import printable
 from data.errors import InputError
+from data.labels import glossed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +49,6 @@ def run(args: argparse.Namespace) -> None:
         check_output(args.attention)
 
     from claimbert.inspecting import Inspection
-    from claimbert.models.classifier import glossed
 
     inspection = Inspection(args.text, args.model)
     encoding = inspection.encoding

@@ -53,9 +53,8 @@ def run(args: argparse.Namespace) -> None:
     def rows() -> Iterator[Row]:
         matcher, renamed = None, set[str]()
         for chunk in chunks(tqdm(records, unit=" posts", disable=None, leave=False), CHUNK):
-            matcher = matcher or Matcher(
-                checked, Embedder.load(device=args.device)
-            )  # once posts read
+            # Not sooner: a bad file of posts should fail before the checks are embedded.
+            matcher = matcher or Matcher(checked, Embedder.load(device=args.device))
             found = matcher.nearest([record.text for record in chunk], args.top)
             for record, matches in zip(chunk, found, strict=True):
                 yield with_columns(record.fields, {"matches": matches}, renamed)

@@ -1,11 +1,14 @@
 """`claimbert digest`: posts -> sentences -> claims -> groups -> the best entries."""
 
+import heapq
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from xml.sax.saxutils import unescape
 
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from claimbert.digest.grouping import group
@@ -24,6 +27,7 @@ from tokenizer import split_sentences
 
 FORMAT_VERSION = 1
 LEAST_WORDS = 3
+LEAST_WORTHINESS = 0.15  # under it, a claim is as trivial as "the results are online"
 MOST_WORDINGS = 10  # shown for one claim
 WHOLE_POST = 600  # characters; of a longer post, only the neighbouring sentences are shown
 # Embedding costs as much as scoring, so only the best claims are compared by meaning: one for
@@ -31,11 +35,17 @@ WHOLE_POST = 600  # characters; of a longer post, only the neighbouring sentence
 COMPARED = (5_000, 50_000)
 # A sentence that starts so leans on another, and makes a poor headline.
 _LEANS = re.compile(
-    r"\W*(?:(?:and|but|so|now|well),? )?(?:that|this|these|those|it|they|he|she)\b(?! [a-z]+ (?:is|are|has|was|will)\b)",
+    r"\W*(?:(?:and|but|so|now|well),? )?(?:that|this|these|those|it|they|he|she)\b"
+    r"(?! [a-z]+ (?:is|are|has|was|will)\b)",
     re.I,
 )
 _LEANING_PENALTY = 0.8
-_LEAD = re.compile(r"(?:RT @\w+: ?)?(?:@\w+ (?=@|[A-Z]))*")
+# So that one story doesn't fill the page, a claim loses for each entry above it that is this close.
+_RELATED, _RELATED_PENALTY = 0.6, 0.85
+_VARIED = 100  # the top entries, which alone count as being above
+# What surrounds a claim and is no part of it: a retweet's prefix, a list's mark, links and tags.
+_LEAD = re.compile(r"(?:RT @\w+: ?)?(?:@\w+ (?=@|[A-Z]))*(?:(?:\d\d?[-).]|[-•>*]+) )?")
+_TRAILING = re.compile(r"https?://\S+|pic\.twitter\.com/\S+|[-–—|]")
 
 
 class Place(NamedTuple):
@@ -79,10 +89,10 @@ def digest(
     compared = min(max(len(posts) // 2, COMPARED[0]), COMPARED[1])
     texts = [claim.plain for claim in claims[:compared]]
     vectors = embedder.embed(tqdm(texts, "comparing", unit=" claims", disable=None, leave=False))
-    groups = [[claims[n] for n in members] for members in group(texts, vectors)]
-    groups = sorted(groups + [[claim] for claim in claims[compared:]], key=lambda g: -score_of(g))
+    numbers = group(texts, vectors) + [[n] for n in range(len(texts), len(claims))]
+    groups = {members[0]: [claims[n] for n in members] for members in numbers}
 
-    entries = [entry(each) for each in groups[:top]]
+    entries = [entry(groups[first], related) for first, related in rank(groups, vectors, top)]
     if checked:
         matcher = Matcher(checked, Embedder.load(device=job.device))  # fp32, as its cache is
         for each, [match] in zip(
@@ -99,13 +109,50 @@ def digest(
     }
 
 
+def rank(
+    groups: dict[int, list[Sentence]], vectors: NDArray[Any], top: int
+) -> Iterator[tuple[int, int]]:
+    """The keys of the best groups, each with the number of related ones above it."""
+    scores = {first: score_of(each) for first, each in groups.items()}
+    queue = sorted((-score, first, 0) for first, score in scores.items())  # and thus a heap
+    chosen: list[int] = []
+    while queue and top:
+        _, first, related = heapq.heappop(queue)
+        compared = first < len(vectors)
+        now = int((vectors[chosen[:_VARIED]] @ vectors[first] >= _RELATED).sum()) if compared else 0
+        if now > related:
+            heapq.heappush(queue, (-scores[first] * _RELATED_PENALTY**now, first, now))
+        else:
+            chosen += [first] * compared
+            top -= 1
+            yield first, related
+
+
+def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    """A sentence's span without its lead and its tail. One tag may be its last word, and stays."""
+    start += len(lead[0]) if (lead := _LEAD.match(text, start, end)) else 0
+    words = list(re.compile(r"\S+").finditer(text, start, end))
+    while len(words) > 1:
+        before, last = words[-2][0], words[-1][0]
+        is_extra = last[0] in "#@" and (
+            before[0] in "#@"
+            or before[-1] in ".!?"
+            or before == "via"
+            or _TRAILING.fullmatch(before)
+        )
+        if not (is_extra or last == "via" or _TRAILING.fullmatch(last)):
+            break
+        words.pop()
+    return start, words[-1].end() if words else end
+
+
 def find_claims(posts: list[Post], scorer: Scorer) -> list[Sentence]:
     """The distinct sentences that make a claim. Each is scored once, however often it appears."""
     distinct: dict[tuple[str, str | None], Sentence] = {}
     for post in tqdm(posts, "splitting", unit=" posts", disable=None, leave=False):
-        for start, end in split_sentences(post.text):
-            lead = _LEAD.match(post.text, start, end)
-            text = plain(post.text[(start := lead.end() if lead else start) : end])
+        for span in split_sentences(post.text):
+            start, end = trimmed(post.text, *span)
+            text = plain(post.text[start:end])
             if len(words_of(text)) >= LEAST_WORDS:
                 sentence = distinct.setdefault(
                     (text.casefold().rstrip(" .!"), post.topic), Sentence(text)
@@ -121,11 +168,11 @@ def find_claims(posts: list[Post], scorer: Scorer) -> list[Sentence]:
             if result["prediction"] not in (None, *NOTHING_FOUND):
                 sentence.worthiness = scorer.rank(result)
                 claims.append(sentence)
-    return claims
+    return [claim for claim in claims if claim.worthiness >= LEAST_WORTHINESS]
 
 
 def spread_of(wordings: list[Sentence]) -> tuple[int, int]:
-    """Posts and reposts. Each retweet repeats its original's count, so a wording's highest counts."""
+    """Posts and reposts. A retweet repeats its original's count, so a wording's highest counts."""
     posts = {id(place.post): place.post for each in wordings for place in each.places}
     sources = {
         id(p): p
@@ -145,7 +192,7 @@ def score_of(wordings: list[Sentence]) -> float:
     return wordings[0].merit * spread_factor(*spread_of(wordings))
 
 
-def entry(wordings: list[Sentence]) -> dict[str, Any]:
+def entry(wordings: list[Sentence], related: int) -> dict[str, Any]:
     first, (count, reposts) = wordings[0], spread_of(wordings)
     posts = list(
         {id(place.post): place.post for each in wordings for place in each.places}.values()
@@ -154,7 +201,7 @@ def entry(wordings: list[Sentence]) -> dict[str, Any]:
     post, start, end = min(
         first.places, key=lambda p: (p.post.text.startswith("RT @"), p.post.date or "9")
     )
-    before, after = post.text[:start], post.text[end:]
+    before, after = unescape(post.text[:start]), unescape(post.text[end:])
     if len(post.text) > WHOLE_POST:
         before = before[split_sentences(before)[-1][0] :] if before.strip() else ""
         after = after[: split_sentences(after)[0][1]] if after.strip() else ""
@@ -163,11 +210,13 @@ def entry(wordings: list[Sentence]) -> dict[str, Any]:
     if (factor := spread_factor(count, reposts)) > 1:
         why += f" × {factor:.2f} for appearing {'once' if count == 1 else f'{count:,} times'}"
         why += f", with {reposts:,} reposts" * (reposts > 0)
+    penalty = _RELATED_PENALTY**related
+    why += f" × {penalty:.2f} as it is close to {related} above" * (related > 0)
     dates = sorted(filter(None, (each.date for each in posts)))
     others = sorted(wordings[1:], key=lambda each: -len(each.places))[:MOST_WORDINGS]
     return {
-        "text": post.text[start:end],
-        "score": round(score_of(wordings), 4),
+        "text": unescape(post.text[start:end]),  # X writes &amp; for &
+        "score": round(score_of(wordings) * penalty, 4),
         "why": why,
         "check_worthiness": round(first.worthiness, 4),
         "count": count,
@@ -185,5 +234,7 @@ def entry(wordings: list[Sentence]) -> dict[str, Any]:
         },
         "before": f"{post.before} {before}".lstrip() if post.before else before,
         "after": f"{after} {post.after}".rstrip() if post.after else after,
-        "wordings": [{"text": each.text, "count": spread_of([each])[0]} for each in others],
+        "wordings": [
+            {"text": unescape(each.text), "count": spread_of([each])[0]} for each in others
+        ],
     }

@@ -13,23 +13,18 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from claimbert import ready
-from claimbert.digest.wording import plain, words_of
+from claimbert.digest.wording import plain, terms_of
 from claimbert.models.embedder import Embedder
 from claimbert.output.files import replacing
 from data.download import cache_folder
 from data.names import bare
 from data.records import Row
 
-WORDS_WEIGHT = 0.3  # of BM25 in a score, beside the cosine's 1
-STRONG = 0.7  # from this score upwards, the digest says "possibly checked already"
-_K1, _B = 1.2, 0.75  # BM25's saturation and length normalisation
+WORDS_WEIGHT = 0.1  # about what one rare word in common adds to the cosine
+STRONG = 1.0  # from this score upwards, the digest says "possibly checked already"
+_K1, _B = 1.2, 0.4  # BM25's saturation and length normalisation
 
 log = logging.getLogger(__name__)
-
-
-def terms_of(text: str) -> list[str]:
-    """Words, cut to five letters as a rough stem."""
-    return [word[:5] for word in words_of(text)]
 
 
 class Bm25:
@@ -46,13 +41,15 @@ class Bm25:
         }
 
     def scores(self, text: str) -> NDArray[np.float64]:
+        """Each text's, scaled so that the rarest word counts about 1 in a list of any length."""
         scores = np.zeros(self._size)
         for term in sorted(self._postings.keys() & terms_of(text)):
             numbers, weights = self._postings[term]
-            scores[numbers] += weights * math.log(
-                1 + (self._size - len(numbers) + 0.5) / (len(numbers) + 0.5)
-            )
-        return scores
+            scores[numbers] += weights * self._idf(len(numbers))
+        return scores / self._idf(1)
+
+    def _idf(self, texts_with_term: int) -> float:
+        return math.log((self._size + 1) / (texts_with_term + 0.5))
 
 
 class Matcher:
@@ -68,11 +65,10 @@ class Matcher:
         self._vectors, self._words = _cached_vectors(texts, embedder), Bm25(texts)
 
     def nearest(self, texts: Sequence[str], count: int) -> list[list[Row]]:
-        """For each text, `count` checked claims, best first, each with a `score` of at most 1."""
+        """For each text, `count` checked claims, best first, each with its `score`."""
         texts, found = [plain(text) for text in texts], []
         for text, cosines in zip(texts, self._embedder.embed(texts) @ self._vectors.T, strict=True):
-            words = self._words.scores(text)
-            scores = (cosines + WORDS_WEIGHT * words / (words.max() or 1)) / (1 + WORDS_WEIGHT)
+            scores = cosines + WORDS_WEIGHT * self._words.scores(text)
             best = np.argsort(-scores, kind="stable")[: count if text else 0]
             found.append([_with_score(self._checked[n], float(scores[n])) for n in best])
         return found
@@ -84,7 +80,7 @@ def _with_score(row: Row, score: float) -> Row:
 
 
 def _cached_vectors(texts: list[str], embedder: Embedder) -> NDArray[Any]:
-    """Each text's vector is kept under its hash, so a list that has grown costs only its new rows."""
+    """A vector is kept under its text's hash, so a list that has grown costs only its new rows."""
     path = cache_folder() / f"vectors-{ready.BASE['revision'][:12]}.npz"
     keys = [hashlib.sha1(text.encode("utf-8", "replace")).hexdigest() for text in texts]
     known: dict[str, Any] = {}

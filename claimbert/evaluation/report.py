@@ -11,9 +11,9 @@ import numpy as np
 
 from claimbert.evaluation import metrics
 from claimbert.evaluation.scoring import Evaluation
-from claimbert.models.classifier import glossed
 from claimbert.output.files import write_text
 from claimbert.pages.charts import line_chart
+from data.labels import glossed
 
 Table = list[list[str]]  # the first row is the header
 MISTAKES_SHOWN = 20
@@ -120,8 +120,8 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
 def _in_words(scores: Mapping[str, Any]) -> str:
     if "link_f1" in scores:
         return (
-            f"Given the propositions, the model finds {scores['link_recall']:.0%} of the links, and "
-            f"{1 - scores['link_precision']:.0%} of those that it draws are wrong. It gives "
+            f"Given the propositions, the model finds {scores['link_recall']:.0%} of the links, "
+            f"and {1 - scores['link_precision']:.0%} of those that it draws are wrong. It gives "
             f"{1 - scores['types']['accuracy']:.0%} of the propositions the wrong type."
         )
     always = scores["majority_baseline"]

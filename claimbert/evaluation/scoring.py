@@ -25,7 +25,7 @@ from data.download import locate
 from data.errors import InputError
 from data.graphs import ArgumentGraph
 from data.graphs.reader import read_arguments
-from data.labels import TWO_CLASSES, labelled
+from data.labels import TWO_CLASSES, labelled, without_placeholders
 from data.names import split_named
 from data.starter import starter_file
 
@@ -79,6 +79,7 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
         records = [record for record in records if record.topic == settings.only_topic]
         if not records:
             raise InputError(f"no row has the topic {settings.only_topic!r}")
+    records = records if settings.split else without_placeholders(records)
     labels = list(TWO_CLASSES) if settings.binary or info.graded else info.labels
     records, _ = labelled(_chosen(records, settings, info), classes=labels)
     theirs = meaning_of_claim(records[0].corpus)

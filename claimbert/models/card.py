@@ -1,9 +1,10 @@
 """The model card: a short README.md in each model folder."""
 
-from claimbert.models.classifier import NOTHING_FOUND, glossed
+from claimbert.models.classifier import NOTHING_FOUND
 from claimbert.models.folder import ModelInfo
 from claimbert.output.terminal import printable
 from data.corpora import CORPORA
+from data.labels import glossed
 
 _PURPOSES = {
     "vocab": "A WordPiece vocabulary. Give it to another stage as `--vocab`.",

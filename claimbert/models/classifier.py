@@ -35,11 +35,6 @@ def claim_probability(probabilities: Mapping[str, float]) -> float:
     raise InputError(f"can't tell which of the labels {', '.join(probabilities)} are claims")
 
 
-def glossed(label: str) -> str:
-    """A label for people to read. ClaimBuster's first class is easily taken for "false"."""
-    return "not_factual (states no fact, true or false)" if label == "not_factual" else label
-
-
 def choose_label(probabilities: Mapping[str, float], threshold: float | None) -> str:
     """The likeliest label or, for two classes, `claim` from the `threshold` upwards."""
     if threshold is None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from data.errors import InputError
+from data.sources import expand
 
 COLLECTED = b'{"__claimbert"'  # how each line that `claimbert collect` writes begins
 
@@ -61,7 +62,9 @@ def check_output(path: Path, inputs: Iterable[str | Path] = (), writer: str | No
         with path.open("rb") as file:
             if file.read(len(COLLECTED)) == COLLECTED:
                 raise InputError(f"{path} holds posts from claimbert collect; write somewhere else")
-    for source in (Path("/dev/stdin" if name == "-" else name) for name in inputs):
+    for source in (
+        each for name in inputs for each in expand("/dev/stdin" if name == "-" else name)
+    ):
         same = path.is_file() and source.exists() and path.samefile(source)
         if same or (source.is_dir() and path.resolve().is_relative_to(source.resolve())):
             where = "is" if same else "lies inside"

@@ -43,9 +43,10 @@ function article(claim, at) {
 
 const articles = content.claims.map(article);
 fill(byId("claims"), articles);
-const found = `${count(content.found, "claim")} in ${count(content.posts, "post")}`;
-byId("summary").textContent = found;
-byId("source").textContent = `The first ${content.claims.length.toLocaleString("en")} of ${found}, from ${content.files.join(", ")}`;
+const tally = `${count(content.found, "claim")} in ${count(content.posts, "post")}`;
+byId("summary").textContent = tally;
+byId("source").textContent =
+  `The first ${content.claims.length.toLocaleString("en")} of ${tally}, from ${content.files.join(", ")}`;
 if (!articles.length) byId("nothing").textContent = `No claims were found in ${count(content.posts, "post")}.`;
 let opened = location.hash !== "";
 browse(content.claims, {

@@ -13,13 +13,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from claimbert.models.classifier import NOTHING_FOUND, Classifier, claim_probability, glossed
+from claimbert.models.classifier import NOTHING_FOUND, Classifier, claim_probability
 from claimbert.models.detector import ClaimDetector, topic_for
 from claimbert.models.loader import TrainedModel
 from claimbert.models.text import CHUNK, chunks
 from claimbert.output.tables import with_columns, write_rows
 from claimbert.predicting.partial import Partial, saved_work
 from data import Record
+from data.labels import glossed
 from tokenizer import split_sentences
 
 Row = dict[str, Any]

@@ -180,10 +180,12 @@ class Mixture(Task):
         first_epoch = (self.example(slot, 0) for slot in range(len(self.slots)))
         self.lengths = np.array([len(each.windows[0].ids) for each in first_epoch])
 
-        counts = Counter(each.allowed for each in examples)
-        power = claim.WEIGHT_POWERS[settings.data.balance]
-        mean = sum(count ** (1 - power) for count in counts.values()) / len(examples)
-        self.weights = {allowed: count**-power / mean for allowed, count in counts.items()}
+        # `--balance` works within each corpus, and leaves the mean weight of its rows at 1.
+        counts = Counter((each.corpus, each.allowed) for each in examples)
+        power, totals = claim.WEIGHT_POWERS[settings.data.balance], dict.fromkeys(sizes, 0.0)
+        for (corpus, _), count in counts.items():
+            totals[corpus] += count ** (1 - power)
+        self.weights = {k: n**-power * sizes[k[0]] / totals[k[0]] for k, n in counts.items()}
 
     def example(self, slot: int, epoch: int) -> Example:
         corpus, number = self.slots[slot]
@@ -198,7 +200,7 @@ class Mixture(Task):
         logits = self.model(pack([each.windows[0] for each in examples], self.device)).float()
         allowed = to_device(self.as_masks([each.allowed for each in examples]), self.device)
         losses = -logits.log_softmax(1).masked_fill(~allowed, -np.inf).logsumexp(1)
-        weights = np.array([self.weights[each.allowed] for each in examples], np.float32)
+        weights = np.array([self.weights[e.corpus, e.allowed] for e in examples], np.float32)
         return (losses * to_device(weights, self.device)).sum()
 
     def validate(self, world: World) -> dict[str, float]:

@@ -7,8 +7,8 @@
 """
 
 import logging
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence, Sized
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -239,6 +239,7 @@ def save(
     for name in ("masked_words", "next_sentence"):
         if not (start.saved.has_head(name) or model.get_parameter(f"{name}.bias").requires_grad):
             delattr(model, name)  # or its random weights would pass for trained ones
-    sizes = {"train": len(task.examples), "val": min(len(task.held_out), MOST_VALIDATED)}
+    held_out = len(cast(Sized, task.held_out))
+    sizes = {"train": len(task.lengths), "val": min(held_out, MOST_VALIDATED)}
     facts = {"sizes": sizes, "validation_before": before, "validation": after}
     output.save(model, start.maker, facts, "BertForPreTraining")

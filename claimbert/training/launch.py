@@ -16,6 +16,7 @@ from claimbert.training.settings import DEFAULT_INIT, VERSION, Settings, flag, s
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World, joined
 from data.errors import InputError
+from data.sources import expand
 
 # These change how a run is carried out and not what it learns, so they may differ on resuming.
 _MAY_CHANGE = {"out", "resume", "overwrite", "device", "accumulate", "checkpoint_minutes"}
@@ -63,7 +64,7 @@ def _check_folder(folder: Path, given: Mapping[str, Any]) -> None:
     inputs = [*given.get("data", ()), *(given.get(name) for name in ("val", "vocab"))]
     if "init" in given and Path(given["init"], "config.json").exists():  # or else it is a name
         inputs.append(given["init"])
-    for source in (Path(name).resolve() for name in inputs if name and Path(name).exists()):
+    for source in (each.resolve() for name in inputs if name for each in expand(name)):
         if source.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(source):
             raise InputError(f"--out {folder} overlaps the input {source}; choose another folder")
     try:

@@ -174,6 +174,8 @@ def test_the_report_has_every_part_and_keeps_text_as_text(cli, claim_model, tmp_
     assert "rent rose &lt;script&gt;" in page and "<script" not in page and "http" not in page
     for part in ("95% interval", "Confusion", "Loss in training", "against recall", "Calibration"):
         assert part in page
+    assert "is wrong about 3 rows in 100" in page and "At 0.5, it misses" in page
+    assert "What the scores mean" in page and "prefers-color-scheme: dark" in page
 
 
 def test_an_absent_split_lists_those_there_are(cli, claim_model, tmp_path):

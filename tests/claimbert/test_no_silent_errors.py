@@ -19,6 +19,7 @@ from claimbert.predicting import rows as predicting
 from claimbert.stages import mlm
 from claimbert.training import output
 from tests import toy
+from tests.claimbert.test_arguments import write_comments
 from tests.claimbert.test_claim import topic_rows
 from tests.claimbert.test_mixture import write_checkthat, write_claimbuster
 
@@ -270,3 +271,48 @@ def test_collected_posts_are_never_replaced(cli, posts_file, tmp_path):
     out = toy.write_jsonl(tmp_path / "paid.jsonl", [{"__claimbert": {"format": 1}, "data": []}])
     assert "from claimbert collect" in cli("clean", posts_file, "--out", out, status=2).err
     assert "__claimbert" in out.read_text()
+
+
+@pytest.mark.parametrize("stage", ["claim", "mlm", "vocab"])
+def test_a_file_that_its_name_made_the_test_split_says_so(cli, toy_folder, tmp_path, stage):
+    data = toy.write_jsonl(tmp_path / "covid_test_tweets.jsonl", toy.posts(20))
+    command = toy.train_arguments(stage, toy_folder, data, tmp_path / "m", "--max-steps", 1)
+    error = cli(*command, status=2).err.splitlines()[-1]
+    assert "by its name" in error and "--split-column none" in error
+    cli(*command, "--split-column", "none")
+
+
+def test_reading_flags_are_used_or_refused_for_graphs(cli, toy_folder, tmp_path):
+    data = write_comments(tmp_path / "comments.jsonl", 12, 0)
+    data.write_bytes(data.read_text().replace("We", "Мы").encode("cp1251"))
+    command = toy.train_arguments("graph", toy_folder, data, tmp_path / "m", "--max-steps", 1)
+    assert "no use for --sheet" in cli(*command, "--sheet", "a", status=2).err
+    cli(*command, "--encoding", "cp1251")
+
+
+def test_hidden_test_labels_give_way_to_validation(cli, claim_model, tmp_path):
+    rows = [{**row, "split": "val"} for row in toy.posts(6)]
+    data = toy.write_jsonl(
+        tmp_path / "a.jsonl", [*rows, {"text": "a", "label": -1, "split": "test"}]
+    )
+    assert "Scores on 6 rows" in cli("evaluate", "--model", claim_model, "--data", data).out
+
+
+def test_checkthats_tasks_are_never_merged(cli, claim_model, tmp_path):
+    files = [
+        write_checkthat(tmp_path / f"CT22_1{task}.tsv", [("rent", int(task == "B"))])
+        for task in "AB"
+    ]
+    assert [row["copies"] for row in toy.read_jsonl(cli("clean", *files).out)] == [1, 1]
+    assert (
+        "another question"
+        in cli("evaluate", "--model", claim_model, "--data", *files, status=2).err
+    )
+
+
+def test_a_pattern_never_takes_in_the_output(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("text\nrent\n")
+    assert (
+        "is the input"
+        in cli("clean", tmp_path / "*.csv", "--out", tmp_path / "a.csv", status=2).err
+    )

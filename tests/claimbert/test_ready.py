@@ -13,7 +13,6 @@ from data import read_records
 from data.corpora import CORPORA
 from data.starter import FOLDER
 from tests import toy
-from tests.conftest import pretrained
 
 # Each model's corpus, its figure there, and a floor for it.
 FLOORS = {
@@ -24,8 +23,7 @@ FLOORS = {
 
 
 @pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    pretrained(BASE["name"], BASE["revision"])
+def elsewhere(small_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 

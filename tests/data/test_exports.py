@@ -175,7 +175,7 @@ def test_each_corpus_prints_its_own_mapping(read, caplog):
     assert "labels of claimbuster: -1 -> no_claim (1); 0, 1 -> claim (2)" in caplog.text
     assert "labels of the other files: 0 -> no_claim (1); 1 -> claim (1)" in caplog.text
     labelled(debates)
-    assert 'not_factual (1), which means "makes no factual statement", not "false"' in caplog.text
+    assert "not_factual (states no fact, true or false) (1)" in caplog.text
 
 
 def test_a_pattern_is_expanded_where_no_such_path_exists(tmp_path):

@@ -171,3 +171,39 @@ def test_a_page_of_no_comments_says_so(in_browser, tmp_path):
     write_graphs([], tmp_path / "out.html", 0.5)
     script = 'press("j"); press("]"); note("said", !one("#nothing").hidden);'
     assert in_browser(tmp_path / "out.html", script) == {"said": True}
+
+
+FORK = graph_of(
+    ["Aaa one.", "Bbb two.", "Ccc three.", "Ddd four."],
+    ["fact"] * 4,
+    [Link(0, 1, "support", 0.9), Link(0, 2, "support", 0.8)],
+    "/home/amy/essays/fork.txt",
+)
+
+
+def test_links_titles_and_the_slider_on_a_phone(in_browser, tmp_path):
+    write_graphs([CATS, FORK, replace(CATS, id="00001")], tmp_path / "out.html", 0.5)
+    script = """
+    note("by id", [texts("#name"), one("#lost").hidden]);
+    note("not linked", all("#cards h3 ~ .card").map((card) => card.dataset.id));
+    note("gap", one("#graph").getBoundingClientRect().top
+      - one("#threshold").getBoundingClientRect().top);
+    visit("#00001"); note("padded id", one("#position").value);
+    visit("#99"); note("lost", [one("#lost").hidden, one("#lost").textContent]);
+    enter("#search", "essays"); note("path", one("#total").textContent);
+    enter("#search", "bbb T"); note("marked", found());
+    """
+    seen = in_browser(tmp_path / "out.html", script, "#fork.txt", ["--window-size=500,800"])
+    assert seen["by id"] == [["fork.txt"], True] and seen["padded id"] == "3"
+    assert seen["not linked"] == ["3"] and 0 < seen["gap"] < 150 and seen["path"] == "0"
+    assert not seen["lost"][0] and "99" in seen["lost"][1]
+    assert seen["marked"] == ["Bbb t", "Bbb t"]
+
+
+def test_a_printed_graph_is_whole_and_gives_its_links_in_words(printed, tmp_path):
+    words = [f"Point number {n} stands here." for n in range(60)]
+    links = [Link(n, n - 1 - n % 2, "support", 0.9) for n in range(2, 60, 7)]
+    write_graphs([graph_of(words, ["fact"] * 60, links)], tmp_path / "out.html", 0.5)
+    text = printed(tmp_path / "out.html")
+    assert all(text.count(each) == 2 for each in words)
+    assert all(f"{k.source + 1} fact 0.75 support → {k.target + 1} (0.90)" in text for k in links)

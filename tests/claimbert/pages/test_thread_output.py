@@ -123,8 +123,8 @@ def seen(in_browser, tmp_path_factory):
 def test_the_page_opens_on_the_most_disputed_claim(seen):
     assert seen["claims"] == [MARKUP, "asked", "deep0"]
     assert seen["posts"] == [MARKUP, "hot1", "hot2", "hot3", ""]
-    assert seen["stances"] == ["support", "comment", "deny", "support", "no text"]
-    assert seen["remarks"] == "0.70 · claim 0.25 · id hot"
+    assert seen["stances"] == ["first post", "comment", "deny", "support", "no text"]
+    assert seen["remarks"] == "claim 0.25 · id hot"
     assert seen["foreign elements"] == 0
     assert "A stance is not a verdict on truth" in seen["footer"]
 
@@ -143,3 +143,25 @@ def test_a_chain_ten_thousand_deep_can_be_read_to_its_end(seen):
 def test_search_reaches_the_last_of_thousands_and_a_stand_in_is_flagged(seen):
     assert seen["found"][0] == ["lone2999"]
     assert "the first post is missing" in seen["found"][1]
+
+
+def test_denials_alone_escapes_and_a_link_to_a_reply(in_browser, tmp_path):
+    rows = [*ROWS, post("hot5", "hot", "query", "tea &amp; toast?")]
+    write(rows, tmp_path / "out.html")
+    script = """
+    note("opened", [texts("#name"), document.activeElement.dataset.at]);
+    visit("#hot"); note("texts", texts(".post .text"));
+    one("#denials").click(); note("denials", texts(".post .text").slice(1));
+    note("footer", one("footer").textContent);
+    """
+    seen = in_browser(tmp_path / "out.html", script, "#id=calm3")
+    assert seen["opened"] == [["5 replies in conversation calm"], "4"]
+    assert "tea & toast?" in seen["texts"] and seen["denials"] == ["hot1", "hot2"]
+    assert "The number beside a stance is the model's confidence" in seen["footer"]
+
+
+def test_a_long_conversation_prints_whole(printed, tmp_path):
+    replies = [post(f"r{n}", "root", "deny", f"Reply number {n}.") for n in range(320)]
+    write([post("root", None, "support"), *replies], tmp_path / "out.html")
+    text = printed(tmp_path / "out.html")
+    assert all(reply.text in text for reply in replies)

@@ -1,0 +1,259 @@
+"""`Embedder`, `claimbert match` and `claimbert digest`, on invented posts."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from sentence_transformers import SentenceTransformer
+
+from claimbert import Embedder
+from claimbert.digest import building
+from claimbert.digest.grouping import group
+from claimbert.digest.wording import Wording
+from claimbert.predicting import rows as predicting
+from data import read_records
+from data.checked import read_checked
+from tests import toy
+
+CASES = toy.ROOT / "tests" / "data" / "cases"
+BRIDGE = "The new harbour bridge cost the city twice its budget."
+POSTS = [
+    {
+        "id": "a",
+        "text": f"RT @amy: Wow. {BRIDGE} https://t.co/1",
+        "reposts": 900,
+        "date": "2026-03-04",
+    },
+    {"id": "b", "text": f"Wow. {BRIDGE}", "reposts": 900, "date": "2026-03-01T10:00+01:00"},
+    {"id": "c", "text": "The city spent double the budget on its new harbour bridge."},
+    {
+        "id": "d",
+        "text": "Burglaries in the county rose by 12% last year.",
+        "url": "javascript:alert(1)",
+    },
+    {
+        "id": "e",
+        "text": "Burglaries in the county fell by 12% last year.",
+        "url": "https://example.org/e",
+    },
+    {"id": "f", "text": "Burglaries in the county rose by 40% last year."},
+    {"id": "g", "text": "Happy birthday, I hope you have a lovely day!", "author": "amy_private"},
+]
+CHECKED = """id,claim,verdict,link
+1,Bees can see ultraviolet light.,true,https://example.org/bees
+2,The harbour bridge cost the city twice as much as was budgeted.,mostly true,https://example.org/bridge
+3,A school banned the colour green.,false,ftp://example.org/green
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(small_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    toy.write_jsonl(Path("posts.jsonl"), POSTS)
+    Path("checked.csv").write_text(CHECKED)
+
+
+@pytest.fixture
+def digest(cli):
+    return lambda *more: json.loads(cli("digest", *more).out)
+
+
+def test_vectors_equal_those_of_sentence_transformers():
+    texts = [post["text"] for post in POSTS] + ["", "Naïve 東京 😷", "very long " * 300]
+    theirs = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+    embedder = Embedder.load()
+    np.testing.assert_allclose(embedder.embed(texts), theirs.encode(texts), atol=1e-4)
+    assert embedder.embed([]).shape == (0, 384)
+
+
+def test_match_gives_the_nearest_checks_with_their_columns_and_caches_them(cli, monkeypatch):
+    command = ["match", "posts.jsonl", "--checked", "checked.csv", "--top", 2]
+    rows = toy.read_jsonl(cli(*command).out)
+    best, second = rows[2]["matches"]
+    assert list(best) == ["id", "text", "score", "verdict", "link"] and rows[2]["id"] == "c"
+    assert (best["id"], best["verdict"]) == ("2", "mostly true") and best["score"] > 1 > second[
+        "score"
+    ]
+
+    embedded, real = [], Embedder.embed
+    monkeypatch.setattr(
+        Embedder, "embed", lambda self, texts: real(self, [embedded.append(t) or t for t in texts])
+    )
+    Path("checked.csv").write_text(CHECKED + "4,The moon is shrinking by the day.,true,\n")
+    assert toy.read_jsonl(cli(*command).out)[2]["matches"][0]["id"] == "2"
+    assert len(embedded) == len(POSTS) + 1
+
+
+REVIEW = {"@type": "ClaimReview", "claimReviewed": "Owls bark.", "url": "https://example.org/owls"}
+REVIEW |= {"reviewRating": {"alternateName": "False"}, "author": [{"name": "Desk"}]}
+FROM_THE_API = {"url": REVIEW["url"], "textualRating": "False", "publisher": {"name": "Desk"}}
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("a.jsonld", REVIEW),
+        ("a.jsonl", REVIEW),
+        ("a.json", {"@graph": [{"@type": "WebPage"}, REVIEW]}),
+        ("a.json", {"dataFeedElement": [{"item": [REVIEW]}, {"item": None}]}),
+        ("a.json", {"claims": [{"text": "Owls bark.", "claimReview": [FROM_THE_API]}]}),
+    ],
+)
+def test_claim_review_is_read_in_each_shape(name, content):
+    Path(name).write_text(json.dumps(content))
+    [row] = read_checked(name)
+    expected = {
+        "id": "1",
+        "text": "Owls bark.",
+        "verdict": "False",
+        "url": REVIEW["url"],
+        "publisher": "Desk",
+    }
+    assert {key: value for key, value in row.items() if value} == expected
+
+
+@pytest.mark.parametrize(
+    "name, content, message",
+    [
+        ("a.json", '{"claimReviewed":\n "x', "a.json, line 2: not valid JSON"),
+        ("a.csv", "blurb,note\nx,y\n", "--checked-text-column"),
+        ("a.csv", "claim,note\n ,y\n", "no checked claims"),
+    ],
+)
+def test_a_bad_list_of_checks_is_named(cli, name, content, message):
+    Path(name).write_text(content)
+    assert message in cli("match", "posts.jsonl", "--checked", name, status=2).err
+
+
+def test_copies_and_paraphrases_are_one_claim_but_denials_and_other_figures_are_not(digest):
+    document = digest("posts.jsonl", "--checked", "checked.csv")
+    assert (document["format_version"], document["posts"]) == (1, 7)
+    first, *others = claims = document["claims"]
+    assert sorted(sorted(claim["ids"]) for claim in claims) == [
+        ["a", "b", "c"],
+        ["d"],
+        ["e"],
+        ["f"],
+    ]
+    assert (first["text"], first["before"], first["count"], first["reposts"]) == (
+        BRIDGE,
+        "Wow. ",
+        3,
+        900,
+    )
+    assert (first["first_seen"], first["last_seen"]) == ("2026-03-01 09:00", "2026-03-04 00:00")
+    assert first["post"]["id"] == "b" and POSTS[1]["text"][first["post"]["start"] :] == BRIDGE
+    assert first["wordings"] == [{"text": POSTS[2]["text"], "count": 1}]
+    assert first["checked"]["url"] == "https://example.org/bridge" and "3 times" in first["why"]
+    assert [claim["checked"] for claim in others] == [None] * 3
+    assert {claim["post"]["url"] for claim in others} == {None, "https://example.org/e"}
+    assert [c["score"] for c in claims] == sorted((c["score"] for c in claims), reverse=True)
+    assert (
+        "amy_private" not in json.dumps(document)
+        and len(digest("posts.jsonl", "--top", 2)["claims"]) == 2
+    )
+
+
+@pytest.mark.parametrize(
+    "one, other, conflict",
+    [
+        ("The vaccine is safe", "The vaccine isn’t safe", True),
+        ("The vaccine is safe", "The vaccine is unsafe", True),
+        ("Coffee causes cancer", "Coffee prevents cancer", True),
+        ("Wages went up in May", "Wages dropped in May", True),
+        ("Three people were hurt", "30 people were hurt", True),
+        ("It cost 2 million", "It cost 2 billion", True),
+        ("Rents doubled in Leeds last year", "Rents doubled in York last year", True),
+        ("Garlic kills the virus", "Sunlight kills the virus", True),
+        ("Three people were hurt", "3 people got injured", False),
+        ("It cost 1,000 euros in 2020", "It cost 1000 euros", False),
+        ("Crime rose", "Crime has increased", False),
+    ],
+)
+def test_words_tell_apart_what_vectors_cannot(one, other, conflict):
+    assert Wording.of(one).conflicts_with(Wording.of(other)) == conflict
+    assert Wording.of(other).conflicts_with(Wording.of(one)) == conflict
+
+
+def test_groups_do_not_chain_or_hold_two_figures():
+    angles = np.radians(np.arange(0, 100, 20))
+    vectors = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    assert group(list("abcde"), vectors, same=0.88) == [[0, 1], [2, 3], [4]]
+    assert group(["tax rose", "tax rose 5%", "tax rose 9%"], vectors[[0, 0, 0]]) == [[0, 1], [2]]
+
+
+@pytest.mark.parametrize(
+    "text, claim",
+    [
+        ("RT @a: @b Rents rose https://t.co/1 via @c #rent #news", "Rents rose"),
+        ("3- Garlic cures #flu", "Garlic cures #flu"),
+        ("Rents rose. #news", "Rents rose."),
+        ("https://t.co/1", "https://t.co/1"),
+    ],
+)
+def test_a_claim_is_shown_without_its_trimmings(text, claim):
+    assert text[slice(*building.trimmed(text, 0, len(text)))] == claim
+
+
+def test_one_story_does_not_fill_the_top(monkeypatch):
+    monkeypatch.setattr(building, "score_of", sum)
+    vectors = np.eye(2)[[0, 0, 0, 1]]
+    ranked = building.rank({0: [1.0], 1: [0.99], 2: [0.98], 3: [0.8]}, vectors, 4)
+    assert list(ranked) == [(0, 0), (1, 1), (3, 0), (2, 2)]
+
+
+def test_speech_has_its_speaker_time_and_neighbours(digest):
+    Path("debate.txt").write_text(
+        "[00:01:02] MS. OKAFOR: Thank you. "
+        "Unemployment has doubled under this mayor. Shame on him.\n"
+    )
+    [claim] = digest("debate.txt", "--transcript")["claims"]
+    assert (claim["before"], claim["after"]) == ("Thank you. ", " Shame on him.")
+    assert (claim["post"]["speaker"], claim["post"]["time"]) == ("MS. OKAFOR", "00:01:02")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("bluesky.json", "mastodon.jsonl", "reddit_submissions.jsonl", "telegram.json"),
+        "youtube_comments.json",
+        "talk.srt",
+    ],
+)
+def test_an_export_needs_no_options(cli, digest, name):
+    count = len(list(read_records([CASES / name])))
+    assert digest(CASES / name)["posts"] == count > 0
+    assert len(cli("predict", CASES / name).out.splitlines()) == count
+    assert (
+        sum(len(c["posts"]) for c in json.loads(cli("threads", CASES / name).out)["conversations"])
+        == count
+    )
+    assert cli("clean", CASES / name, "--lang", "all").out
+
+
+def test_tables_hold_the_same_claims(cli, digest):
+    claims = digest("posts.jsonl")["claims"]
+    for name in ("out.csv", "out.xlsx"):
+        cli("digest", "posts.jsonl", "--out", name)
+        rows = [record.fields for record in read_records([name])]
+        found = [(row["claim"], float(row["score"]), row["ids"].split()) for row in rows]
+        assert found == [(claim["text"], claim["score"], claim["ids"]) for claim in claims]
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert sheet.column_dimensions["B"].width == 60 and sheet["B2"].alignment.wrap_text
+
+
+def test_a_stopped_digest_keeps_its_scoring(cli, digest, monkeypatch):
+    expected, scored, real = digest("posts.jsonl")["claims"], [], predicting._results
+    monkeypatch.setattr(predicting, "_results", lambda *a: scored.append(1) or real(*a))
+
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(building, "group", stop)
+        cli("digest", "posts.jsonl", "--out", "out.json", status=130)
+    cli("digest", "posts.jsonl", "--out", "out.json")
+    assert json.loads(Path("out.json").read_text())["claims"] == expected
+    assert scored == [1] and not Path("out.json.partial").exists()
