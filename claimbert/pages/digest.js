@@ -17,11 +17,11 @@ function facts({ count: posts, reposts, first_seen: first, last_seen: last, post
 
 function checked({ id, text, score, url, ...others }) {
   const details = Object.entries(others).filter(([, value]) => value && typeof value !== "object");
-  return tinted(element("p", "checked",
+  return element("p", "checked",
     element("b", "", `Possibly checked already (similarity ${score.toFixed(2)})`),
     words("", text),
     words("quiet", details.map(([name, value]) => `${name}: ${value}`).join(" · ")),
-    link("Read the check", url)), 150);
+    link("Read the check", url));
 }
 
 function article(claim, at) {

@@ -180,7 +180,7 @@ def test_words_tell_apart_what_vectors_cannot(one, other, conflict):
 def test_groups_do_not_chain_or_hold_two_figures():
     angles = np.radians(np.arange(0, 100, 20))
     vectors = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    assert group(list("abcde"), vectors, same=0.88) == [[0, 1], [2, 3], [4]]
+    assert group([""] * 5, vectors, same=0.88) == [[0, 1], [2, 3], [4]]
     assert group(["tax rose", "tax rose 5%", "tax rose 9%"], vectors[[0, 0, 0]]) == [[0, 1], [2]]
 
 
