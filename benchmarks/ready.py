@@ -31,10 +31,11 @@ from data.labels import labelled
 
 EXAMPLES = Path(__file__).with_name("ready_examples.tsv")
 OPEN = ["claimbuster", "claimify", EXAMPLES.name]
-_MIXED = "--lora 16 --batch-size 32 --lr 1.5e-3 --balance weights"
+THRESHOLD = 0.4  # of `ready`: the best on CheckThat's and PoliClaim's dev together
+_MIXED = "--batch-size 32 --lr 1.5e-3"
 RECIPES = {  # the stage, its data and its flags
-    "ready": ("claim", ["checkthat", "checkthat-1a", *OPEN], f"{_MIXED} --max-steps 1200"),
-    "open": ("claim", OPEN, f"{_MIXED} --max-steps 500"),
+    "ready": ("claim", ["checkthat", "checkthat-1a", *OPEN], f"{_MIXED} --lora 8 --epochs 1"),
+    "open": ("claim", OPEN, f"{_MIXED} --lora 16 --balance weights --max-steps 500"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
     "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
 }
@@ -71,7 +72,8 @@ def export(trained: Path, name: str) -> None:
     settings = info.training["settings"] | places | {"data": [own.get(d, d) for d in data]}
     info = dataclasses.replace(info, base=BASE, training=info.training | {"settings": settings})
     if info.graded:
-        info = dataclasses.replace(info, claim_meaning="a statement of fact that can be verified")
+        meaning = "a statement of fact that can be verified"
+        info = dataclasses.replace(info, claim_meaning=meaning, thresholds={"claim": THRESHOLD})
     (folder := ready.FOLDER / name).mkdir(exist_ok=True)
     write_safetensors(folder / "adapter.safetensors", adapter)
     (folder / "README.md").write_text(model_card(info), encoding="utf-8")
