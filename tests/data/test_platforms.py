@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from claimbert.commands.reading import add_reading_arguments, columns_from, flags_for
+from claimbert.commands.reading import add_reading_arguments, columns_from
 from data import Columns, read_records
 from tests.data.reading import CASES, case, lines, texts, trees
 from tests.data.test_reader_fuzz import OLD_POST, ROUNDS, SEED, damage_values, read_or_refuse
@@ -226,7 +226,8 @@ def test_reading_flags_round_trip():
     parser = argparse.ArgumentParser()
     add_reading_arguments(parser)
     columns = Columns(text="a", header=False, quoted=False, transcript=True, posts_at="a.b")
-    assert columns_from(parser.parse_args(flags_for(columns))) == columns
+    flags = [word for pair in columns.flags().items() for word in pair if word is not None]
+    assert columns_from(parser.parse_args(flags)) == columns
 
 
 def test_exports_that_were_trimmed_to_a_few_keys(read):
