@@ -160,7 +160,8 @@ def test_lora_learns_and_leaves_a_whole_checkpoint(toy_folder, posts_file, tmp_p
     }
     more = ["--lora", 4, "--lr", 0.01, "--epochs", 12]
     model = toy.train(stage, toy_folder, data[stage], tmp_path / "m", *more)
-    assert next(iter(toy.about(model)["training"]["validation"].values())) > 0.8
+    figure = "type_macro_f1" if stage == "graph" else "macro_f1"  # links: see test_ready.py
+    assert toy.about(model)["training"]["validation"][figure] > 0.8
     before, after = toy.weights(toy_folder), toy.weights(model)
     assert torch.equal(before[WORDS][10:], after[WORDS][10:])
     dense = "bert.encoder.layer.0.output.dense.weight"
