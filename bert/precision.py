@@ -5,12 +5,13 @@ that passes from layer to layer stay in fp32, where they cost little and keep th
 """
 
 import platform
+import threading
 
 import torch
 from torch import Tensor, nn
 
 from bert.errors import ModelError
-from bert.model import BertModel, replace_modules
+from bert.model import BertModel, SelfAttention, replace_modules
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _TYPICAL_ROWS = 512  # tokens in a batch; a hint to oneDNN, and no limit
@@ -82,17 +83,42 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, product, scale, out=product)
 
 
+class Projection(nn.Module):
+    """The query, key or value: a third of one product, so their input is converted only once.
+
+    The first of the three computes it, and leaves it in `shared` for the others.
+    """
+
+    def __init__(self, joined: nn.Module, third: int, shared: dict[int, Tensor]) -> None:
+        super().__init__()
+        self.joined, self.third, self.shared = joined, third, shared
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        thread = threading.get_ident()  # several may predict with one model
+        if self.third == 0:
+            self.shared[thread] = self.joined(hidden)
+        product = self.shared.pop(thread) if self.third == 2 else self.shared[thread]
+        return product.chunk(3, dim=-1)[self.third]
+
+
 @torch.no_grad()
 def prepare_for_inference(model: BertModel, precision: str) -> None:
     """Change `model` in place, on its device. It is called as before, but no longer trains."""
     if precision == "int8" and not has_onednn(model.pooler.dense.weight.device):
         raise ModelError("int8 needs an x86 processor and --device cpu; use --precision auto")
 
-    def faster(dense: nn.Linear) -> nn.Module:
-        weight, bias = dense.weight.detach(), dense.bias.detach()
+    def faster(*parts: nn.Linear) -> nn.Module:
+        """One layer whose outputs are those of `parts`, side by side."""
+        weights, bias = [part.weight.detach() for part in parts], torch.cat([p.bias for p in parts])
+        weight = torch.cat(weights) if len(parts) > 1 else weights[0]  # cat would copy even one
         if precision == "int8":
             return Int8Linear(weight, bias)
         return FloatLinear(weight, bias, DTYPES[precision])
 
+    for attention in [each for each in model.modules() if isinstance(each, SelfAttention)]:
+        joined = faster(attention.query, attention.key, attention.value)
+        shared: dict[int, Tensor] = {}
+        for third, name in enumerate(("query", "key", "value")):
+            attention.add_module(name, Projection(joined, third, shared))
     replace_modules(model.layers, nn.Linear, faster)
     model.eval()
