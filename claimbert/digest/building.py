@@ -45,6 +45,7 @@ _RELATED, _RELATED_PENALTY = 0.6, 0.85
 _VARIED = 100  # the top entries, which alone count as being above
 # What surrounds a claim and is no part of it: a retweet's prefix, a list's mark, links and tags.
 _LEAD = re.compile(r"(?:RT @\w+: ?)?(?:@\w+ (?=@|[A-Z]))*(?:(?:\d\d?[-).]|[-•>*]+) )?")
+_WORD = re.compile(r"\S+")
 _TRAILING = re.compile(r"https?://\S+|pic\.twitter\.com/\S+|[-–—|]")
 
 
@@ -131,7 +132,7 @@ def rank(
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
     """A sentence's span without its lead and its tail. One tag may be its last word, and stays."""
     start += len(lead[0]) if (lead := _LEAD.match(text, start, end)) else 0
-    words = list(re.compile(r"\S+").finditer(text, start, end))
+    words = list(_WORD.finditer(text, start, end))
     while len(words) > 1:
         before, last = words[-2][0], words[-1][0]
         is_extra = last[0] in "#@" and (
@@ -171,16 +172,14 @@ def find_claims(posts: list[Post], scorer: Scorer) -> list[Sentence]:
     return [claim for claim in claims if claim.worthiness >= LEAST_WORTHINESS]
 
 
+def posts_of(wordings: list[Sentence]) -> list[Post]:
+    return list(dict.fromkeys(place.post for each in wordings for place in each.places))
+
+
 def spread_of(wordings: list[Sentence]) -> tuple[int, int]:
     """Posts and reposts. A retweet repeats its original's count, so a wording's highest counts."""
-    posts = {id(place.post): place.post for each in wordings for place in each.places}
-    sources = {
-        id(p): p
-        for p in (max((x.post for x in each.places), key=lambda p: p.reposts) for each in wordings)
-    }
-    return sum(post.copies for post in posts.values()), sum(
-        post.reposts for post in sources.values()
-    )
+    sources = {max(posts_of([each]), key=lambda post: post.reposts) for each in wordings}
+    return sum(post.copies for post in posts_of(wordings)), sum(post.reposts for post in sources)
 
 
 def spread_factor(count: int, reposts: int) -> float:
@@ -194,9 +193,7 @@ def score_of(wordings: list[Sentence]) -> float:
 
 def entry(wordings: list[Sentence], related: int) -> dict[str, Any]:
     first, (count, reposts) = wordings[0], spread_of(wordings)
-    posts = list(
-        {id(place.post): place.post for each in wordings for place in each.places}.values()
-    )
+    posts = posts_of(wordings)
     # Show the original and not a retweet of it, if there is a choice, and else the earliest.
     post, start, end = min(
         first.places, key=lambda p: (p.post.text.startswith("RT @"), p.post.date or "9")

@@ -17,7 +17,7 @@ from data.records import Row
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Post:
     id: str
     text: str
