@@ -4,8 +4,9 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --constraint constraints.txt
 TRAIN := $(BIN)/python train.py --overwrite
+TWEETS ?= tweeteval
 
-.PHONY: demo test lint parity pipeline
+.PHONY: demo test lint parity pipeline scratch
 
 demo: .venv/base
 	$(BIN)/python -m claimbert predict --model ready data/starter/examples.txt
@@ -30,6 +31,13 @@ pipeline: .venv/base
 	$(TRAIN) --stage nsp --init runs/pipeline/mlm --out runs/pipeline/nsp
 	$(TRAIN) --stage claim --init runs/pipeline/nsp --out runs/pipeline/claim
 	$(BIN)/python evaluate.py --model runs/pipeline/claim
+
+scratch: .venv/base
+	$(TRAIN) --stage vocab --init tiny --data $(TWEETS) --vocab-size 4000 --out runs/scratch/vocab
+	$(TRAIN) --stage mlm --init random:tiny --vocab runs/scratch/vocab --data $(TWEETS) \
+	  --max-steps 5000 --validate-every 250 --batch-size 64 --lr 2e-3 --dropout 0 \
+	  --show "Happy [MASK] to my best friend" --show "I love [MASK] so much" \
+	  --show "Sunset @ Santa [MASK] Pier" --out runs/scratch/mlm
 
 .venv/base: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv

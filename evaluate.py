@@ -3,7 +3,7 @@
     python evaluate.py --model runs/claim --data labelled.csv
     python evaluate.py --model runs/claim --data corpus/ --split val --json
 
-The work is in claimbert/evaluation/scoring.py, and the metrics in claimbert/evaluation/metrics.py.
+The work starts in claimbert/evaluating.py, and the metrics are in claimbert/evaluation/metrics.py.
 """
 
 import sys

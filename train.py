@@ -16,10 +16,10 @@ import sys
 
 from claimbert.cli import parse
 from claimbert.commands.process import command_line
-from claimbert.commands.train import chosen_settings
+from claimbert.commands.train import arguments_of
 from claimbert.stages import train
 
 if __name__ == "__main__":
     args = parse(["train", *sys.argv[1:]])
     with command_line(args):  # turns a failure into a message and an exit status
-        train(chosen_settings(args))
+        train(**arguments_of(args))

@@ -13,127 +13,94 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import corpus, print_table, run_claimbert, spread, write_jsonl
+from benchmarks.common import corpus, key, print_table, run_claimbert, spread, write_jsonl
 from data import Record, read_records
-from data.duplicates import duplicate_key
-from tokenizer import normalize_tweet
 
-Result = tuple[str, dict[str, float]]  # a row's name, and its figures
+Result = tuple[str, list[dict[str, Any]]]  # a row's name, and each run's scores
 
 
 class Experiments:
-    """Each public method is an experiment. It yields the results for one seed."""
+    """Each public method is an experiment."""
 
-    def __init__(self, init: str, out: Path, seed: int) -> None:
-        self._init, self._out, self._seed = init, out, seed
+    def __init__(self, init: str, out: Path, seeds: int) -> None:
+        self._init, self._out, self._seeds = init, out, seeds
 
     def checkthat(self) -> Iterator[Result]:
-        model = yield from self._train("checkthat", "claim", "--data", corpus("checkthat"))
-        yield "dev", _score(model, corpus("checkthat"), "--split", "dev")
-        yield "dev_test", _score(model, corpus("checkthat"))
+        model = yield from self._train("checkthat", "claim", corpus("checkthat"))
+        yield "dev", _score(model, "--data", corpus("checkthat"), "--split", "dev")
 
     def checkthat_paper(self) -> Iterator[Result]:
-        data = corpus("checkthat")
-        model = yield from self._train(
-            "checkthat-paper", "claim", "--data", data, "--recipe", "paper"
-        )
-        yield "dev_test", _score(model, data)
+        yield from self._train("checkthat-paper", "claim", corpus("checkthat"), "--recipe", "paper")
 
     def int8(self) -> Iterator[Result]:
-        model = yield from self._train("checkthat", "claim", "--data", corpus("checkthat"))
-        for precision in ("auto", "int8"):
-            more = [] if precision == "auto" else ["--precision", precision]
-            yield f"dev_test, {precision}", _score(model, corpus("checkthat"), *more)
+        model = yield from self._train("checkthat", "claim", corpus("checkthat"))
+        yield "test, int8", _score(model, "--data", corpus("checkthat"), "--precision", "int8")
 
     def ukp(self) -> Iterator[Result]:
-        model = yield from self._train("ukp", "claim", "--data", corpus("ukp"), "--binary")
-        yield "val", _score(model, corpus("ukp"), "--split", "val")
-        yield "test", _score(model, corpus("ukp"))
+        model = yield from self._train("ukp", "claim", corpus("ukp"), "--binary")
+        yield "val", _score(model, "--data", corpus("ukp"), "--split", "val")
 
     def ukp_topics(self) -> Iterator[Result]:
         """Train on seven topics and test on the eighth, with three classes."""
-        data, scores = corpus("ukp"), []
-        for topic in sorted({str(record.topic) for record in read_records([data])}):
+        for topic in sorted({str(record.topic) for record in read_records([corpus("ukp")])}):
             name = "ukp-" + topic.replace(" ", "-")
-            model = yield from self._train(name, "claim", "--data", data, "--hold-out-topic", topic)
-            scores.append(_score(model, data, "--only-topic", topic))
-            yield topic, scores[-1]
-        yield "mean", {"macro_f1": sum(score["macro_f1"] for score in scores) / len(scores)}
+            yield from self._train(name, "claim", corpus("ukp"), "--hold-out-topic", topic)
 
     def starter(self) -> Iterator[Result]:
-        model = yield from self._train("starter", "claim")
-        yield "CheckThat dev_test", _score(model, corpus("checkthat"))
+        model = yield from self._train("starter", "claim", None)
+        yield "CheckThat dev_test", _score(model, "--data", corpus("checkthat"))
 
     def transfer(self) -> Iterator[Result]:
         """From one corpus of tweets to the other, without the tweets that they share."""
         theirs = {key(record) for record in read_records([corpus("checkthat")])}
         lesa = {key(record): record for record in read_records([corpus("lesa")])}
         kept = [record for name, record in lesa.items() if name not in theirs]
-        data = self._out / "lesa.jsonl"
         splits = random.Random(0).choices(["train", "val", "test"], [70, 10, 20], k=len(kept))
-        _write(data, kept, splits)
-        trained = {"CheckThat": ("checkthat", corpus("checkthat")), "LESA": ("lesa", data)}
-        for source, (name, path) in trained.items():
-            model = yield from self._train(name, "claim", "--data", path)
-            for target, (_, test) in trained.items():
-                yield f"{source} to {target}", _score(model, test)
+        data = {"checkthat": corpus("checkthat"), "lesa": self._write("lesa.jsonl", kept, splits)}
+        for source, target in (("checkthat", "lesa"), ("lesa", "checkthat")):
+            model = yield from self._train(source, "claim", data[source])
+            yield f"{source} to {target}", _score(model, "--data", data[target])
 
     def hashtags(self) -> Iterator[Result]:
-        """With and without a hashtag's words. Each seed validates on its own quarter of
-        CheckThat's train and dev; dev_test is not touched."""
-        rows = [record for record in read_records([corpus("checkthat")]) if record.split != "test"]
-        random.Random(0).shuffle(rows)
-        data = self._out / f"fold-{self._seed % 4}.jsonl"
-        _write(
-            data, rows, ["val" if i % 4 == self._seed % 4 else "train" for i in range(len(rows))]
-        )
+        """With and without a hashtag's words, on four folds of CheckThat's train and dev."""
         for option in ("hashtag-words", "no-hashtag-words"):
-            model = yield from self._train(option, "claim", "--data", data, f"--{option}")
-            yield option, _score(model, data)
+            more = [f"--{option}", "--folds", 4]
+            yield from self._train(option, "claim", corpus("checkthat"), *more)
 
     def cdcp(self) -> Iterator[Result]:
-        model = yield from self._train("cdcp", "graph", "--data", corpus("cdcp"))
-        yield "test", _score(model, corpus("cdcp"))
+        yield from self._train("cdcp", "graph", corpus("cdcp"))
 
     def cdcp_paper(self) -> Iterator[Result]:
-        data = corpus("cdcp")
-        model = yield from self._train("cdcp-paper", "graph", "--data", data, "--recipe", "paper")
-        yield "test", _score(model, data)
+        yield from self._train("cdcp-paper", "graph", corpus("cdcp"), "--recipe", "paper")
 
     def rumoureval(self) -> Iterator[Result]:
-        model = yield from self._train("rumoureval", "stance", "--data", corpus("rumoureval"))
-        yield "test", _score(model, corpus("rumoureval"))
+        yield from self._train("rumoureval", "stance", corpus("rumoureval"))
 
-    def _train(self, name: str, stage: str, *more: object) -> Any:
-        folder = self._out / f"{name}-{Path(self._init).name}-{self._seed}"
-        record = folder / "cost.json"
-        if not record.exists():
-            unbroken = not folder.exists()
-            common = ["--init", self._init, "--seed", self._seed, "--out", folder, "--resume"]
-            cost = run_claimbert("train", "--stage", stage, *common, *more)
-            figures = {"minutes": cost.seconds / 60, "peak GB": cost.gigabytes}
-            record.write_text(json.dumps(figures if unbroken else {}))
-        yield f"training {name}", json.loads(record.read_text())
+    def _train(self, name: str, stage: str, data: Path | None, *more: object) -> Any:
+        """Yield the runs' scores and, if they were unbroken, their cost. Return their folder."""
+        folder = self._out / f"{name}-{Path(self._init).name}"
+        unbroken, more = not folder.exists(), (*more, "--data", data) if data else more
+        common = ["--init", self._init, "--seeds", self._seeds, "--out", folder, "--resume"]
+        cost = run_claimbert("train", "--stage", stage, *common, *more)
+        runs = json.loads((folder / "scores.json").read_bytes())["runs"]
+        yield name, runs
+        if unbroken:
+            minutes = cost.seconds / 60 / len(runs)
+            yield name, [{"minutes a run, with scoring": minutes, "peak GB": cost.gigabytes}]
         return folder
 
-
-def key(record: Record) -> str:
-    return duplicate_key(record.text, normalize_tweet)
-
-
-def _write(path: Path, records: list[Record], splits: list[str]) -> None:
-    pairs = zip(records, splits, strict=True)
-    write_jsonl(path, ({"text": r.text, "label": r.label, "split": split} for r, split in pairs))
+    def _write(self, name: str, records: list[Record], splits: list[str]) -> Path:
+        pairs = zip(records, splits, strict=True)
+        rows = ({"text": r.text, "label": r.label, "split": split} for r, split in pairs)
+        return write_jsonl(self._out / name, rows)
 
 
-def _score(model: Path, data: Path, *more: str) -> dict[str, float]:
-    record = model / ("-".join(["scores", data.stem, *more]).replace(" ", "-") + ".json")
-    if not record.exists():
-        record.write_text(
-            run_claimbert("evaluate", "--model", model, "--data", data, "--json", *more).output
-        )
-    scores = json.loads(record.read_text())
-    figures = {name: value for name, value in scores.items() if isinstance(value, int | float)}
+def _score(model: Path, *more: object) -> list[dict[str, Any]]:
+    return json.loads(run_claimbert("evaluate", "--model", model, "--json", *more).output)["runs"]
+
+
+def _figures(scores: dict[str, Any]) -> dict[str, float]:
+    figures = {name: value for name, value in scores.items() if isinstance(value, float)}
     for name in {"macro_f1_interval", "link_f1_interval"} & scores.keys():
         figures |= dict(zip((f"{name} low", f"{name} high"), scores[name], strict=True))
     for name in ("majority_baseline", "end_to_end", "sentence_baseline"):
@@ -152,14 +119,12 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/accuracy"))
     args = parser.parse_args()
     for name in args.experiments:
-        found: dict[tuple[str, str], list[float]] = {}
-        for seed in range(args.seeds):
-            experiment = getattr(Experiments(args.init, args.out, seed), name.replace("-", "_"))
-            for row, figures in experiment():
-                for figure, value in figures.items():
-                    found.setdefault((row, figure), []).append(value)
-        rows = [(*names, spread(values)) for names, values in found.items()]
-        print_table([f"{name}, {args.init}", "", f"mean (range) of {args.seeds} seeds"], rows)
+        rows = []
+        experiment = getattr(Experiments(args.init, args.out, args.seeds), name.replace("-", "_"))
+        for row, scores in experiment():
+            runs = list(map(_figures, scores))
+            rows += [(row, figure, spread([run[figure] for run in runs])) for figure in runs[0]]
+        print_table([f"{name}, {args.init}", "", "mean (range) of the runs"], rows)
 
 
 if __name__ == "__main__":

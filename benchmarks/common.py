@@ -11,11 +11,26 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from data import Record, read_records
+from data.duplicates import duplicate_key
+from tokenizer import normalize_tweet
+
 
 def corpus(name: str) -> Path:
     if not os.environ.get("CLAIMBERT_CORPORA"):
         sys.exit("set CLAIMBERT_CORPORA to the folder of public corpora (docs/corpora.md)")
     return Path(os.environ["CLAIMBERT_CORPORA"], name)
+
+
+def key(record: Record) -> str:
+    return duplicate_key(record.text, normalize_tweet)
+
+
+def pretraining_texts(*corpora: str) -> list[str]:
+    """The corpora's distinct texts, less any that is, or duplicates, a validation or test text."""
+    records = list(read_records(map(corpus, corpora)))
+    barred = {key(record) for record in records if record.split in ("val", "test")}
+    return [r.text for text, r in {key(r): r for r in records}.items() if text not in barred]
 
 
 class Cost(NamedTuple):
@@ -64,6 +79,13 @@ def spread(values: Sequence[float], digits: int = 3) -> str:
     """The mean and, if there are several values, their range."""
     mean, low, high = (f"{f(values):.{digits}f}" for f in (statistics.mean, min, max))
     return f"{mean} ({low} to {high})" if len(values) > 1 else mean
+
+
+def gain(scores: dict[str, Any]) -> str:
+    """The gain in macro-F1 over the baseline, if there was one, with its paired interval."""
+    if not (found := scores.get("difference")):
+        return ""
+    return "{:+.3f} ({:+.3f} to {:+.3f})".format(found["macro_f1"], *found["macro_f1_interval"])
 
 
 def print_machine() -> None:

@@ -1,6 +1,7 @@
 """Move weights between our modules and checkpoint files, which name them as transformers does."""
 
 import contextlib
+import json
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,8 +11,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from bert.config import BertConfig
 from bert.errors import ModelError
-from bert.safetensors import read_safetensors
+from bert.hub import find_checkpoint
+from bert.safetensors import read_safetensors, write_safetensors
 
 # Our name for each part, and the checkpoint's. A part that isn't listed has the same name in both.
 _RENAMED = [
@@ -41,8 +44,33 @@ def stored_name(name: str) -> str:
 
 
 def stored_weights(model: nn.Module) -> dict[str, Tensor]:
-    """The weights of a model with a head, ready to be written."""
-    return {stored_name(name): weight.cpu() for name, weight in model.state_dict().items()}
+    """The weights of an encoder, or of a model with a head, ready to be written."""
+    named = model.state_dict(prefix="" if hasattr(model, "bert") else "bert.")
+    return {stored_name(name): weight.cpu() for name, weight in named.items()}
+
+
+def write_checkpoint(
+    folder: Path,
+    model: nn.Module,
+    config: BertConfig,
+    architecture: str,
+    labels: Sequence[str] = (),
+    **more: object,
+) -> None:
+    """Write model.safetensors and config.json. `architecture` is transformers' name for `model`."""
+    described = {"architectures": [architecture], **config.to_json(), **more}
+    if labels:
+        described["id2label"] = dict(enumerate(labels))
+        described["label2id"] = {label: index for index, label in enumerate(labels)}
+    folder.mkdir(parents=True, exist_ok=True)
+    write_safetensors(folder / "model.safetensors", stored_weights(model))
+    (folder / "config.json").write_bytes(f"{json.dumps(described, indent=2)}\n".encode())
+
+
+def read_checkpoint(name_or_folder: str | Path) -> tuple[BertConfig, dict[str, Tensor], Path]:
+    """The configuration, the weights and the folder of a checkpoint, downloaded if need be."""
+    folder = find_checkpoint(name_or_folder, check=BertConfig.from_folder)
+    return BertConfig.from_folder(folder), read_weights(folder), folder
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:

@@ -101,6 +101,14 @@ def find_checkpoint(
     return model.snapshot
 
 
+def origin_of(folder: Path) -> dict[str, str] | None:
+    """The hub name and revision of a folder in the cache."""
+    model = folder.parent.parent.name
+    if folder.parent.name != "snapshots" or not model.startswith("models--"):
+        return None
+    return {"name": model.removeprefix("models--").replace("--", "/"), "revision": folder.name}
+
+
 def _hub_name(name_or_folder: str | Path) -> str:
     """The full hub name. What looks like a mistyped path is refused, and never sent anywhere."""
     name = SHORT_NAMES.get(str(name_or_folder), str(name_or_folder))

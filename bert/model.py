@@ -17,11 +17,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from bert.checkpoint import load_weights, read_weights, without_weights
+from bert.checkpoint import load_weights, read_checkpoint, without_weights, write_checkpoint
 from bert.config import BertConfig
 from bert.dropout import Dropout
 from bert.errors import ModelError
-from bert.hub import find_checkpoint
 from bert.packed import PackedBatch, from_grid, to_grid
 
 
@@ -70,6 +69,9 @@ class SelfAttention(nn.Module):
         if cells is not None:
             query, key, value = (to_grid(each, cells, is_real) for each in (query, key, value))
         query, key, value = map(self.split_heads, (query, key, value))
+        if not self.training and wanted is not None and len(wanted) == len(is_real):
+            query, wanted = query[:, :, :1], None  # one token of each text is wanted: its [CLS]
+            cells = torch.arange(len(query), device=query.device)
 
         if need_weights or (self.training and hidden.is_cpu):
             weights = attention_weights(query, key, is_real)  # (B, A, L, L)
@@ -212,8 +214,11 @@ class BertModel(nn.Module):
     @classmethod
     def from_pretrained(cls, name_or_folder: str | Path) -> "BertModel":
         """Load a checkpoint by its hub name or its folder, in fp32 and in eval mode."""
-        folder = find_checkpoint(name_or_folder, check=BertConfig.from_folder)
-        return cls.from_weights(BertConfig.from_folder(folder), read_weights(folder), folder).eval()
+        return cls.from_weights(*read_checkpoint(name_or_folder)).eval()
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        """Write config.json and model.safetensors, which transformers can load too."""
+        write_checkpoint(Path(folder), self, self.config, "BertModel")
 
     @classmethod
     def from_weights(

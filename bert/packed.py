@@ -78,11 +78,17 @@ def encode(model: nn.Module, batch: PackedBatch, wanted: Tensor | None = None) -
     return model(batch.only(wanted)).last_hidden_state[: len(wanted)]
 
 
-def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
-    """Indices in batches of like length, each within the device's budget of tokens."""
+def batches_by_length(
+    lengths: Sequence[int], device: torch.device, width: int = 1024
+) -> Iterator[list[int]]:
+    """Indices in batches of like length, each within the device's budget of tokens.
+
+    A model of less `width` gets more, or the fixed cost of a batch would outweigh its arithmetic.
+    """
+    budget = BATCH_TOKENS[device.type] * min(4.0, max(1.0, 1024 / width))
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > BATCH_TOKENS[device.type]:
+        if batch and (len(batch) + 1) * lengths[index] > budget:
             yield batch
             batch = []
         batch.append(index)

@@ -15,6 +15,8 @@ from bert.model import BertModel, SelfAttention, replace_modules
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _TYPICAL_ROWS = 512  # tokens in a batch; a hint to oneDNN, and no limit
+# oneDNN compiles a kernel for each new number of tokens, which takes longer than a small product.
+_LEAST_FOR_ONEDNN = 2**17  # weights
 
 
 def has_onednn(device: torch.device) -> bool:
@@ -40,7 +42,8 @@ class FloatLinear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
         super().__init__()
         self.weight, self.bias = weight.to(dtype), bias.to(dtype)
-        self.use_onednn = has_onednn(weight.device) and (dtype == torch.float32 or has_bf16())
+        pays = weight.numel() >= _LEAST_FOR_ONEDNN if dtype == torch.float32 else has_bf16()
+        self.use_onednn = has_onednn(weight.device) and pays
         if self.use_onednn:  # lay the weights out for the kernel once, and not in every call
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
 
@@ -72,9 +75,8 @@ class Int8Linear(nn.Module):
     def forward(self, hidden: Tensor) -> Tensor:
         largest = torch.maximum(hidden.amax(-1, keepdim=True), -hidden.amin(-1, keepdim=True))
         scale = largest.clamp_(min=1e-12) / 127  # (T, 1)
-        # Shift to 1..255. The extra half turns the conversion's truncation into rounding.
-        shifted = torch.addcmul(torch.tensor(128.5), hidden, 1 / scale)
-        rounded = shifted.to(torch.int32).to(torch.uint8)  # two steps are faster than one
+        # The kernel takes unsigned bytes, so -127..127 is shifted to 1..255.
+        rounded = (hidden * (1 / scale)).round_().to(torch.int8).view(torch.uint8).add_(128)
         product = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, 128,  # the input, its scale, and the integer that stands for 0
             self.weight, self.scale, self.zero_points,  # the same for the weights

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from claimbert.evaluating import evaluate
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
     from claimbert.models.miner import ArgumentMiner
+    from claimbert.stages import train
 
-__all__ = ["ArgumentMiner", "ClaimDetector", "Embedder"]
+__all__ = ["ArgumentMiner", "ClaimDetector", "Embedder", "evaluate", "train"]
 __version__ = "0.1.0"
 
 
@@ -24,13 +26,14 @@ def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
+    from claimbert.evaluating import evaluate
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
     from claimbert.models.miner import ArgumentMiner
+    from claimbert.stages import train
 
-    return {"ArgumentMiner": ArgumentMiner, "ClaimDetector": ClaimDetector, "Embedder": Embedder}[
-        name
-    ]
+    public = (ArgumentMiner, ClaimDetector, Embedder, evaluate, train)
+    return dict(zip(__all__, public, strict=True))[name]
 
 
 def _check_that_our_packages_are_visible() -> None:

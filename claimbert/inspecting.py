@@ -7,15 +7,15 @@ from pathlib import Path
 
 import torch
 
-from bert.heads import MaskedWordHead
+from bert.heads import BertForMaskedLM
 from bert.model import BertModel, BertOutput
 from claimbert.models.detector import ClaimDetector
+from claimbert.models.guessing import mask_guesses
 from claimbert.models.loader import SavedModel
 from claimbert.models.text import InputMaker, TextRules
 from claimbert.output.files import replacing
 from data.errors import InputError
 
-GUESSES = 5
 log = logging.getLogger(__name__)
 
 
@@ -37,23 +37,14 @@ class Inspection:
         with torch.no_grad():
             return self._bert(torch.tensor([self.encoding.ids]), output_attentions=True)
 
-    @torch.no_grad()
-    def mask_guesses(self) -> list[list[tuple[str, float]]]:
-        """For each [MASK], the likeliest pieces and their probabilities."""
-        masked = [
-            i for i, token in enumerate(self.encoding.ids) if token == self._tokenizer.mask_id
-        ]
-        if not masked:
+    def mask_guesses(self) -> list[str]:
+        if self._tokenizer.mask_id not in self.encoding.ids:
             return []
-        bert = self._bert
-        head = MaskedWordHead(bert.config)
         if not self._saved.has_head("masked_words"):
             raise InputError(f"{self._name} has no masked-word head; try --model base or runs/mlm")
-        self._saved.load_head(head, "masked_words")
-        logits = head(self._output.last_hidden_state[0, masked], bert.embeddings.word.weight)
-        likeliest = (row.topk(GUESSES) for row in logits.softmax(1))
-        pieces = self._tokenizer.pieces
-        return [[(pieces[i], float(p)) for p, i in zip(*top, strict=True)] for top in likeliest]
+        model = BertForMaskedLM(self._bert)
+        self._saved.load_head(model.masked_words, "masked_words")
+        return mask_guesses(model, self._tokenizer, self.encoding.ids)
 
     def explain(self, topic: str | None) -> tuple[str, float, list[tuple[str, float]]] | None:
         """A claim model's label, its probability, and how far that falls without each word."""

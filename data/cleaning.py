@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from data import labels, splits
+from data import agreement, labels, splits
 from data.conversations import plain_id
 from data.corpora import OTHER_TASKS
 from data.duplicates import Normalizer, duplicate_key, fingerprint
@@ -79,6 +79,10 @@ def clean(records: Iterable[Record], normalize: Normalizer, cleaning: Cleaning) 
             row["copies"] = posts.copies[number]
             if number in posts.votes:
                 row["label"] = spelling[1] if (spelling := posts.spellings[number]) else None
+            if differing := posts.disagreements.get(number):
+                if "disagreement" in row:
+                    row[set_aside("disagreement", row)] = row.pop("disagreement")
+                row["disagreement"] = "; ".join(f"{k}: {v}" for k, v in differing.items())
             if split := next(new_splits, _SPLITS_BY_PRIORITY[posts.splits[number]]):
                 row["split"] = split
             yield row
@@ -96,6 +100,9 @@ class _Posts:
         self.doubtful: dict[int, list[int]] = defaultdict(list)
         self.spellings: list[Spelling | None] = []
         self.votes: dict[int, Counter[Spelling | None]] = {}  # only where copies' labels differ
+        self.files: list[str] = []  # of each post's first copy
+        self.by_file: dict[int, dict[str, Spelling]] = {}  # only where there are several files
+        self.disagreements: dict[int, dict[str, str]] = {}  # each file's class, where they differ
         self._shared: dict[Spelling, Spelling] = {}
 
     def add(self, record: Record, key: str) -> bool:
@@ -116,6 +123,12 @@ class _Posts:
                 self.votes[number] = Counter({self.spellings[number]: self.copies[number]})
             if number in self.votes:
                 self.votes[number][spelling] += copies
+            if spelling and record.source != self.files[number]:
+                first = self.spellings[number]
+                known = self.by_file.setdefault(
+                    number, {self.files[number]: first} if first else {}
+                )
+                known.setdefault(record.source, spelling)
             self.copies[number] += copies
             self.topics[number] = self.topics[number] or topic
             self.splits[number] = max(self.splits[number], split)
@@ -129,12 +142,19 @@ class _Posts:
         self.ids.append(fingerprint(plain_id(record.id)))
         self.splits.append(split)
         self.spellings.append(spelling)
+        self.files.append(record.source)
         return True
 
     def settle_labels(self) -> list[str | None]:
         """Give each post the label that most of its copies have, and return each post's class."""
         self.numbers.clear()  # the largest thing in memory, and its work is done
         mapping = labels.classes_of(self._shared)
+        compared = {
+            number: {file: mapping[spelling] for file, spelling in files.items()}
+            for number, files in self.by_file.items()
+        }
+        agreement.report(compared.values())
+        self.disagreements = {n: own for n, own in compared.items() if len({*own.values()}) > 1}
         outvoted = tied = 0
         for number, votes in self.votes.items():
             by_class: Counter[str] = Counter()

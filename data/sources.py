@@ -15,6 +15,7 @@ from typing import IO
 
 from data import archives, limits
 from data.decoding import Text
+from data.memory import Rows
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +60,8 @@ def walk(given: str | Path) -> Iterator[Source]:
     if str(given) == "-":
         stdin = contextlib.nullcontext(sys.stdin.buffer)
         yield Source(STANDARD_INPUT, PurePosixPath(), True, lambda: stdin)
+    elif isinstance(given, Rows):
+        yield Source(given, PurePosixPath("rows.jsonl"), True, lambda: io.BytesIO(given.content))
     elif paths := expand(given):
         for path in paths:
             yield from _walk(path, PurePosixPath(), True, skipped)

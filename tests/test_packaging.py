@@ -37,6 +37,9 @@ def test_each_package_imports_only_what_it_may(package):
                 imported |= {alias.name.split(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
                 imported.add(node.module.split(".")[0])
+        if path == ROOT / "tokenizer/wordpiece.py":  # a model's name is looked up in one place
+            assert [n for n in imports_of(path) if "bert" in n] == ["bert.hub.find_checkpoint"]
+            imported.remove("bert")
         assert imported - sys.stdlib_module_names <= ALLOWED[package], path
         assert "MultiheadAttention" not in source and "nn.Transformer" not in source
 
@@ -46,13 +49,14 @@ LAYERS = [
     ["__main__"],
     ["cli"],
     ["commands"],
+    ["evaluating"],
     ["stages", "digest"],
     ["predicting", "labelling", "collecting", "inspecting"],
     ["training"],
     ["evaluation"],
     ["models"],
     ["arguments"],
-    ["models.text", "ready", "pages"],
+    ["models.text", "ready", "pages", "api"],
     ["output"],
 ]
 

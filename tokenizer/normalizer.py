@@ -99,6 +99,8 @@ _HASHTAG_BREAK = regex.compile(
     """,
     _FLAGS,
 )
+_SIGN_OF_LINK = re.compile(r"/|__URL__|[wW]{3}\.")
+_SIGN_OF_EMOJI = re.compile("[©®\u203c-\U0010ffff]")  # curly quotes and dashes lie below these
 _RETWEET = regex.compile(rf"\b(?:RT|rt|Rt)(?=\s*+:?\s*+{regex.escape(MENTION)})")  # not RT-PCR
 _SPACES = regex.compile(r"\s{2,}|[^\S ]")
 _EDGE_SPACE = regex.compile(r"\A | \Z")
@@ -138,14 +140,20 @@ def _compose(match: Match) -> str:
     return unicodedata.normalize("NFC", match[0][:31])
 
 
-def _may_hold_link(text: str) -> bool:
-    return "/" in text or "__URL__" in text or "www." in text.lower()
+def _before_first_link(text: str) -> int:
+    """No link has a space in it, and most come last, so the slowest pattern can start late."""
+    sign = _SIGN_OF_LINK.search(text)
+    return max(0, text.rfind(" ", 0, sign.start())) if sign else 0
 
 
 class _Rule(NamedTuple):
     worth_trying: Callable[[str], object]  # a quick test that spares most posts the pattern
     pattern: regex.Pattern[str]
     replace: Callable[[Match], str]
+    start: Callable[[str], int] | None = None  # a position that no match lies before
+
+    def apply(self, text: str, replace: Callable[[Match], str]) -> str:
+        return self.pattern.sub(replace, text, 0, self.start(text) if self.start else 0)
 
 
 @functools.cache
@@ -154,12 +162,12 @@ def _rules(hashtag_words: bool, version: int) -> list[_Rule]:
     rules = [
         _Rule(lambda text: "\\u" in text, _JSON_ESCAPE, _decode_json_escape),
         _Rule(lambda text: "&" in text, _ENTITY, _decode_entity),
-        _Rule(lambda text: not text.isascii(), emoticons.EMOJI, emoticons.describe_emoji),
+        _Rule(_SIGN_OF_EMOJI.search, emoticons.EMOJI, emoticons.describe_emoji),
         _Rule(lambda text: not (text.isascii() and text.isprintable()), _INVISIBLE, lambda _: ""),
         _Rule(lambda text: not text.isascii(), _STYLED, _unstyle),
         _Rule(lambda text: not unicodedata.is_normalized("NFC", text), _UNCOMPOSED, _compose),
         _Rule(lambda text: "&" in text or "\\u" in text, _ESCAPE, _break_escape),
-        _Rule(_may_hold_link, LINK, lambda _: f" {URL} "),
+        _Rule(_SIGN_OF_LINK.search, LINK, lambda _: f" {URL} ", _before_first_link),
         _Rule(lambda text: "@" in text or "#" in text, _MENTION_OR_HASHTAG, mention_or_hashtag),
         _Rule(lambda text: MENTION in text, _RETWEET, lambda _: f" {RETWEET} "),
         _Rule(re.compile(r"[:;=<^_]\S|xD").search, emoticons.EMOTICON, emoticons.describe_emoticon),
@@ -184,9 +192,9 @@ def normalize_tweet(text: str, hashtag_words: bool = False, *, version: int = VE
 
     With `hashtag_words`, `#StayHome` becomes `[TAG] Stay Home` and not just `[TAG]`.
     """
-    for worth_trying, pattern, replace in _rules(hashtag_words, version):
-        if worth_trying(text):
-            text = pattern.sub(replace, text)
+    for rule in _rules(hashtag_words, version):
+        if rule.worth_trying(text):
+            text = rule.apply(text, rule.replace)
     return text
 
 
@@ -233,5 +241,5 @@ def _substitute(old: Aligned, rule: _Rule) -> Aligned:
             copied = match.end()
         return new
 
-    text = rule.pattern.sub(replace_and_track, old.text)
+    text = rule.apply(old.text, replace_and_track)
     return Aligned(text, [*starts, *old.starts[copied:]], [*ends, *old.ends[copied:]])

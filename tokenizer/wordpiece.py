@@ -69,8 +69,14 @@ class WordPieceTokenizer:
 
     @classmethod
     def from_pretrained(cls, folder: str | Path) -> Self:
-        """Load a model folder's vocab.txt, or else its tokenizer.json, with its settings."""
-        pieces, settings = files.read_folder(Path(folder))
+        """Load a model's vocab.txt, or else its tokenizer.json, with its settings.
+
+        `folder` may also be a hub name or a short name, as for the model.
+        """
+        from bert.hub import find_checkpoint  # all that this package takes from another; no torch
+
+        found = folder if isinstance(folder, Path) else find_checkpoint(folder, weights=False)
+        pieces, settings = files.read_folder(found)
         return cls(pieces, **settings)
 
     @classmethod

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from bert import BertConfig
-from bert.heads import BertClassifier
+from bert.heads import BertForSequenceClassification
 from bert.model import EncoderLayer, initialise
 from bert.packed import Tokens, pack, to_device
 from claimbert.arguments.comments import Comment, Reading, candidate_pairs
@@ -23,9 +23,18 @@ DROPOUT = 0.4
 AT_ONCE = 512  # propositions that attend to each other, as the cost is their number squared
 
 
+def positional_encodings(vectors: Tensor) -> Tensor:
+    """For (N, H) vectors, each position's sines and cosines (Vaswani et al. 2017)."""
+    count, width = vectors.shape
+    frequencies = 10_000 ** (-torch.arange(0, width, 2, device=vectors.device) / width)
+    angles = torch.arange(count, device=vectors.device)[:, None] * frequencies
+    return torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1)[:, :width]
+
+
 class Linker(nn.Module):
-    def __init__(self, config: BertConfig) -> None:
+    def __init__(self, config: BertConfig, knows_order: bool) -> None:
         super().__init__()
+        self.knows_order = knows_order
         self.context = EncoderLayer(config.with_dropout(DROPOUT))
         self.conclusion = nn.Linear(config.hidden_size, WIDTH, bias=False)
         self.premise = nn.Linear(config.hidden_size, WIDTH, bias=False)
@@ -33,6 +42,8 @@ class Linker(nn.Module):
 
     def forward(self, propositions: Tensor) -> Tensor:
         """For one comment's (N, H) vectors, each candidate pair's cosine, which is 1 for a link."""
+        if self.knows_order:
+            propositions = propositions + positional_encodings(propositions)
         blocks = (block[None] for block in propositions.split(AT_ONCE))  # each a batch of one
         hidden = torch.cat([self.context(b, b.new_ones(b.shape[:2]).bool())[0][0] for b in blocks])
         conclusions = nn.functional.normalize(self.conclusion(hidden).float())
@@ -42,10 +53,12 @@ class Linker(nn.Module):
 
 
 class PaperNetwork(nn.Module):
-    def __init__(self, typer: BertClassifier, maker: InputMaker) -> None:
+    def __init__(
+        self, typer: BertForSequenceClassification, maker: InputMaker, knows_order: bool
+    ) -> None:
         super().__init__()
         self.bert, self.classifier, self.maker = typer.bert, typer.classifier, maker
-        self.linker = Linker(typer.bert.config)
+        self.linker = Linker(typer.bert.config, knows_order)
 
     def describe(self, comment: Comment) -> tuple[Tensor, Tensor]:
         """Each proposition's type logits, and the weighted mean of its last [CLS] vectors."""

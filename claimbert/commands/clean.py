@@ -1,10 +1,12 @@
 """Keep the English posts, merge duplicates, and on request balance and split them.
 
 Each row keeps its columns and gains `normalized_text` and `copies`. The result trains as it is.
+Where several files label the same posts, it reports their agreement, and adds `disagreement`.
 
 examples:
   claimbert clean export.csv --out posts.csv
   claimbert clean march.jsonl april.jsonl --out posts.jsonl
+  claimbert clean amy.csv bo.csv --out agreed.csv
   claimbert clean labelled.xlsx --balance --split --out ready.csv
 """
 

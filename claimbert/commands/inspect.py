@@ -58,9 +58,7 @@ def run(args: argparse.Namespace) -> None:
     if not args.model:
         return
     for number, guesses in enumerate(inspection.mask_guesses(), start=1):
-        print(
-            f"[MASK] {number}:  ", printable(", ".join(f"{piece} {p:.3f}" for piece, p in guesses))
-        )
+        print(f"[MASK] {number}:  ", printable(guesses))
     if explained := inspection.explain(args.topic):
         label, probability, effects = explained
         print(f"prediction: {printable(glossed(label))} ({probability:.3f})")

@@ -12,10 +12,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from tqdm import tqdm
-
 from bert.errors import ModelError
-from claimbert.output.terminal import printable
+from claimbert.output.terminal import HANDLER, LOGGERS
+from claimbert.training.next_command import suggestions
 from data.errors import InputError
 from tokenizer.vocabulary import VocabularyError
 
@@ -34,11 +33,11 @@ def command_line(args: argparse.Namespace) -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows is not UTF-8 by default
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     first_process = os.environ.get("RANK", "0") == "0"  # under torchrun, one process speaks
-    for logger in map(logging.getLogger, ("bert", "tokenizer", "data", "claimbert")):
-        logger.addHandler(_HANDLER)
+    for logger in LOGGERS:
+        logger.addHandler(HANDLER)
         logger.setLevel(logging.INFO if first_process else logging.ERROR)
 
-    with contextlib.redirect_stderr(_OptionalStream(sys.stderr)):
+    with contextlib.redirect_stderr(_OptionalStream(sys.stderr)), suggestions(True):
         try:
             yield
             sys.stdout.flush()
@@ -110,15 +109,3 @@ class _OptionalStream:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
-
-
-class _StderrHandler(logging.Handler):
-    """Writes above any progress bar, to whatever standard error is at that moment."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        lines = (level + record.getMessage()).split("\n")
-        tqdm.write("\n".join(map(printable, lines)), file=sys.stderr)
-
-
-_HANDLER = _StderrHandler()

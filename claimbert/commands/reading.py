@@ -2,6 +2,7 @@
 
 import argparse
 
+from claimbert import api
 from data import Columns
 
 _ROLES = {
@@ -47,17 +48,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 def columns_from(args: argparse.Namespace) -> Columns:
     """The reader's options, from the flags of `add_reading_arguments`."""
-    return Columns(
-        **{role: getattr(args, f"{role}_column") for role in _ROLES},
-        encoding=args.encoding,
-        delimiter=args.delimiter,
-        sheet=args.sheet,
-        header=not args.no_header,
-        quoted=args.quoting,
-        whole_files=args.whole_files,
-        transcript=args.transcript,
-        posts_at=args.posts_at,
-    )
+    return api.columns_from(vars(args))
 
 
 def _delimiter(value: str) -> str:

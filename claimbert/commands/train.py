@@ -12,30 +12,21 @@ examples:
   claimbert train --stage claim --init small
   claimbert train --stage claim --data labelled.csv --out runs/mine
   claimbert train --stage claim --data checkthat claimbuster labelled.csv --init small --lora 8
+  claimbert train --stage claim --data labelled.csv --init small --seeds 3 --out runs/three
+  claimbert train --stage claim --data posts.csv --teacher runs/mine --init tiny --out runs/fast
   claimbert train --stage mlm --data posts.txt
   claimbert train --stage claim --init runs/mlm --data labelled.csv
   claimbert train --stage claim --resume
 """
 
 import argparse
-import dataclasses
 from typing import Any
 
-from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.api import READING_OPTIONS
+from claimbert.commands.reading import add_reading_arguments
 from claimbert.stages import train
-from claimbert.training.settings import CHOICES, Settings, flag
-from data import Columns
-from data.errors import InputError
-
-# Flags that only some stages understand.
-_ONLY_FOR = {
-    **dict.fromkeys(("binary", "meaning", "hold_out_topic"), ("claim",)),
-    **dict.fromkeys(("vocab_size", "add_pieces", "score"), ("vocab",)),
-    "balance": ("claim", "stance"),
-    "lora": ("claim", "stance", "graph"),
-    "whole_words": ("mlm", "nsp"),
-    "nsp_alone": ("nsp",),
-}
+from claimbert.training.options import OPTIONS
+from claimbert.training.settings import CHOICES, flag
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,10 +61,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(parser, "recipe", "ours, or the paper's")
     add(parser, "resume", "continue the stopped run in --out, with its settings")
     add(parser, "overwrite", "replace a model or a stopped run in --out")
+    add(parser, "seeds", "train with so many seeds, from --seed up, and print a table", type=int)
+    add(parser, "folds", "cross-validate on all but the test split", type=int, metavar="K")
 
     group = parser.add_argument_group("learning (the defaults suit the stage and the model's size)")
     add(group, "epochs", "passes over the data", type=int)
     add(group, "max_steps", "train for so many batches (with --epochs: at most so many)", type=int)
+    add(group, "validate_every", "validate every so many steps, as well as each epoch", type=int)
     add(group, "batch_size", "examples in a step, over all processes", type=int)
     add(group, "lr", "the peak learning rate", type=float)
     add(group, "lora", "train adapters of this rank, not every weight", type=int, metavar="RANK")
@@ -84,6 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(group, "hashtag_words", "keep a hashtag's words after [TAG]", action=either)
 
     group = parser.add_argument_group("claim and stance")
+    add(group, "teacher", "learn this claim model's probabilities, not labels", metavar="MODEL")
     add(group, "binary", "merge the classes into claim and no_claim")
     add(group, "balance", "weight rare classes (soft: by the root), or sample equal numbers")
     add(group, "meaning", "what your labels mean by a claim, for the model card", metavar="TEXT")
@@ -94,6 +89,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(group, "add_pieces", "keep the vocabulary of --init, and add so many pieces", type=int)
     add(group, "score", "how the next merge is chosen")
     add(group, "whole_words", "mask all the pieces of a word together")
+    add(
+        group,
+        "show",
+        "at each validation, print the guesses for this text's [MASK]; may be repeated",
+        action="append",
+        metavar="TEXT",
+    )
     add(group, "nsp_alone", "don't go on with masked words beside the next sentence")
 
     group = parser.add_argument_group("hardware")
@@ -104,17 +106,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
-def chosen_settings(args: argparse.Namespace) -> dict[str, Any]:
-    """The settings that the flags give. The recipe decides the rest."""
-    names = {"resume", "overwrite", *Settings(args.stage, out="").flat()}
-    given = {k: value for k, value in vars(args).items() if k in names and value is not None}
-    for name in given.keys() & _ONLY_FOR.keys():
-        if args.stage not in _ONLY_FOR[name]:
-            raise InputError(f"{flag(name)} is for --stage {' or '.join(_ONLY_FOR[name])}")
-    if (columns := columns_from(args)) != Columns():
-        given["columns"] = dataclasses.asdict(columns)
-    return given
+def arguments_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags, as the arguments of `claimbert.train`."""
+    names = ("stage", "data", "seeds", "folds", *OPTIONS, *READING_OPTIONS)
+    return {name: getattr(args, name) for name in names}
 
 
 def run(args: argparse.Namespace) -> None:
-    train(chosen_settings(args))
+    train(**arguments_of(args))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claimbert.arguments.scores import (
     Graphs,
@@ -22,8 +23,11 @@ from data.graphs import Link
 from tokenizer import split_sentences
 
 
-def score_graphs(miner: ArgumentMiner, gold: Graphs) -> dict[str, Any]:
-    """Scores with the true spans given, and end to end beside a sentence-splitting baseline."""
+def score_graphs(miner: ArgumentMiner, gold: Graphs) -> tuple[dict[str, Any], NDArray[np.int64]]:
+    """Scores with the true spans given, and end to end beside a sentence-splitting baseline.
+
+    Each comment's counts of links come with them.
+    """
     if not any(graph.propositions for graph in gold):
         raise InputError("the comments to score have no propositions marked")
     texts = [graph.text for graph in gold]
@@ -61,7 +65,7 @@ def score_graphs(miner: ArgumentMiner, gold: Graphs) -> dict[str, Any]:
     common = [each["f1"] for name, each in types["per_class"].items() if name != "reference"]
     if 0 < len(common) < len(types["labels"]):
         scores["type_macro_f1_without_reference"] = float(np.mean(common))
-    return scores
+    return scores, links
 
 
 def type_summary(gold: Graphs, predicted: Graphs, types: Sequence[str]) -> dict[str, Any]:

@@ -12,11 +12,21 @@ import numpy as np
 from claimbert.evaluation import metrics
 from claimbert.evaluation.scoring import Evaluation
 from claimbert.output.files import write_text
+from claimbert.output.terminal import printable
 from claimbert.pages.charts import line_chart
 from data.labels import glossed
 
 Table = list[list[str]]  # the first row is the header
 MISTAKES_SHOWN = 20
+_NAMES = {  # of the figures that runs and models are compared by
+    "accuracy": "accuracy",
+    "macro_f1": "macro-F1",
+    "agreement": "agreement",
+    "link_f1": "link F1",
+    "type_macro_f1": "type macro-F1",
+    "mlm_accuracy": "masked-word accuracy",
+    "nsp_accuracy": "next-sentence accuracy",
+}
 _GLOSSARY = (
     "Accuracy is the share of answers that are right. A class's precision is the share of the "
     "model's answers of that class that are right, and its recall the share of the class that the "
@@ -27,7 +37,63 @@ _GLOSSARY = (
 
 
 def tables(scores: Mapping[str, Any]) -> dict[str, Table]:
-    return _graph_tables(scores) if "link_f1" in scores else _class_tables(scores, "rows")
+    if "runs" in scores:
+        found = _run_tables(scores)
+    elif "link_f1" in scores:
+        found = _graph_tables(scores)
+    elif "macro_f1" in scores:
+        found = _class_tables(scores, "rows")
+    else:
+        found = _pretraining_tables(scores)
+    return found | (_comparison_tables(scores) if "difference" in scores else {})
+
+
+def print_tables(scores: Mapping[str, Any]) -> None:
+    for title, rows in tables(scores).items():
+        cells = [[printable(cell) for cell in row] for row in rows]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        print(title)
+        for first, *rest in cells:
+            padded = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
+            print(" ", first.ljust(widths[0]), *padded, sep="  ")
+        print()
+
+
+def _run_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
+    runs = scores["runs"]
+    names = [name for name in scores["mean"] if name.removeprefix("validation_") in _NAMES]
+    rows = {run["run"]: run for run in runs} | {"mean": scores["mean"]}
+    if len(runs) > 1:
+        rows["standard deviation"] = scores["sd"]
+        for title, pick in (("lowest", min), ("highest", max)):
+            rows[title] = {name: pick(run[name] for run in runs) for name in names}
+    tested = "test " * names[0].startswith("validation_")  # only training has both kinds
+    titles = {name: tested + title for name, title in _NAMES.items()}
+    titles |= {f"validation_{name}": f"val {title}" for name, title in _NAMES.items()}
+    header = [titles[name] for name in names]
+    body = [[title, *(f"{row[name]:.3f}" for name in names)] for title, row in rows.items()]
+    return {"Scores by run": [["", *header], *body]}
+
+
+def _comparison_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
+    gains, sides = scores["difference"], [s.get("mean", s) for s in (scores, scores["baseline"])]
+    rows = [["", "model", "baseline", "difference", "95% interval, paired"]]
+    for name in (name for name in gains if name in _NAMES):
+        interval = "{:+.3f} to {:+.3f}".format(*gains[f"{name}_interval"])
+        rows.append(
+            [_NAMES[name], *(f"{s[name]:.3f}" for s in sides), f"{gains[name]:+.3f}", interval]
+        )
+    return {"Against the baseline": rows}
+
+
+def _pretraining_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
+    columns = ("accuracy", "chance", "loss")
+    rows = [
+        [title, *(f"{scores[f'{task}_{column}']:.3f}" for column in columns)]
+        for task, title in (("mlm", "masked words"), ("nsp", "next sentence"))
+        if f"{task}_loss" in scores
+    ]
+    return {f"Scores on {scores['n']:,} texts": [["", *columns], *rows]}
 
 
 def _class_tables(scores: Mapping[str, Any], unit: str) -> dict[str, Table]:
@@ -89,7 +155,8 @@ def _range(scores: Mapping[str, Any], key: str) -> str:
 
 def write_report(evaluation: Evaluation, path: Path) -> None:
     settings, info = evaluation.settings, evaluation.info
-    (split, *others), data = evaluation.splits, ", ".join(settings.data) or "the starter set"
+    split, *others = {item.split for item in evaluation.items}
+    data = ", ".join(settings.data) or "the starter set"
     part = f"the {split} split" if split and not others else "all"
     notes = [f"{settings.model} on {part} of {data}."]
     if info.claim_meaning:
@@ -100,7 +167,7 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
     sections.append(_section("What the scores mean", "", _GLOSSARY))
     if evaluation.probabilities is not None:
         labels = evaluation.scores["labels"]
-        gold = np.array([labels.index(record.label) for record in evaluation.records])
+        gold = evaluation.outcomes[:, 0]
         sections += _probability_sections(evaluation.probabilities, gold, labels)
     sections += _training_sections(evaluation.folder / "metrics.jsonl")
     if evaluation.probabilities is not None:
@@ -188,9 +255,7 @@ def _mistakes(evaluation: Evaluation, probabilities: metrics.Floats, gold: Any) 
     wrong = [index for index in np.argsort(-sure) if said[index] != gold[index]][:MISTAKES_SHOWN]
     rows = [["text", "labelled", "predicted", "confidence"]]
     for i in wrong:
-        rows.append(
-            [evaluation.records[i].text, labels[gold[i]], labels[said[i]], f"{sure[i]:.3f}"]
-        )
+        rows.append([evaluation.items[i].text, labels[gold[i]], labels[said[i]], f"{sure[i]:.3f}"])
     note = "Some of these will be mistakes in the labels." if wrong else "There are none."
     return _section("The most confident mistakes", _table(rows), note, kind="wide")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from tqdm import tqdm
+from numpy.typing import NDArray
 
 from claimbert.evaluation import metrics
 from claimbert.evaluation.graphs import score_graphs
@@ -19,6 +19,7 @@ from claimbert.models.loader import TrainedModel
 from claimbert.models.miner import ArgumentMiner
 from claimbert.models.stance import in_context, stance_windows
 from claimbert.models.text import CHUNK, chunks
+from claimbert.output.terminal import progress_bar
 from data import Columns, Record, read_records
 from data.corpora import meaning_of_claim
 from data.download import locate
@@ -52,25 +53,29 @@ class Evaluation:
     folder: Path
     info: ModelInfo
     scores: dict[str, Any]
-    splits: set[str | None]  # of what was scored
-    # A classifier's rows, and its probabilities for each, in the order of scores["labels"].
-    records: Sequence[Record] = ()
-    probabilities: metrics.Floats | None = None
+    items: Sequence[Record | ArgumentGraph]  # that were scored
+    # For each: its true and its predicted class, or its right, true and predicted links.
+    outcomes: NDArray[np.int64]
+    probabilities: metrics.Floats | None = None  # a classifier's, in the order of scores["labels"]
+
+
+def paths_to_score(settings: EvaluationSettings, stage: str) -> list[str]:
+    if not settings.data:
+        log.warning("no --data: scores on the model-written starter set say nothing of real text")
+    if (settings.binary or settings.topic or settings.only_topic) and stage != "claim":
+        raise InputError("--binary, --topic and --only-topic are for claim models")
+    return locate(settings.data) or [starter_file(stage)]
 
 
 def evaluate(settings: EvaluationSettings) -> Evaluation:
     saved = TrainedModel(settings.model, "claim", "stance", "graph")
     folder, info = saved.folder, saved.info
-    paths = locate(settings.data) or [starter_file(info.stage)]
-    if not settings.data:
-        log.warning("no --data: scores on the model-written starter set say nothing of real text")
-    if (settings.binary or settings.topic or settings.only_topic) and info.stage != "claim":
-        raise InputError("--binary, --topic and --only-topic are for claim models")
+    paths = paths_to_score(settings, info.stage)
     if info.stage == "graph":
-        gold = _chosen(read_arguments(paths, settings.columns), settings, info)
+        gold = chosen_items(read_arguments(paths, settings.columns), settings, info)
         miner = ArgumentMiner.load(saved.name, device=settings.device, precision=settings.precision)
-        splits = {graph.split for graph in gold}
-        return Evaluation(settings, folder, info, score_graphs(miner, gold), splits)
+        scores, links = score_graphs(miner, gold)
+        return Evaluation(settings, folder, info, scores, gold, links)
 
     classifier = Classifier(saved, settings.device, settings.precision)
     records = _read(paths, settings.columns, info)
@@ -81,7 +86,7 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
             raise InputError(f"no row has the topic {settings.only_topic!r}")
     records = records if settings.split else without_placeholders(records)
     labels = list(TWO_CLASSES) if settings.binary or info.graded else info.labels
-    records, _ = labelled(_chosen(records, settings, info), classes=labels)
+    records, _ = labelled(chosen_items(records, settings, info), classes=labels)
     theirs = meaning_of_claim(records[0].corpus)
     if theirs and theirs not in (info.claim_meaning or theirs):
         log.info("a claim is, to this data: %s; to the model: %s", theirs, info.claim_meaning)
@@ -95,8 +100,8 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
     predicted = [labels.index(choose_label(row, info.thresholds.get("claim"))) for row in rows]
     scores = metrics.summarise(truth, predicted, labels)
     scores["calibration_error"] = metrics.calibration_error(probabilities, truth)
-    splits = {record.split for record in records}
-    return Evaluation(settings, folder, info, scores, splits, records, probabilities)
+    outcomes = np.stack([truth, predicted], axis=1)
+    return Evaluation(settings, folder, info, scores, records, outcomes, probabilities)
 
 
 def _read(paths: list[str], columns: Columns, info: ModelInfo) -> list[Record]:
@@ -113,11 +118,17 @@ def _read(paths: list[str], columns: Columns, info: ModelInfo) -> list[Record]:
     return list(read_records(paths, columns))
 
 
-def _chosen(items: list[Item], settings: EvaluationSettings, info: ModelInfo) -> list[Item]:
+def chosen_items(
+    items: list[Item],
+    settings: EvaluationSettings,
+    info: ModelInfo | None,
+    needs_labels: bool = True,
+) -> list[Item]:
     """The items of the split that was asked for, or else of the one most fit for scoring."""
     present = {item.split for item in items}
     # Shared tasks often give out their test split without labels.
     marked = {item.split for item in items if isinstance(item, ArgumentGraph) or item.label}
+    marked = marked if needs_labels else present
     split = next((name for name in ("test", "val") if name in marked), None)
     if settings.split:
         split = None if settings.split == "all" else split_named(settings.split) or "?"
@@ -126,7 +137,7 @@ def _chosen(items: list[Item], settings: EvaluationSettings, info: ModelInfo) ->
         hint = "" if any(present) else ". `claimbert clean --split` adds lasting ones"
         raise InputError(f"the data has no split {settings.split!r}; its splits are: {names}{hint}")
     log.info("scoring %s", f"the {split} split" if split else "every row")
-    trained_on = {Path(path).resolve() for path in info.training["settings"]["data"]}
+    trained_on = {Path(p).resolve() for p in (info.training["settings"]["data"] if info else ())}
     if split in (None, "train") and trained_on & {Path(path).resolve() for path in settings.data}:
         log.warning("the model was trained on these rows, so its scores will flatter it")
     return [item for item in items if split in (None, item.split)]
@@ -137,7 +148,7 @@ def _probabilities(
 ) -> metrics.Floats:
     info, detector, results = classifier.info, ClaimDetector(classifier), []
     topics = [topic_for(record, topic, detector) for record in records]
-    with tqdm(total=len(records), unit=" rows", disable=None, leave=False) as bar:
+    with progress_bar(total=len(records), unit=" rows", leave=False) as bar:
         for chunk in chunks(records, CHUNK):
             if info.stage == "stance":
                 results += classifier.probabilities(stance_windows(classifier.maker, chunk))

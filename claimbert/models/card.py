@@ -1,8 +1,10 @@
 """The model card: a short README.md in each model folder."""
 
+from typing import Any
+
 from claimbert.models.classifier import NOTHING_FOUND
 from claimbert.models.folder import ModelInfo
-from claimbert.output.terminal import printable
+from claimbert.output.terminal import describe, printable
 from data.corpora import CORPORA
 from data.labels import glossed
 
@@ -14,6 +16,12 @@ _PURPOSES = {
     "graph": "Finds propositions, and the links between them, in comments (`claimbert mine`).",
     "stance": "Finds the stance of replies (`claimbert threads`). A stance is no verdict on truth.",
 }
+_OF_VOCABULARIES = ("vocab_size", "add_pieces", "score", "hashtag_words")
+_OF_MODELS = (
+    *("optimizer", "lr", "head_lr", "layer_decay", "schedule", "warmup", "weight_decay", "dropout"),
+    *("batch_size", "max_length", "hashtag_words", "binary", "balance", "hold_out_topic"),
+    *("whole_words", "nsp_alone", "positional_encodings"),
+)
 _LIMITS = (
     "Validation figures run high, as they guided the training; score test data with "
     "`claimbert evaluate`. The model reads English only, and is less accurate on text unlike "
@@ -28,17 +36,28 @@ def model_card(info: ModelInfo) -> str:
     if info.stage == "claim" and not finds_claims:
         purpose = "Gives each post one of the labels below (`claimbert predict`)."
     starter = "the starter set, which is model-written and model-labelled"
-    figures, lora = training.get("validation", {}), settings.get("lora")
     facts = {
         "Started from": settings["init"] if info.stage != "vocab" else None,
+        "Checkpoint": info.stage != "vocab" and _checkpoint(training.get("checkpoint")),
+        "Vocabulary": settings.get("vocab"),
+        "Teacher": settings.get("teacher"),
         "Data": ", ".join(settings["data"]) or starter,
-        "Examples": ", ".join(f"{n:,} {split}" for split, n in training.get("sizes", {}).items()),
-        "Recipe": f"{settings['recipe']}, seed {settings['seed']}",
-        "LoRA": lora and f"rank {lora}",
+        "Splits in the data": _counts(training.get("splits", {})),
+        "Validation data": settings["val"] or _set_aside(training.get("splits")),
+        "Examples": _counts(training.get("sizes", {})),
+        "Hash of the examples": training["data_hash"][:16],
         "Labels": ", ".join(map(glossed, info.labels + info.link_labels)),
         "A claim is": info.claim_meaning if finds_claims else None,
         "Input": "a topic and a text" if info.uses_topics else None,
-        "Validation": ", ".join(f"{name} {value:.3f}" for name, value in figures.items()),
+        "Recipe": f"{settings['recipe']}, seed {settings['seed']}",
+        "LoRA": settings.get("lora") and f"rank {settings['lora']}",
+        "Settings": _settings(settings, info.stage),
+        "Kept": "; then ".join(training.get("kept", ())),
+        "Validation before": describe(training.get("validation_before", {})),
+        "Validation": describe(training.get("validation", {})),
+        "Thresholds": describe(info.thresholds),
+        "Software": ", ".join(f"{name} {v}" for name, v in training["versions"].items())
+        + f"; in {training['precision']}",
     }
     for name in sorted(CORPORA.keys() & {*info.corpora, *settings["data"]}):
         corpus = CORPORA[name]
@@ -52,6 +71,30 @@ def model_card(info: ModelInfo) -> str:
             "from claimbert."
         )
     return "\n\n".join(parts) + "\n"
+
+
+def _checkpoint(origin: dict[str, str] | None) -> str | None:
+    return f"{origin['name']}, revision {origin['revision']}" if origin else None
+
+
+def _counts(sizes: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {split}" for split, count in sizes.items())
+
+
+def _set_aside(splits: dict[str, int] | None) -> str | None:
+    return (
+        "set aside from the rest, with duplicates kept together"
+        if splits and "val" not in splits
+        else None
+    )
+
+
+def _settings(settings: dict[str, Any], stage: str) -> str:
+    names = _OF_VOCABULARIES if stage == "vocab" else _OF_MODELS
+    shown = {name: settings.get(name) for name in names}
+    return ", ".join(
+        f"{k} {v}" for k, v in shown.items() if v is not None and v is not False and v != "none"
+    )
 
 
 def _as_text(value: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from data.errors import InputError
+from data.memory import plain
 
 
 def check_texts(texts: object) -> None:
@@ -13,12 +14,12 @@ def check_texts(texts: object) -> None:
 
 
 def as_text(value: object) -> str:
-    """None and NaN, which is how a data frame holds an empty cell, are empty texts."""
-    if value is None or (isinstance(value, float) and value != value):
-        return ""
-    if not isinstance(value, str):
+    """None, and the NaN or NA with which a DataFrame holds an empty cell, are empty texts."""
+    if isinstance(value, str):
+        return value
+    if plain(value) is not None:
         raise TypeError(f"a text must be a string, not {type(value).__name__}: {value!r:.40}")
-    return value
+    return ""
 
 
 def check_threshold(threshold: float) -> None:

@@ -11,9 +11,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bert.heads import BertClassifier
+from bert.heads import BertForSequenceClassification
 from bert.packed import Tokens, batches_by_length, pack
 from claimbert.models.loader import TrainedModel
+from claimbert.models.workers import map_batches
 from data.errors import InputError
 from data.labels import CLAIM, NO_CLAIM
 
@@ -42,17 +43,18 @@ def choose_label(probabilities: Mapping[str, float], threshold: float | None) ->
     return CLAIM if probabilities[CLAIM] >= threshold else NO_CLAIM
 
 
-@torch.no_grad()
 def text_logits(
-    model: BertClassifier, texts: Sequence[Sequence[Tokens]], labels: Sequence[str]
+    model: BertForSequenceClassification, texts: Sequence[Sequence[Tokens]], labels: Sequence[str]
 ) -> list[NDArray[np.float32]]:
     """One row of logits for each text, given as its windows."""
     inputs = list(itertools.chain.from_iterable(texts))
     if not inputs:
         return []
     device = model.classifier.weight.device
-    batches = list(batches_by_length([len(tokens.ids) for tokens in inputs], device))
-    results = [model(pack([inputs[index] for index in batch], device)) for batch in batches]
+    lengths = [len(tokens.ids) for tokens in inputs]
+    batches = list(batches_by_length(lengths, device, model.bert.config.hidden_size))
+    packed = [pack([inputs[index] for index in batch], device) for batch in batches]
+    results = map_batches(model, packed, device)
     logits = torch.cat(results).float().cpu().numpy()[np.argsort(np.concatenate(batches))]
     ends = itertools.accumulate(map(len, texts), initial=0)
     return [_combine(logits[start:end], labels) for start, end in itertools.pairwise(ends)]
@@ -72,7 +74,7 @@ class Classifier:
 
     def __init__(self, saved: TrainedModel, device: str, precision: str) -> None:
         self.saved, self.info, self.maker = saved, saved.info, saved.maker
-        add_head = functools.partial(BertClassifier, classes=len(saved.info.labels))
+        add_head = functools.partial(BertForSequenceClassification, classes=len(saved.info.labels))
         self.model = saved.for_inference(add_head, device, precision)
         self._recent: OrderedDict[bytes, NDArray[np.float32]] = OrderedDict()
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from claimbert.models.checks import as_text, check_texts, check_threshold
 from claimbert.models.classifier import Classifier, choose_label
@@ -16,9 +17,7 @@ from data.labels import CLAIM, NO_CLAIM, TWO_CLASSES
 @dataclass(frozen=True)
 class Prediction:
     label: str | None  # None for an empty text
-    probabilities: dict[
-        str, float
-    ]  # of each label, and of `check_worthy` if the model grades claims
+    probabilities: dict[str, float]  # of each label, and `check_worthy` if the model grades claims
     truncated: bool = False  # only a model from the paper's recipe cuts long texts
 
 
@@ -66,6 +65,25 @@ class ClaimDetector:
         else:
             pairs = zip(texts, topics, strict=True)
         return [each for chunk in chunks(pairs, CHUNK) for each in self._predict(chunk, threshold)]
+
+    def predict_rows(
+        self,
+        texts: Iterable[str],
+        topics: str | Iterable[str | None] | None = None,
+        *,
+        threshold: float | None = None,
+    ) -> list[dict[str, Any]]:
+        """The same in the columns of `claimbert predict`, ready for `pandas.DataFrame`."""
+        names = {
+            f"p_{name}": name for name in (*self.labels, *["check_worthy"] * self.grades_claims)
+        }
+        rows = []
+        for each in self.predict(texts, topics, threshold=threshold):
+            row: dict[str, Any] = {"prediction": each.label}
+            for column, name in names.items():
+                row[column] = round(each.probabilities[name], 6) if each.label is not None else None
+            rows.append(row | {"truncated": True} if each.truncated else row)
+        return rows
 
     def _predict(
         self, pairs: list[tuple[str, str | None]], threshold: float | None

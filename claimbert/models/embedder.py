@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from bert.hub import find_checkpoint
 from bert.model import BertModel
-from bert.packed import batches_by_length, pack
+from bert.packed import Tokens, batches_by_length, pack
 from bert.precision import prepare_for_inference
 from claimbert import ready
 from claimbert.models.checks import as_text, check_texts
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.loader import SavedModel
 from claimbert.models.text import CHUNK, InputMaker, TextRules, chunks
+from claimbert.models.workers import map_batches
 
 MAX_LENGTH = 256  # tokens, as the small BERT was trained to embed
 
@@ -33,7 +34,6 @@ class Embedder:
         prepare_for_inference(bert, choose_precision(precision, where))
         return cls(bert, InputMaker(saved.tokenizer, TextRules(MAX_LENGTH, hashtag_words=True)))
 
-    @torch.no_grad()
     def embed(self, texts: Iterable[str]) -> NDArray[np.float32]:
         """A unit row for each text, read as it is, up to its 256th token."""
         check_texts(texts)
@@ -44,9 +44,12 @@ class Embedder:
                 self._maker.join(ids[1:-1]) for ids in self._maker.tokenizer.encode_ids(chunk)
             ]
             lengths = [len(tokens.ids) for tokens in inputs]
-            parts.append(torch.empty(len(inputs), width))
-            for batch in batches_by_length(lengths, device):
-                hidden = self._bert(pack([inputs[n] for n in batch], device)).last_hidden_state
-                means = [each.mean(0) for each in hidden.split([lengths[n] for n in batch])]
-                parts[-1][batch] = torch.stack(means).float().cpu()
+            batches = list(batches_by_length(lengths, device, width))
+            means = map_batches(self._means, [[inputs[n] for n in b] for b in batches], device)
+            parts.append(torch.cat(means)[np.argsort(np.concatenate(batches))])
         return torch.nn.functional.normalize(torch.cat(parts)).numpy()
+
+    def _means(self, inputs: list[Tokens]) -> torch.Tensor:
+        hidden = self._bert(pack(inputs, self._bert.pooler.dense.weight.device)).last_hidden_state
+        texts = hidden.split([len(tokens.ids) for tokens in inputs])
+        return torch.stack([text.mean(0) for text in texts]).float().cpu()

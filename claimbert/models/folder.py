@@ -17,6 +17,7 @@ from tokenizer.normalizer import VERSION
 
 FORMAT_VERSION = 2
 INFO = "claimbert.json"
+RUNS = "runs.json"  # marks a folder of several runs
 MODEL_FILES = {
     *("config.json", "model.safetensors", "pytorch_model.bin", "adapter.safetensors"),
     *("vocab.txt", "tokenizer_config.json"),

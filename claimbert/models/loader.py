@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from bert.checkpoint import load_weights, read_weights, stored_name, without_weights
 from bert.config import SIZES, BertConfig
 from bert.errors import ModelError
-from bert.hub import find_checkpoint
+from bert.hub import find_checkpoint, origin_of
 from bert.model import BertModel
 from bert.precision import prepare_for_inference
 from claimbert import ready
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.embeddings import Resize, rows_by_piece
-from claimbert.models.folder import INFO, ModelInfo, checksums
+from claimbert.models.folder import INFO, RUNS, ModelInfo, checksums
 from claimbert.models.text import InputMaker
 from tokenizer import WordPieceTokenizer
 from tokenizer.files import SPARE_ROWS
@@ -42,6 +42,9 @@ class SavedModel:
             self.config = SIZES[size]
             return
         self.folder = ready.find(name) or self._checkpoint(weights=False)
+        if (self.folder / RUNS).exists():
+            one = min(self.folder.glob("seed-*"), default=self.folder / "seed-0")
+            raise ModelError(f"{name} holds several runs; name one of them, such as {one}")
         self.info = ModelInfo.read(self.folder)
         if self.info and self.info.stage == "vocab":
             raise ModelError(f"{name} holds a vocabulary and no model; give it as --vocab")
@@ -55,6 +58,12 @@ class SavedModel:
         name, revision = base.get("name", self.name), base.get("revision")
         check = BertConfig.from_folder
         return find_checkpoint(name, weights=weights, check=check, revision=revision)
+
+    @property
+    def origin(self) -> dict[str, str] | None:
+        """The hub's name and revision of the checkpoint that it is, or that it descends from."""
+        inherited = self.info and (self.info.training.get("checkpoint") or self.info.base)
+        return inherited or (origin_of(self.folder) if self.folder else None)
 
     @functools.cached_property
     def tokenizer(self) -> WordPieceTokenizer:
@@ -126,7 +135,7 @@ class TrainedModel(SavedModel):
             cause, is_missing, _ = str(error).partition("; give a model's")  # Google's are no help
             if not is_missing:
                 raise
-            others = [*ready.NAMES.values(), *(p.parent for p in Path("runs").glob(f"*/{INFO}"))]
+            others = [*ready.ALL, *(p.parent for p in Path("runs").glob(f"*/{INFO}"))]
             listed = ", ".join(map(str, others))
             raise ModelError(f"{cause}; {remedy}, or give --model (there is {listed})") from None
         if not self.info or self.info.stage not in stages:

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from bert import BertModel
-from bert.heads import BertClassifier
+from bert.heads import BertForSequenceClassification
 from claimbert.arguments.comments import Comment, Span
 from claimbert.arguments.decoding import read_graphs
 from claimbert.arguments.network import GraphNetwork
@@ -43,7 +43,9 @@ class ArgumentMiner:
 
         def add_head(bert: BertModel) -> GraphNetwork | PaperNetwork:
             if is_paper:
-                return PaperNetwork(BertClassifier(bert, len(info.labels)), maker)
+                knows_order = info.training["settings"].get("positional_encodings", False)
+                typer = BertForSequenceClassification(bert, len(info.labels))
+                return PaperNetwork(typer, maker, knows_order)
             return GraphNetwork(bert, maker, len(info.labels), len(info.link_labels))
 
         return cls(saved.for_inference(add_head, device, "fp32" if is_paper else precision), info)

@@ -1,7 +1,14 @@
-"""Show users' text in a terminal without letting it drive the terminal."""
+"""Show messages and progress, and users' text without letting it drive the terminal."""
 
+import logging
 import re
+import sys
+from collections.abc import Mapping
+from typing import Any
 
+from tqdm import tqdm
+
+LOGGERS = [logging.getLogger(name) for name in ("bert", "tokenizer", "data", "claimbert")]
 # Control characters, and the marks that reverse the direction of the text around them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -9,3 +16,31 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 def printable(text: str) -> str:
     """`text` on one line, with each control character spelt out, as in `\\x1b`."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def describe(figures: Mapping[str, float]) -> str:
+    """As in "mlm_loss 4.120, mlm_accuracy 0.310 (chance 0.045)"."""
+    return "".join(
+        f" (chance {value:.3f})" if name.endswith("_chance") else f", {name} {value:.3f}"
+        for name, value in figures.items()
+    ).removeprefix(", ")
+
+
+def progress_bar(*arguments: Any, **options: Any) -> tqdm:
+    """A live bar in a terminal or a notebook. In a log file, it is drawn twice a minute."""
+    is_live = sys.stderr.isatty() or "ipykernel" in sys.modules
+    is_wanted = LOGGERS[-1].isEnabledFor(logging.INFO)
+    pace: Any = {"mininterval": 0.2} if is_live else {"mininterval": 30, "delay": 30}
+    return tqdm(*arguments, disable=not is_wanted, **pace | options)
+
+
+class _StderrHandler(logging.Handler):
+    """Writes above any progress bar, to whatever standard error is at that moment."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        lines = (level + record.getMessage()).split("\n")
+        tqdm.write("\n".join(map(printable, lines)), file=sys.stderr)
+
+
+HANDLER = _StderrHandler()

@@ -133,11 +133,4 @@ def _results(
     detector: ClaimDetector, inputs: list[tuple[str, str | None]], threshold: float | None
 ) -> list[Row]:
     texts, topics = zip(*inputs, strict=True)
-    results = []
-    names = [*detector.labels, *["check_worthy"] * detector.grades_claims]
-    for prediction in detector.predict(texts, topics, threshold=threshold):
-        scores = {label: round(value, 6) for label, value in prediction.probabilities.items()}
-        row = {f"p_{label}": scores.get(label) for label in names}
-        cut = {"truncated": True} if prediction.truncated else {}
-        results.append({"prediction": prediction.label, **row, **cut})
-    return results
+    return detector.predict_rows(texts, topics, threshold=threshold)

@@ -1,4 +1,4 @@
-"""The models that ship in the package. Each folder here holds an adapter for the small BERT.
+"""The models that ship in the package. Each folder here holds an adapter for a public BERT.
 
 `adapter.safetensors` has, in fp16, `NAME.up` and `NAME.down` for each dense layer that LoRA
 changed, and the whole of each other weight that was trained. `benchmarks/ready.py` makes them.
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 NAMES = {"claim": "ready", "graph": "ready-graph", "stance": "ready-stance"}
+ALL = (*NAMES.values(), "ready-tiny")
 BASE = {
     "name": "sentence-transformers/all-MiniLM-L6-v2",
     "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
@@ -20,7 +21,7 @@ FOLDER = Path(__file__).resolve().parent
 
 def find(name: str | Path) -> Path | None:
     """The folder of the ready model of this name, unless the user has a model of that name."""
-    is_ready = name in NAMES.values() and not Path(name, "config.json").exists()
+    is_ready = name in ALL and not Path(name, "config.json").exists()
     return FOLDER / name if is_ready else None
 
 

@@ -1,16 +1,56 @@
 """A module for each `--stage`, which reads from top to bottom: data, batch, loss, score, saving.
 
-`baker.py` and `srivastava.py` hold what `--recipe paper` does differently.
+`baker.py` and `srivastava.py` hold what `--recipe paper` does differently. Whatever needs torch is
+imported on use, so that `--help` does not wait for it.
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from claimbert.api import Data, leaving_no_trace
+from claimbert.training.options import chosen_settings
 
-def train(given: Mapping[str, Any]) -> None:
-    """Run a stage. `given` holds the settings that the user chose; the recipe fills in the rest."""
-    # Imported here because they import torch, which `--help` should not wait for.
-    from claimbert.stages import baker, claim, graph, mixture, mlm, nsp, srivastava, stance, vocab
+
+def train(
+    stage: str,
+    data: Data = None,
+    *,
+    seeds: int | None = None,
+    folds: int | None = None,
+    **options: Any,
+) -> Path:
+    """Train a vocabulary or a model, as `claimbert train` does, and return its folder.
+
+    `data` is a path, a corpus's name, a list of dicts or a DataFrame, or a list of these. The
+    options are the command's flags, as in `init="tiny", batch_size=32, text_column="body"`. With
+    `seeds` or `folds`, the folder holds a model for each run, and their scores in scores.json.
+    """
+    from claimbert.training import repeats
+
+    given = chosen_settings(stage, data, options)
+    with leaving_no_trace():
+        if repeats.applies(given, seeds, folds):
+            repeats.repeat(run_stage, given, seeds, folds)
+        else:
+            run_stage(given)
+    return Path(given["out"])
+
+
+def run_stage(given: Mapping[str, Any]) -> None:
+    """`given` holds the settings that the user chose. The recipe fills in the rest."""
+    from claimbert.stages import (
+        baker,
+        claim,
+        distillation,
+        graph,
+        mixture,
+        mlm,
+        nsp,
+        srivastava,
+        stance,
+        vocab,
+    )
     from claimbert.training.launch import launch
 
     with launch(given) as (settings, start, output, world):
@@ -21,8 +61,10 @@ def train(given: Mapping[str, Any]) -> None:
                 mlm.train(settings, start, output, world)
             case "nsp", "default":
                 nsp.train(settings, start, output, world)
+            case "claim", "default" if settings.data.teacher:
+                distillation.train(settings, start, output, world)
             case "claim", "default":
-                records = claim.read_claims(settings)
+                records = claim.read_claims(settings, output)
                 if mixture.applies(records, settings, start):
                     mixture.train(records, settings, start, output, world)
                 else:

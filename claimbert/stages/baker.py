@@ -68,9 +68,11 @@ class BagOfWords(mlm.MaskedLM):
             ranks = (logits[texts] >= logits[texts, batch.targets][:, None]).sum(1)
             sizes = torch.stack([texts, batch.targets]).unique(dim=1)[0].bincount()
             right = (ranks <= sizes[texts]).sum()
-            return [float(loss) * self.targets_per_example, float(right), len(texts)]
+            words = zip(batch.targets.tolist(), sizes[texts].tolist(), strict=True)
+            by_chance = sum(word in self.commonest[:k] for word, k in words)
+            return [float(loss) * self.targets_per_example, float(right), by_chance, len(texts)]
 
-        return mlm.means("mlm", *mlm.held_out_totals(len(self.held_out), totals, world))
+        return mlm.means("mlm", *self.held_out_totals(totals, world))
 
 
 def train_mlm(
@@ -82,7 +84,7 @@ def train_mlm(
     resize: Resize = rows_by_position,
     objective: type[mlm.MaskedLM] = BagOfWords,
 ) -> None:
-    corpus = read_corpus(settings, start.maker, split)
+    corpus = read_corpus(settings, output, start.maker, split)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(resize), start)
     task = objective(model, corpus, start.maker, settings)
@@ -98,7 +100,7 @@ def train_nsp(
     world: World,
     split: Splitter = split_at_punctuation,
 ) -> None:
-    corpus = read_corpus(settings, start.maker, split)
+    corpus = read_corpus(settings, output, start.maker, split)
     pairs = nsp.split_pairs(corpus, [nsp.consecutive(corpus)], start.maker, settings)
     output.begin(corpus.hash)
     model = BertPretrainer(start.encoder(rows_by_position))
@@ -111,4 +113,6 @@ def train_nsp(
 
 
 def train_claim(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    claim.train(claim.read_claims(settings), settings, start, output, world, rows_by_position)
+    claim.train(
+        claim.read_claims(settings, output), settings, start, output, world, rows_by_position
+    )

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from bert.heads import BertClassifier
+from bert.heads import BertForSequenceClassification
 from bert.model import BertModel
 from bert.packed import Tokens, pack, to_device
 from claimbert.evaluation import metrics
@@ -70,12 +70,14 @@ class Example(NamedTuple):
     label: int
 
 
-def read_claims(settings: Settings) -> list[Record]:
+def read_claims(settings: Settings, output: Output) -> list[Record]:
     records, held_out = list(read_data(settings)), settings.data.hold_out_topic
     topics = sorted({record.topic for record in records if record.topic})
     if held_out and held_out not in topics:
         raise InputError(f"no row has the topic {held_out!r}; the topics are {topics}")
-    return [record for record in records if not held_out or record.topic != held_out]
+    records = [record for record in records if not held_out or record.topic != held_out]
+    output.note_splits(record.split for record in records)
+    return records
 
 
 def topics_of(train: list[Record], val: list[Record]) -> set[str]:
@@ -113,9 +115,9 @@ def hash_of(labels: list[str], train: Iterable[Example], val: Iterable[Example])
 
 def with_head(
     bert: BertModel, labels: list[str], start: StartingModel, settings: Settings
-) -> BertClassifier:
+) -> BertForSequenceClassification:
     """A classifier, which goes on from the starting model's if that has the same labels."""
-    model, before = BertClassifier(bert, len(labels)), start.saved.info
+    model, before = BertForSequenceClassification(bert, len(labels)), start.saved.info
     if before and (before.stage, before.labels) == (settings.stage, labels):
         start.saved.load_head(model.classifier, "classifier")
     return model
@@ -129,7 +131,7 @@ class Classification(Task):
 
     def __init__(
         self,
-        model: BertClassifier,
+        model: BertForSequenceClassification,
         labels: list[str],
         examples: Sequence[Example],
         held_out: Sequence[Example],
@@ -201,9 +203,13 @@ def save(
     # Temperature scaling goes into the weights, so every program that loads them is calibrated.
     with torch.no_grad():
         for weight in task.model.classifier.parameters():
-            weight.div_(figures["temperature"])
+            weight.div_(figures.get("temperature", 1.0))
     sizes = {"train": len(task.examples), "val": len(task.held_out)}
-    info |= {"labels": task.labels, "starter_only": is_starter_only(settings, start.saved.info)}
+    info = {
+        "labels": task.labels,
+        "starter_only": is_starter_only(settings, start.saved.info),
+        **info,
+    }
     facts = {"sizes": sizes, "validation": figures}
     output.save(task.model, start.maker, facts, "BertForSequenceClassification", **info)
 

@@ -1,12 +1,14 @@
 """`--stage graph`: learn to find propositions, their types, and the links between them."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -29,12 +31,15 @@ from data.graphs import ArgumentGraph
 LINKED_WEIGHT = 2.0  # about 3 pairs in 100 are linked
 # Weights in the loss, beside 1 for a type. A proposition brings about 10 pairs and 20 tags.
 LINK_LOSS, TAG_LOSS = 0.3, 0.1
+# Backward needs every layer's activations. This many hidden states, which are 640 tokens of
+# bert-base, bring about 1 GB of them.
+MOST_STATES = 640 * 12 * 768
 
 log = logging.getLogger(__name__)
 
 
 def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    data = read_graph_data(settings, start)
+    data = read_graph_data(settings, start, output)
     output.begin(data.hash())
     model = GraphNetwork(start.encoder(), start.maker, len(data.types), len(data.link_types))
     before = start.saved.info
@@ -72,8 +77,8 @@ class GraphData:
         return data_hash([ascii(self.types), ascii(self.link_types), *examples, str(len(self.val))])
 
 
-def read_graph_data(settings: Settings, start: StartingModel) -> GraphData:
-    train, val = split_graphs(settings)
+def read_graph_data(settings: Settings, start: StartingModel, output: Output) -> GraphData:
+    train, val = split_graphs(settings, output)
     source, before = source_of(settings), start.saved.info
     types = sorted({each.type for graph in train + val for each in graph.propositions})
     link_types = sorted({link.type for graph in train + val for link in graph.links})
@@ -130,6 +135,11 @@ class GraphTask(Task):
         total += LINK_LOSS * loss(links, [example.links for example in examples], self.link_weights)
         total += TAG_LOSS * loss(tags, [example.comment.tags() for example in examples])
         return total / self.mean_propositions
+
+    def least_parts(self, batch: NDArray[Any]) -> int:
+        config = self.model.bert.config
+        states = self.lengths[batch].sum() * config.num_hidden_layers * config.hidden_size
+        return math.ceil(states / MOST_STATES) if self.device.type == "cpu" else 1
 
     def validate(self, world: World) -> dict[str, float]:
         """Each comment is read twice: with its true spans given, and as raw text."""

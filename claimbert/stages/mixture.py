@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from bert.heads import BertClassifier
+from bert.heads import BertForSequenceClassification
 from bert.packed import Tokens, pack, to_device
 from claimbert.evaluation import metrics
 from claimbert.models.classifier import softmax, text_logits
@@ -159,7 +159,7 @@ class Mixture(Task):
 
     def __init__(
         self,
-        model: BertClassifier,
+        model: BertForSequenceClassification,
         labels: list[str],
         examples: list[Example],
         held_out: list[Example],

@@ -8,7 +8,7 @@
 
 import logging
 from collections.abc import Callable, Sequence, Sized
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,26 +18,27 @@ from torch.nn.functional import cross_entropy
 from bert.heads import BertPretrainer
 from bert.model import BertModel
 from bert.packed import PackedBatch, Tokens, pack, to_device
+from claimbert.models.guessing import mask_guesses
 from claimbert.models.text import InputMaker, chunks
+from claimbert.output.terminal import describe
 from claimbert.training.corpus import Corpus, read_corpus
 from claimbert.training.loop import Task, evaluating, fit
-from claimbert.training.monitor import describe
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
+from data.errors import InputError
 from tokenizer import WordPieceTokenizer
 
 MASKED_SHARE = 0.15
-MOST_VALIDATED = 1000  # examples
 VALIDATION = 2**32 - 1  # an "epoch" of its own, so that held-out masks never change
 
 log = logging.getLogger(__name__)
 
 
 def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    corpus = read_corpus(settings, start.maker)
+    corpus = read_corpus(settings, output, start.maker)
     output.begin(corpus.hash)
     model = with_heads(start.encoder(), start)
     task = MaskedLM(model, corpus, start.maker, settings)
@@ -159,7 +160,27 @@ def generators(seed: int, epoch: int, indices: Sequence[int]) -> list[np.random.
 # The loss and the score
 
 
-class MaskedLM(Task):
+class PretrainingTask(Task):
+    """What this stage's task shares with the next sentence's."""
+
+    examples: Sized
+    held_out: Sized
+    most_validated = 1000  # examples
+
+    def held_out_totals(
+        self, totals: Callable[[list[int]], list[float]], world: World
+    ) -> list[float]:
+        """`totals`, summed over the batches of a fixed sample of the held-out examples."""
+        count = len(self.held_out)
+        sample = np.random.default_rng(0).choice(count, min(count, self.most_validated), False)
+        batches = list(chunks(sorted(sample.tolist()), 32))
+        return np.sum(world.map(lambda some: list(map(totals, some)), batches), axis=0).tolist()
+
+
+class MaskedLM(PretrainingTask):
+    examples: Passages
+    held_out: Passages
+
     def __init__(
         self, model: BertPretrainer, corpus: Corpus, maker: InputMaker, settings: Settings
     ) -> None:
@@ -170,6 +191,11 @@ class MaskedLM(Task):
         self.lengths = self.examples.lengths
         self.masker = Masker(maker.tokenizer, settings.pretraining.whole_words)
         self.targets_per_example = max(1.0, MASKED_SHARE * float(self.lengths.mean()))
+        self.commonest = corpus.commonest(maker.tokenizer)
+        self.maker, self.shown = (
+            maker,
+            {text: ids_with_mask(text, maker) for text in settings.pretraining.show},
+        )
         model.bert.pooler.requires_grad_(False)  # these two serve only the next sentence
         model.next_sentence.requires_grad_(False)
 
@@ -187,31 +213,40 @@ class MaskedLM(Task):
     def validate(self, world: World) -> dict[str, float]:
         def totals(indices: list[int]) -> list[float]:
             batch = self.batch(self.held_out, indices, VALIDATION)
-            return loss_and_hits(self.model(batch.inputs, batch.positions)[0], batch.targets)
+            logits, _ = self.model(batch.inputs, batch.positions)
+            return loss_and_hits(logits, batch.targets, self.commonest[0])
 
-        return means("mlm", *held_out_totals(len(self.held_out), totals, world))
+        return means("mlm", *self.held_out_totals(totals, world))
+
+    def show_progress(self, world: World) -> None:
+        for text, ids in self.shown.items() if world.is_first else ():
+            with evaluating(self, world):
+                guesses = mask_guesses(self.model, self.maker.tokenizer, ids)
+            log.info("  %s  %s", text, " | ".join(guesses))
 
 
-def loss_and_hits(logits: Tensor, targets: Tensor) -> list[float]:
-    """The summed loss, how many guesses were right, and how many there were."""
+def ids_with_mask(text: str, maker: InputMaker) -> list[int]:
+    tokenizer, longest = maker.tokenizer, maker.rules.max_length
+    ids = tokenizer.encode(maker.normalize(text), max_length=longest, allow_mask=True).ids
+    if tokenizer.mask_id not in ids:
+        raise InputError(f"--show {text!r} has no [MASK] to guess")
+    return ids
+
+
+def loss_and_hits(logits: Tensor, targets: Tensor, commonest: int) -> list[float]:
+    """The summed loss; how often the model is right, and the commonest answer; and of how many."""
     loss = cross_entropy(logits.float(), targets, reduction="sum")
-    return [float(loss), float((logits.argmax(1) == targets).sum()), len(targets)]
+    right, by_chance = (logits.argmax(1) == targets).sum(), (targets == commonest).sum()
+    return [float(loss), float(right), float(by_chance), len(targets)]
 
 
-def means(name: str, loss: float, right: float, count: float) -> dict[str, float]:
-    return {f"{name}_loss": loss / max(count, 1), f"{name}_accuracy": right / max(count, 1)}
+def means(task: str, *totals: float) -> dict[str, float]:
+    *sums, count = totals
+    names = (f"{task}_loss", f"{task}_accuracy", f"{task}_chance")
+    return {name: total / max(count, 1) for name, total in zip(names, sums, strict=True)}
 
 
-def held_out_totals(
-    count: int, totals: Callable[[list[int]], list[float]], world: World
-) -> list[float]:
-    """`totals`, summed over the batches of a fixed sample of `count` held-out examples."""
-    sample = np.random.default_rng(0).choice(count, min(count, MOST_VALIDATED), replace=False)
-    batches = list(chunks(sorted(sample.tolist()), 32))
-    return np.sum(world.map(lambda some: list(map(totals, some)), batches), axis=0).tolist()
-
-
-def score(task: Task, world: World) -> dict[str, float]:
+def score(task: PretrainingTask, world: World) -> dict[str, float]:
     """The held-out figures before any training."""
     if task.held_out is task.examples:
         log.warning("the corpus is too small to hold any out, so it is scored on what it trains on")
@@ -219,6 +254,7 @@ def score(task: Task, world: World) -> dict[str, float]:
         figures = task.validate(world)
     if world.is_first:
         print(f"held-out, before: {describe(figures)}", flush=True)
+    task.show_progress(world)
     return figures
 
 
@@ -226,7 +262,7 @@ def score(task: Task, world: World) -> dict[str, float]:
 
 
 def save(
-    task: Task,
+    task: PretrainingTask,
     before: dict[str, float],
     after: dict[str, float],
     start: StartingModel,
@@ -239,7 +275,6 @@ def save(
     for name in ("masked_words", "next_sentence"):
         if not (start.saved.has_head(name) or model.get_parameter(f"{name}.bias").requires_grad):
             delattr(model, name)  # or its random weights would pass for trained ones
-    held_out = len(cast(Sized, task.held_out))
-    sizes = {"train": len(task.lengths), "val": min(held_out, MOST_VALIDATED)}
+    sizes = {"train": len(task.lengths), "val": min(len(task.held_out), task.most_validated)}
     facts = {"sizes": sizes, "validation_before": before, "validation": after}
     output.save(model, start.maker, facts, "BertForPreTraining")

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from bert.heads import BertPretrainer
+from bert.heads import BertForNextSentencePrediction, BertPretrainer
 from bert.packed import Tokens, pack, to_device
 from claimbert.models.text import InputMaker
 from claimbert.stages import mlm
 from claimbert.training.corpus import Corpus, read_corpus
-from claimbert.training.loop import Task, fit
+from claimbert.training.loop import fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
@@ -33,14 +33,15 @@ Halves = tuple[NDArray[Any], ...]  # true pairs: first halves, second halves, an
 
 
 def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    corpus = read_corpus(settings, start.maker, start.maker.sentences)
+    corpus = read_corpus(settings, output, start.maker, start.maker.sentences)
     pairs = split_pairs(corpus, [consecutive(corpus), replies(corpus)], start.maker, settings)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(), start)
     task = NextSentence(model, *pairs, settings.seed)
     if not settings.pretraining.nsp_alone:
         masker = mlm.Masker(start.maker.tokenizer, settings.pretraining.whole_words)
-        task = NextSentenceAndMaskedLM(model, *pairs, settings.seed, masker)
+        commonest = corpus.commonest(start.maker.tokenizer)[0]
+        task = NextSentenceAndMaskedLM(model, *pairs, settings.seed, masker, commonest)
 
     before = mlm.score(task, world)
     after = fit(task, settings, output, world).best
@@ -138,7 +139,10 @@ def split_pairs(
 # A batch, its loss and the score
 
 
-class NextSentence(Task):
+class NextSentence(mlm.PretrainingTask):
+    examples: Pairs
+    held_out: Pairs
+
     def __init__(self, model: BertPretrainer, examples: Pairs, held_out: Pairs, seed: int) -> None:
         super().__init__()
         self.model, self.examples, self.held_out, self.seed = model, examples, held_out, seed
@@ -154,8 +158,8 @@ class NextSentence(Task):
     def guess(self, pairs: Pairs, indices: Sequence[int], epoch: int) -> tuple[Tensor, Tensor]:
         """Each pair's logits, and its true class."""
         inputs, relations = self.draw(pairs, indices, mlm.generators(self.seed, epoch, indices))
-        pooled = self.model.bert(pack(inputs, self.device).only()).pooler_output
-        return self.model.next_sentence(pooled), relations
+        batch = pack(inputs, self.device)
+        return BertForNextSentencePrediction.forward(self.model, batch), relations
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
         logits, relations = self.guess(self.examples, indices, epoch)
@@ -163,19 +167,25 @@ class NextSentence(Task):
 
     def validate(self, world: World) -> dict[str, float]:
         def totals(indices: list[int]) -> list[float]:
-            return mlm.loss_and_hits(*self.guess(self.held_out, indices, mlm.VALIDATION))
+            return mlm.loss_and_hits(*self.guess(self.held_out, indices, mlm.VALIDATION), FOLLOWS)
 
-        return mlm.means("nsp", *mlm.held_out_totals(len(self.held_out), totals, world))
+        return mlm.means("nsp", *self.held_out_totals(totals, world))
 
 
 class NextSentenceAndMaskedLM(NextSentence):
     """BERT's own pre-training: each pair is masked too, and the two losses are added."""
 
     def __init__(
-        self, model: BertPretrainer, examples: Pairs, held_out: Pairs, seed: int, masker: mlm.Masker
+        self,
+        model: BertPretrainer,
+        examples: Pairs,
+        held_out: Pairs,
+        seed: int,
+        masker: mlm.Masker,
+        commonest: int,
     ) -> None:
         super().__init__(model, examples, held_out, seed)
-        self.masker = masker
+        self.masker, self.commonest = masker, commonest
         self.targets_per_example = max(1.0, mlm.MASKED_SHARE * float(self.lengths.mean()))
         model.masked_words.requires_grad_(True)
 
@@ -195,8 +205,9 @@ class NextSentenceAndMaskedLM(NextSentence):
     def validate(self, world: World) -> dict[str, float]:
         def totals(indices: list[int]) -> list[float]:
             found = self.guess_both(self.held_out, indices, mlm.VALIDATION)
-            return mlm.loss_and_hits(*found[:2]) + mlm.loss_and_hits(*found[2:])
+            of_words = mlm.loss_and_hits(found[0], found[1], self.commonest)
+            return of_words + mlm.loss_and_hits(found[2], found[3], FOLLOWS)
 
-        sums = mlm.held_out_totals(len(self.held_out), totals, world)
-        figures = mlm.means("mlm", *sums[:3]) | mlm.means("nsp", *sums[3:])
+        sums = self.held_out_totals(totals, world)
+        figures = mlm.means("mlm", *sums[:4]) | mlm.means("nsp", *sums[4:])
         return {"loss": figures["mlm_loss"] + figures["nsp_loss"], **figures}

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bert.heads import BertClassifier
+from bert.heads import BertForSequenceClassification
 from bert.packed import to_device
 from claimbert.arguments import scores
 from claimbert.arguments.comments import Reading
@@ -30,13 +30,13 @@ PHASE_II = {"epochs": 100, "patience": 10, "lr": 1e-4, "schedule": "constant", "
 
 
 def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    data = graph.read_graph_data(settings, start)
+    data = graph.read_graph_data(settings, start, output)
     if len(data.link_types) > 1:
         raise InputError(f"the paper knows one kind of link, not {data.link_types}; drop --recipe")
     output.begin(data.hash())
 
     # Phase I is an ordinary classifier, of each proposition alone.
-    typer = BertClassifier(start.encoder(), len(data.types))
+    typer = BertForSequenceClassification(start.encoder(), len(data.types))
     before = start.saved.info
     if before and before.labels == data.types and start.saved.has_head("classifier"):
         start.saved.load_head(typer.classifier, "classifier")
@@ -45,7 +45,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     typed = fit(typing, settings, output, world)
 
     torch.manual_seed(settings.seed)
-    network = PaperNetwork(typer, start.maker)
+    network = PaperNetwork(typer, start.maker, settings.model.positional_encodings)
     with evaluating(network, world):
         linking = Linking(network, data)
     linked = fit(linking, Settings.from_flat(settings.flat() | PHASE_II), output, world, typed)

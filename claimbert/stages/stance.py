@@ -25,6 +25,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
             "--id-column and --parent-column, or classify single posts with --stage claim"
         )
     records, labels = labelled(posts)
+    output.note_splits(record.split for record in records)
     splits = split_data(settings, records, lambda post: f"{post.fields['root']} {post.text}")
     examples, held_out = (
         claim.as_examples(rows, stance_windows(start.maker, rows), labels) for rows in splits

@@ -28,7 +28,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     digest = hashlib.sha256()
 
     def texts() -> Iterator[str]:
-        for number, record in enumerate(pretraining_records(settings), start=1):
+        for number, record in enumerate(pretraining_records(settings, output), start=1):
             text = start.maker.normalize(record.text)
             digest.update(ascii(text).encode())
             has_room = len(held_out) < MOST_HELD_OUT

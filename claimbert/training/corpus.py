@@ -9,22 +9,23 @@ import tempfile
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from claimbert.models.text import InputMaker
+from claimbert.output.terminal import progress_bar
+from claimbert.training.output import Output
 from claimbert.training.settings import Settings
 from claimbert.training.splitting import no_training_rows, read_data, source_of
 from data import Record
 from data.conversations import plain_id
 from data.duplicates import duplicate_key, fingerprint
 from data.errors import InputError
-from tokenizer import normalize_tweet
+from tokenizer import WordPieceTokenizer, normalize_tweet
 
 Splitter = Callable[[str], list[tuple[int, int]]]
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 1000
@@ -46,8 +47,15 @@ class Corpus:
     def tokens(self, start: int, end: int) -> list[int]:
         return self.ids[start:end].tolist()
 
+    def commonest(self, tokenizer: WordPieceTokenizer) -> list[int]:
+        """The ids of the pieces that can be masked, from the most frequent down."""
+        parts = np.array_split(self.ids, len(self.ids) // 2**20 + 1)  # so as to need little memory
+        counts = np.sum([np.bincount(part, minlength=len(tokenizer)) for part in parts], axis=0)
+        ranked = np.argsort(-counts, kind="stable").tolist()
+        return [piece for piece in ranked if piece not in tokenizer.special_ids]
 
-def pretraining_records(settings: Settings) -> Iterator[Record]:
+
+def pretraining_records(settings: Settings, output: Output) -> Iterator[Record]:
     """The rows of `--data` and `--val`. Test rows are never pre-trained on."""
     counts: Counter[str | None] = Counter()
     for record in read_data(settings):
@@ -56,18 +64,33 @@ def pretraining_records(settings: Settings) -> Iterator[Record]:
             yield record
     if counts and counts.keys() <= {"val", "test"}:
         raise no_training_rows(settings, record, "training rows")
+    output.note_splits(counts.elements())
     if counts["test"]:
         log.info("left out %s rows that are set aside for testing", f"{counts['test']:,}")
 
 
-def read_corpus(settings: Settings, maker: InputMaker, split: Splitter | None = None) -> Corpus:
-    """Tokenise the run's data. Without `split`, each text counts as one sentence."""
+def read_corpus(
+    settings: Settings, output: Output, maker: InputMaker, split: Splitter | None = None
+) -> Corpus:
+    records, source = pretraining_records(settings, output), source_of(settings)
+    corpus = tokenise(records, maker, split, source, settings.out)
+    if corpus.held_out.all():
+        raise InputError(f"{source} has no words to learn from in its training rows")
+    return corpus
+
+
+def tokenise(
+    records: Iterable[Record],
+    maker: InputMaker,
+    split: Splitter | None,
+    source: str,
+    folder: str | None = None,
+) -> Corpus:
+    """Tokenise into a temporary file in `folder`. Without `split`, a text is one sentence."""
     digest = hashlib.sha256(ascii(maker.tokenizer.pieces).encode())
     sentences, documents, position = array("q"), array("Q"), 0
-    records = tqdm(
-        pretraining_records(settings), "reading", unit=" rows", disable=None, leave=False
-    )
-    with tempfile.TemporaryFile(dir=settings.out) as file:
+    records = progress_bar(records, "reading", unit=" rows", leave=False)
+    with tempfile.TemporaryFile(dir=folder) as file:
         for number, record in enumerate(records):
             digest.update(ascii((record.text, record.split, record.id, record.parent_id)).encode())
             spans, whole = split(record.text) if split else [(0, len(record.text))], 0
@@ -78,18 +101,16 @@ def read_corpus(settings: Settings, maker: InputMaker, split: Splitter | None = 
                     position, whole = position + len(ids), zlib.crc32(tokens, whole)
             names = (fingerprint(plain_id(name)) for name in (record.id, record.parent_id))
             key = whole  # what version 1 took for a duplicate
-            if settings.version > 1:
+            if maker.rules.version > 1:
                 key = fingerprint(duplicate_key(record.text, normalize_tweet))
             documents.extend((*names, whole, key, record.split == "val"))
         if not position:
-            raise InputError(f"{source_of(settings)} has no words to learn from")
+            raise InputError(f"{source} has no words to learn from")
         file.flush()
         mapped = np.memmap(file, np.int32, "r")  # the file lasts for as long as this does
 
     tables = np.frombuffer(sentences, _SENTENCE), np.frombuffer(documents, _DOCUMENT)
     held_out = _held_out(tables[1][tables[0]["document"]])
-    if held_out.all():
-        raise InputError(f"{source_of(settings)} has no words to learn from in its training rows")
     return Corpus(mapped, *tables, held_out, digest.hexdigest())
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from claimbert.models.devices import choose_device, choose_precision
-from claimbert.models.folder import INFO, MODEL_FILES, ModelInfo, holds_model, read_json
+from claimbert.models.folder import INFO, MODEL_FILES, RUNS, ModelInfo, holds_model, read_json
 from claimbert.models.loader import SavedModel
 from claimbert.output.files import locked
 from claimbert.training.output import STARTING, AlreadyFinished, Output
@@ -19,7 +19,7 @@ from data.errors import InputError
 from data.sources import expand
 
 # These change how a run is carried out and not what it learns, so they may differ on resuming.
-_MAY_CHANGE = {"out", "resume", "overwrite", "device", "accumulate", "checkpoint_minutes"}
+_MAY_CHANGE = {"out", "resume", "overwrite", "device", "accumulate", "checkpoint_minutes", "show"}
 _COMPARED_BY_CONTENT = {"data", "val", "columns"}
 # Version 1 also stored these, which always followed from the recipe.
 _ONLY_IN_VERSION_1 = {
@@ -33,14 +33,13 @@ log = logging.getLogger(__name__)
 @contextlib.contextmanager
 def launch(given: Mapping[str, Any]) -> Iterator[tuple[Settings, StartingModel, Output, World]]:
     """`given` holds the settings that the user chose, and any `resume` and `overwrite`."""
-    given = {"out": f"runs/{given['stage']}", **given}
     folder = Path(given["out"])
     with (
         joined(choose_device(given.get("device", "auto"))) as world,
         contextlib.ExitStack() as stack,
     ):
         if world.is_first:
-            _check_folder(folder, given)
+            check_folder(folder, given)
             stack.enter_context(locked(folder / ".lock", f"another run is using {folder}"))
         world.wait()
         resumed = _run_to_resume(folder, given)
@@ -54,16 +53,18 @@ def launch(given: Mapping[str, Any]) -> Iterator[tuple[Settings, StartingModel, 
             log.info("no --data, so using the starter set (model-written and model-labelled)")
         try:
             with Output(settings, world, resumed) as output:
+                output.facts["checkpoint"] = saved.origin
                 yield settings, start, output, world
         except AlreadyFinished:
             log.info("the run in %s has already finished", folder)
         world.wait()
 
 
-def _check_folder(folder: Path, given: Mapping[str, Any]) -> None:
+def check_folder(folder: Path, given: Mapping[str, Any]) -> None:
     inputs = [*given.get("data", ()), *(given.get(name) for name in ("val", "vocab"))]
-    if "init" in given and Path(given["init"], "config.json").exists():  # or else it is a name
-        inputs.append(given["init"])
+    for model in filter(None, map(given.get, ("init", "teacher"))):
+        if any(Path(model, name).exists() for name in ("config.json", INFO, RUNS)):  # or a name
+            inputs.append(model)
     for source in (each.resolve() for name in inputs if name for each in expand(name)):
         if source.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(source):
             raise InputError(f"--out {folder} overlaps the input {source}; choose another folder")
@@ -114,7 +115,7 @@ def _settle(
 ) -> tuple[Settings, SavedModel]:
     """Fill in what the user left out: from the resumed run, earlier stages, and the recipe."""
     if resumed:
-        before = {"version": 1, **resumed["settings"]}
+        before = {"version": 1, "positional_encodings": False, **resumed["settings"]}
         changed = [
             f"{flag(name)} was {before.get(name)} and is now {value}"
             for name, value in given.items()

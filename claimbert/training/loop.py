@@ -39,6 +39,13 @@ class Task(nn.Module):
         """Held-out figures. The first picks the best epoch: its lowest if a loss, else highest."""
         raise NotImplementedError
 
+    def least_parts(self, batch: NDArray[Any]) -> int:
+        """How many parts this batch needs, by gradient accumulation, to fit in memory."""
+        return 1
+
+    def show_progress(self, world: World) -> None:
+        """Print whatever shows the learning better than figures do."""
+
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
@@ -82,13 +89,14 @@ def fit(
     A stage with two phases gives the second the first's result as `after`.
     """
     world.wait()  # until the first process has cleared away any older run's checkpoints
-    options, accumulate = settings.optimization, settings.hardware.accumulate
+    options = settings.optimization
     replica = world.replicate(task.to(world.device).train())
     optimizer = make_optimizer(task, options)
     scaler = torch.amp.GradScaler(world.device.type, enabled=world.precision == "fp16")
     parts = {"model": task, "optimizer": optimizer, "scaler": scaler}
     checkpoints = Checkpoints(output.checkpoints, settings.stage + ("-2" if after else ""), parts)
     progress = checkpoints.restore(settings.total_steps(len(task.lengths)))
+    validate_every = settings.duration.validate_every or progress.total
 
     @functools.lru_cache(maxsize=1)
     def batches(epoch: int) -> list[NDArray[Any]]:
@@ -100,18 +108,22 @@ def fit(
         while not progress.finished:
             epoch, position = divmod(progress.step, monitor.steps_per_epoch)
             epoch_is_over = position == 0 or progress.step == progress.total
-            if epoch_is_over and progress.validated_at < progress.step:
+            is_due = epoch_is_over or progress.step % validate_every == 0
+            if is_due and progress.validated_at < progress.step:
                 with monitor.interruptible(), evaluating(task, world):
                     figures = task.validate(world)
                 monitor.end_epoch(figures)  # which keeps the best weights, and may finish the run
+                task.show_progress(world)
                 continue
             for group in optimizer.param_groups:
                 group["lr"] = group["peak_lr"] * lr_schedule(progress.step, progress.total, options)
             world.seed_dropout(settings.seed, progress.step)
             batch = batches(epoch)[position]
+            accumulate = max(settings.hardware.accumulate, task.least_parts(batch))
             loss = train_step(replica, batch, epoch, optimizer, scaler, world, accumulate)
             monitor.end_step(loss)  # which counts the step, logs, and saves checkpoints
 
+    monitor.announce_best()
     world.wait()
     optimizer.state.clear()  # twice the model's size, and no longer needed
     checkpoints.restore_best(progress)

@@ -4,7 +4,6 @@ import contextlib
 import logging
 import math
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -12,8 +11,8 @@ from typing import NoReturn, Self
 
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
+from claimbert.output.terminal import describe, progress_bar
 from claimbert.training.checkpoints import Checkpoints, Progress
 from claimbert.training.journal import Journal
 from claimbert.training.output import Output
@@ -23,10 +22,6 @@ from claimbert.training.world import World
 LOG_EVERY = 10  # steps; reading the loss makes a GPU wait, so it isn't done at each one
 
 log = logging.getLogger(__name__)
-
-
-def describe(figures: dict[str, float]) -> str:
-    return ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
 
 
 class Monitor(contextlib.ExitStack):
@@ -42,7 +37,7 @@ class Monitor(contextlib.ExitStack):
     ) -> None:
         super().__init__()
         self._progress, self._checkpoints = progress, checkpoints
-        self._settings, self._world = settings, world
+        self._settings, self._output, self._world = settings, output, world
         self.steps_per_epoch = math.ceil(examples / settings.optimization.batch_size)
         self._losses: list[Tensor] = []
         self._saved_at, self._stop_asked, self._interruptible = time.monotonic(), False, False
@@ -58,14 +53,13 @@ class Monitor(contextlib.ExitStack):
             *(progress.total / self.steps_per_epoch, settings.optimization.lr),
             *(world.device, world.precision),
         )
-        bar = tqdm(
+        bar = progress_bar(
             desc=checkpoints.phase,
             initial=progress.step,
             total=progress.total,
             unit="step",
             smoothing=0.02,
-            mininterval=0.2 if sys.stderr.isatty() else 30,
-            disable=not world.is_first,
+            delay=0,
         )
         self._bar = self.enter_context(bar)
 
@@ -106,6 +100,16 @@ class Monitor(contextlib.ExitStack):
         self._save()
         epoch, verdict = progress.step / self.steps_per_epoch, f" (best {name})" * is_best
         log.info("epoch %.3g: validation %s%s", epoch, describe(figures), verdict)
+
+    def announce_best(self) -> None:
+        progress, name = self._progress, next(iter(self._progress.best))
+        kept, epochs = (step / self.steps_per_epoch for step in (progress.best_step, progress.step))
+        chosen = (
+            f"epoch {kept:.3g} of {epochs:.3g} (step {progress.best_step:,}), which has the "
+            f"{'lowest' if name.endswith('loss') else 'highest'} validation {name}"
+        )
+        self._output.facts.setdefault("kept", []).append(chosen)
+        log.info("keeping %s", chosen)
 
     @contextlib.contextmanager
     def interruptible(self) -> Iterator[None]:

@@ -1,15 +1,29 @@
 """End a run by printing the command that usually comes next."""
 
+import contextlib
+import contextvars
 import logging
 import shlex
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from claimbert.training.settings import Settings
 from data import Columns
 
 log = logging.getLogger(__name__)
+_wanted = contextvars.ContextVar("suggestions", default=False)
+
+
+@contextlib.contextmanager
+def suggestions(wanted: bool) -> Iterator[None]:
+    """They are for a single run from the command line."""
+    token = _wanted.set(wanted)
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
 
 
 def suggest(command: str, *arguments: str | Path) -> None:
@@ -18,7 +32,8 @@ def suggest(command: str, *arguments: str | Path) -> None:
     if Path(sys.argv[0]).name == "train.py":
         has_script = command in ("train", "evaluate")
         program = f"{_python()} {command}.py" if has_script else f"{_python()} -m {program}"
-    log.info("next: %s %s", program, shlex.join(map(str, arguments)))
+    if _wanted.get():
+        log.info("next: %s %s", program, shlex.join(map(str, arguments)))
 
 
 def _python() -> str:

@@ -9,19 +9,19 @@ import json
 import logging
 import platform
 import shutil
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from torch import nn
 
-from bert.checkpoint import stored_weights
+from bert.checkpoint import write_checkpoint
 from bert.lora import merge_lora
-from bert.safetensors import write_safetensors
 from claimbert import __version__
 from claimbert.models.card import model_card
-from claimbert.models.folder import ModelInfo, holds_model, publishing, write_json
+from claimbert.models.folder import ModelInfo, holds_model, publishing
 from claimbert.models.text import InputMaker
 from claimbert.output.files import write_text
 from claimbert.training.settings import Settings
@@ -42,6 +42,7 @@ class Output:
         self.folder, self.checkpoints = Path(settings.out), Path(settings.out, "checkpoint")
         self._settings, self._world, self._resumed = settings, world, resumed
         self._run = {"checkpoint_version": settings.version, "settings": settings.flat()}
+        self.facts: dict[str, Any] = {}  # for the model card, noted as the run goes
 
     def __enter__(self) -> Self:
         if self._world.is_first and not self._resumed:
@@ -59,6 +60,10 @@ class Output:
     def curves(self) -> Path:
         """Where the run logs. A model that is to be overwritten keeps its own curves till then."""
         return self.checkpoints if holds_model(self.folder) else self.folder
+
+    def note_splits(self, splits: Iterable[str | None]) -> None:
+        """Count the rows of each split, as the data has them."""
+        self.facts["splits"] = dict(Counter(split or "unmarked" for split in splits))
 
     def begin(self, data_hash: str) -> None:
         """Once the data is read: check a resumed run's, or discard an old run's checkpoints."""
@@ -89,16 +94,23 @@ class Output:
             return
         versions = {"claimbert": __version__, "torch": str(torch.__version__)}
         versions["python"] = platform.python_version()
-        training = {**self._run, **facts, "precision": self._world.precision, "versions": versions}
+        training = {
+            **self._run,
+            **self.facts,
+            **facts,
+            "precision": self._world.precision,
+            "versions": versions,
+        }
         described = ModelInfo(self._settings.stage, maker.rules, training=training, **info)
         curves = self.curves
         with publishing(self.folder, self.checkpoints) as fresh:
             maker.tokenizer.save_pretrained(fresh, maker.rules.max_length)
             if model is not None:
                 merge_lora(model)
-                write_safetensors(fresh / "model.safetensors", stored_weights(model))
-                config = _config(model, architecture, maker.tokenizer.pad_id, described.labels)
-                write_json(fresh / "config.json", config)
+                config, pad_id = cast(Any, model).bert.config, maker.tokenizer.pad_id
+                write_checkpoint(
+                    fresh, model, config, architecture, described.labels, pad_token_id=pad_id
+                )
             (fresh / "README.md").write_text(model_card(described), encoding="utf-8")
             described.write(fresh)
         if curves != self.folder:
@@ -112,15 +124,3 @@ class Output:
     def _delete_checkpoints(self) -> None:
         (self.checkpoints / "run.json").unlink(missing_ok=True)  # so that no remnant is resumed
         shutil.rmtree(self.checkpoints)
-
-
-def _config(model: Any, architecture: str, pad_id: int, labels: list[str]) -> dict[str, Any]:
-    config = {
-        "architectures": [architecture],
-        **model.bert.config.to_json(),
-        "pad_token_id": pad_id,
-    }
-    if labels:
-        config["id2label"] = dict(enumerate(labels))
-        config["label2id"] = {label: index for index, label in enumerate(labels)}
-    return config

@@ -19,6 +19,7 @@ _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
         "mlm": {"lr": (5e-4, 2e-4, 5e-5), "batch_size": 32},
         "nsp": {"lr": (2e-4, 1e-4, 3e-5), "batch_size": 32},
         "claim": {"lr": (2e-4, 1e-4, 5e-5), "layer_decay": (1.0, 1.0, 0.9)},
+        "distillation": {"lr": (5e-4, 1e-4, 5e-5), "batch_size": 32},
         "stance": {"lr": (3e-4, 1e-4, 4e-5), "balance": "soft"},
         "graph": {"lr": (5e-4, 1.5e-4, 5e-5), "head_lr": 1e-3, "batch_size": 4, "max_length": 512},
     },
@@ -27,7 +28,8 @@ _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
         "mlm": _BAKER,
         "nsp": _BAKER,
         "claim": _BAKER,
-        "graph": {"lr": 5e-5},  # Srivastava 2022 prints 5e-3, probably a misprint
+        # Srivastava 2022 prints 5e-3, probably a misprint. Its figure has positional encodings.
+        "graph": {"lr": 5e-5, "positional_encodings": True},
     },
 }
 _LORA = {"lr": (3e-3, 1e-3, 5e-4), "layer_decay": 1.0}  # few weights, which have to move further
@@ -36,6 +38,7 @@ _BUDGETS: dict[str, tuple[Any, Any]] = {
     "mlm": (3, 100_000),
     "nsp": (2, 50_000),
     "claim": (3, (60_000, 36_000, 7_000)),
+    "distillation": ((6, 3, 3), (300_000, 60_000, 10_000)),
     "stance": ((6, 4, 4), (30_000, 16_000, 9_000)),
     "graph": ((20, 12, 6), 10**12),
 }
@@ -54,7 +57,7 @@ def epochs(recipe: str, stage: str, size: str, examples: int, steps_per_epoch: i
         return 3 if stage == "graph" else 4
     most, budget = (_for_size(value, size) for value in _BUDGETS[stage])
     usual = min(most, max(1, round(budget / examples)))
-    if stage in ("claim", "stance"):  # a few labels get up to 10 epochs, to reach 100 steps
+    if stage not in ("mlm", "nsp", "graph"):  # a few rows get up to 10 epochs, to reach 100 steps
         return max(usual, min(10, math.ceil(100 / steps_per_epoch)))
     return usual
 

@@ -34,6 +34,7 @@ class DataSettings:
     balance: str = "none"
     meaning: str | None = None
     hold_out_topic: str | None = None
+    teacher: str | None = None  # a model whose probabilities take the place of labels
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,14 @@ class ModelSettings:
     hashtag_words: bool = True
     dropout: float | None = None  # None: the starting model's
     lora: int | None = None  # the rank; None trains every weight
+    positional_encodings: bool = False  # in phase II of Srivastava 2022
 
 
 @dataclass(frozen=True)
 class Duration:
     epochs: int | None = None  # with neither this nor `max_steps`, the recipe decides
     max_steps: int | None = None
+    validate_every: int | None = None  # steps; each epoch ends in a validation in any case
     patience: int | None = None  # early stopping: epochs without a better validation score
 
 
@@ -72,6 +75,7 @@ class Pretraining:
     score: str = "frequency"
     whole_words: bool = False
     nsp_alone: bool = False
+    show: list[str] = field(default_factory=list)  # texts with a [MASK] to print guesses for
 
 
 @dataclass(frozen=True)
@@ -102,12 +106,15 @@ class Settings:
 
         def require(name: str, holds: bool, what: str) -> None:
             if not holds:
-                raise InputError(f"{flag(name)} must be {what}, not {values[name]}")
+                raise InputError(f"{flag(name)} must be {what}, not {values[name]!r}")
 
         for name, choices in CHOICES.items():
             require(name, values[name] in choices, f"one of {', '.join(choices)}")
-        counts = ("epochs", "max_steps", "batch_size", "accumulate", "vocab_size", "add_pieces")
-        for name in (*counts, "lora", "lr", "head_lr"):
+        counts = ["epochs", "max_steps", "validate_every", "batch_size", "accumulate", "lora"]
+        counts += ["vocab_size", "add_pieces"]
+        for name in (*counts, "max_length", "seed"):
+            require(name, isinstance(values[name], int | None), "a whole number")
+        for name in (*counts, "lr", "head_lr"):
             require(name, values[name] is None or 0 < values[name] < math.inf, "above 0")
         require("max_length", self.model.max_length >= 8, "at least 8")
         require("seed", 0 <= self.seed < 2**32, f"from 0 to {2**32 - 1}")
@@ -119,7 +126,8 @@ class Settings:
         if max_steps and not epochs:
             return max_steps
         per_epoch = math.ceil(examples / self.optimization.batch_size)
-        epochs = epochs or recipes.epochs(self.recipe, self.stage, self.size, examples, per_epoch)
+        stage = "distillation" if self.data.teacher else self.stage
+        epochs = epochs or recipes.epochs(self.recipe, stage, self.size, examples, per_epoch)
         return min(epochs * per_epoch, max_steps or epochs * per_epoch)
 
     def flat(self) -> dict[str, Any]:
@@ -148,7 +156,8 @@ def settings_for(given: Mapping[str, Any], hidden_size: int) -> Settings:
     """The recipe's defaults for a model of this width, with what the user has `given` on top."""
     size = "tiny" if hidden_size <= 256 else "small" if hidden_size <= 512 else "base"
     recipe, has_lora = given.get("recipe", "default"), bool(given.get("lora"))
-    defaults = recipes.defaults(recipe, given["stage"], size, has_lora)
+    stage = "distillation" if given.get("teacher") else given["stage"]
+    defaults = recipes.defaults(recipe, stage, size, has_lora)
     return Settings.from_flat({"size": size, **defaults, **given})
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from claimbert.models.folder import ModelInfo
+from claimbert.training.output import Output
 from claimbert.training.settings import Settings
 from data import Columns, Record, read_records, starter
 from data.download import locate
@@ -96,7 +97,9 @@ def no_training_rows(settings: Settings, held_out: Record, rows: str) -> InputEr
     )
 
 
-def split_graphs(settings: Settings) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
+def split_graphs(
+    settings: Settings, output: Output
+) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
     """The run's marked-up comments, as training and validation ones."""
 
     def key(graph: ArgumentGraph) -> str:
@@ -104,6 +107,7 @@ def split_graphs(settings: Settings) -> tuple[list[ArgumentGraph], list[Argument
 
     columns = Columns(**settings.data.columns) if settings.version > 1 else Columns()
     graphs = read_arguments(locate(paths_of(settings)), columns)
+    output.note_splits(graph.split for graph in graphs)
     train = [graph for graph in graphs if graph.split in ("train", None)]
     val = [graph for graph in graphs if graph.split == "val"]
     if settings.data.val:

@@ -1,7 +1,9 @@
 import json
+import random
 from collections import Counter
 
 import pytest
+from sklearn.metrics import cohen_kappa_score
 
 from claimbert.cli import main
 from data import read_records
@@ -95,3 +97,24 @@ def test_the_result_trains_without_the_options_that_read_the_input(tmp_path):
     records, _ = labelled(read_records([out]), binary=True)
     assert [(r.text, r.label) for r in records] == [("=Tax rose", "claim"), ("Hello", "no_claim")]
     assert main(["clean", str(source), "--out", str(source)]) == 2
+
+
+def test_two_peoples_labels_give_kappa_and_marks(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    draw = random.Random(0).random
+    amy = [draw() < 0.3 for _ in range(60)]
+    bo = [label != (draw() < 0.2) for label in amy]
+    for name, labels, words in (("amy", amy, ("0", "1")), ("bo", bo[:50], ("no", "yes"))):
+        rows = (f"post {n},{words[label]}\n" for n, label in enumerate(labels))
+        (tmp_path / f"{name}.csv").write_text("text,label\n" + "".join(rows))
+    said = cli("clean", "amy.csv", "bo.csv")
+    kappa = cohen_kappa_score(amy[:50], bo[:50])
+    assert f"of the 50 posts that both label: Cohen's kappa {kappa:.3f}" in said.err
+    marks = [json.loads(line).get("disagreement") for line in said.out.splitlines()]
+    assert [n for n, mark in enumerate(marks) if mark] == [n for n in range(50) if amy[n] != bo[n]]
+    assert "amy.csv: no_claim; bo.csv: claim" in marks
+
+    (tmp_path / "cy.csv").write_bytes((tmp_path / "amy.csv").read_bytes())
+    said = cli("clean", "amy.csv", "bo.csv", "cy.csv")
+    assert f"mean kappa of 3 pairs (Light 1971): {(1 + 2 * kappa) / 3:.3f}" in said.err
+    assert "kappa" not in cli("clean", "amy.csv").err

@@ -1,0 +1,79 @@
+"""What `claimbert.train` and `claimbert.evaluate` share: their arguments, and leaving no trace."""
+
+import contextlib
+import csv
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from claimbert.output.terminal import HANDLER, LOGGERS
+from data import Columns
+from data.memory import Rows, is_table
+from data.records import STANDARD_NAMES
+
+Data = Any  # a path, a corpus's name, a list of dicts or a DataFrame; or a list of these
+READING_OPTIONS = {  # each option's name, and its field of `Columns`
+    **{f"{role}_column": role for role in STANDARD_NAMES},
+    **{name: name for name in ("encoding", "delimiter", "sheet", "whole_files", "transcript")},
+    "posts_at": "posts_at",
+    "quoting": "quoted",
+    "no_header": "header",
+}
+
+
+def as_paths(data: Data) -> list[str]:
+    """A name that the reader can open for each part of `data`."""
+    if isinstance(data, Mapping):
+        raise TypeError("give a list of dicts, one for each row, or a DataFrame")
+    if data is None or isinstance(data, str | os.PathLike) or is_table(data):
+        parts = [] if data is None else [data]
+    elif not (parts := list(data)) or isinstance(parts[0], Mapping):
+        parts = [parts]
+    return [
+        as_path(part) if isinstance(part, str | os.PathLike) else Rows.of(part) for part in parts
+    ]
+
+
+def as_path(path: str | os.PathLike[str]) -> str:
+    return path if isinstance(path, str) else os.fspath(path)
+
+
+def columns_from(options: Mapping[str, Any]) -> Columns:
+    """The reader's settings, from the `READING_OPTIONS` among `options`."""
+    chosen: dict[str, Any] = {
+        field: not options[name] if name == "no_header" else options[name]
+        for name, field in READING_OPTIONS.items()
+        if options.get(name) is not None
+    }
+    return Columns(**chosen)
+
+
+def refuse_unknown(options: Iterable[str], known: Iterable[str], command: str) -> None:
+    if unknown := sorted({*options} - {*known, *READING_OPTIONS}):
+        raise TypeError(
+            f"there is no setting {unknown[0]!r}; the settings are the flags of "
+            f"`claimbert {command} --help`, with _ for -"
+        )
+
+
+@contextlib.contextmanager
+def leaving_no_trace() -> Iterator[None]:
+    """Show progress, and then put back whatever the work has to change in the caller's process."""
+    import torch
+
+    with contextlib.ExitStack() as undo:
+        for logger in LOGGERS:
+            if logger.level == logging.NOTSET:  # otherwise the caller has seen to logging
+                undo.callback(logger.setLevel, logging.NOTSET)
+                logger.setLevel(logging.INFO)
+                if HANDLER not in logger.handlers:
+                    undo.callback(logger.removeHandler, HANDLER)
+                    undo.callback(setattr, logger, "propagate", logger.propagate)
+                    logger.addHandler(HANDLER)
+                    logger.propagate = False
+        undo.callback(csv.field_size_limit, csv.field_size_limit())
+        in_use = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
+        undo.enter_context(torch.random.fork_rng(in_use))
+        undo.enter_context(torch.enable_grad())
+        yield

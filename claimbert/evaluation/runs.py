@@ -1,0 +1,61 @@
+"""A folder of several runs, as `--seeds` and `--folds` make: its list, and their mean scores."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from claimbert.models.folder import RUNS, read_json
+from data.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    seed: int
+    fold: int | None  # from 1
+
+    @property
+    def fold_file(self) -> Path:
+        """All the rows, with this run's fold marked as the test split."""
+        return self.folder.with_name(f"fold-{self.fold}.jsonl")
+
+
+def plan_of(folder: str | Path) -> dict[str, Any] | None:
+    """What runs.json holds: `seeds`, `folds`, and the settings that were `given`."""
+    if not (path := Path(folder, RUNS)).is_file():
+        return None
+    plan = read_json(path)
+    if plan.get("format_version") != FORMAT_VERSION or not plan.keys() >= {
+        "seeds",
+        "folds",
+        "given",
+    }:
+        raise InputError(f"{path} is damaged or from a newer claimbert")
+    return plan
+
+
+def runs_in(folder: str | Path, plan: Mapping[str, Any]) -> list[Run]:
+    first, folds = plan["given"].get("seed", 0), plan["folds"]
+    return [
+        Run(Path(folder, f"seed-{seed}" + f"-fold-{fold}" * bool(fold)), seed, fold)
+        for seed in range(first, first + plan["seeds"])
+        for fold in (range(1, folds + 1) if folds else [None])
+    ]
+
+
+def summary(runs: Sequence[Run], scores: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Each run's scores, and the mean and the sample standard deviation of each figure."""
+    names = [k for k in scores[0] if all(isinstance(each.get(k), float) for each in scores)]
+    columns = {name: [each[name] for each in scores] for name in names}
+    return {
+        "runs": [
+            {"run": run.folder.name, "seed": run.seed, "fold": run.fold, **each}
+            for run, each in zip(runs, scores, strict=True)
+        ],
+        "mean": {name: statistics.fmean(values) for name, values in columns.items()},
+        "sd": {name: statistics.stdev(values) for name, values in columns.items() if runs[1:]},
+    }
