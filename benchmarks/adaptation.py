@@ -30,6 +30,8 @@ CELLS = {
     "own": "masked words, with our own vocabulary",
 }
 OWN_PIECES = 8000  # the corpus has about half a million words
+# At its default rate the tiny BERT underfits a few labels, which would flatter any head start.
+FEW_LABELS_LR = 6e-4
 Results = dict[tuple[str, str], dict[str, Any]]  # by cell and number of labels
 
 
@@ -47,7 +49,7 @@ def pretrain(cell: str, args: argparse.Namespace) -> str | Path:
     return claimbert.train("mlm", texts, max_steps=args.steps, **given)
 
 
-def fine_tune(init: str | Path, labels: str, out: Path, seeds: int) -> None:
+def fine_tune(init: str | Path, labels: str, out: Path, args: argparse.Namespace) -> None:
     rows = [
         {"text": r.text, "label": r.label, "split": r.split}
         for r in read_records([corpus("checkthat")])
@@ -59,8 +61,10 @@ def fine_tune(init: str | Path, labels: str, out: Path, seeds: int) -> None:
         run_stage({**given, "data": as_paths(some + val)})
 
     given = {"stage": "claim", "init": str(init), "out": str(out), "resume": True}
+    if labels != "all" and args.init == "tiny":
+        given["lr"] = FEW_LABELS_LR
     with leaving_no_trace():
-        repeat(on_a_sample, given | {"data": as_paths(val)}, seeds, None)
+        repeat(on_a_sample, given | {"data": as_paths(val)}, args.seeds, None)
 
 
 def plot(results: Results, path: Path) -> None:
@@ -102,7 +106,7 @@ def main() -> None:
         with contextlib.redirect_stdout(sys.stderr):
             init = pretrain(cell, args)
             for labels in args.labels:
-                fine_tune(init, labels, folder := args.out / f"{cell}-{labels}", args.seeds)
+                fine_tune(init, labels, folder := args.out / f"{cell}-{labels}", args)
                 baseline = args.out / f"none-{labels}" if cell != "none" else None
                 found = claimbert.evaluate(folder, corpus("checkthat"), baseline=baseline)
                 dev = claimbert.evaluate(folder, corpus("checkthat"), split="dev")["mean"]

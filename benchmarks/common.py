@@ -3,11 +3,12 @@
 import json
 import os
 import platform
+import random
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +32,13 @@ def pretraining_texts(*corpora: str) -> list[str]:
     records = list(read_records(map(corpus, corpora)))
     barred = {key(record) for record in records if record.split in ("val", "test")}
     return [r.text for text, r in {key(r): r for r in records}.items() if text not in barred]
+
+
+def spliced(tweets: Sequence[str], count: int) -> Iterator[str]:
+    """New tweets of real length, each the first half of one and the second half of another."""
+    words, generator = [tweet.split(" ") for tweet in tweets], random.Random(0)
+    for one, other in (generator.choices(words, k=2) for _ in range(count)):
+        yield " ".join(one[: len(one) // 2] + other[len(other) // 2 :])
 
 
 class Cost(NamedTuple):

@@ -9,7 +9,7 @@ posts are of real length and nearly all differ. `ready` is given a fiftieth as m
 
 import argparse
 import csv
-import random
+import itertools
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -25,6 +25,7 @@ from benchmarks.common import (
     print_table,
     run_claimbert,
     run_python,
+    spliced,
     spread,
 )
 from bert import BertForSequenceClassification
@@ -35,14 +36,9 @@ PEER_BATCH = 32
 
 
 def write_tweets(path: Path, count: int) -> Path:
-    tweets = [record.text.split(" ") for record in read_records([corpus("checkthat")])]
-    generator = random.Random(0)
+    tweets = spliced([record.text for record in read_records([corpus("checkthat")])], count)
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["id", "text"])
-        for number in range(count):
-            one, other = generator.choices(tweets, k=2)
-            writer.writerow([number, " ".join(one[: len(one) // 2] + other[len(other) // 2 :])])
+        csv.writer(file).writerows(itertools.chain([("id", "text")], enumerate(tweets)))
     return path
 
 

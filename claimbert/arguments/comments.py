@@ -76,9 +76,8 @@ def candidate_pairs(count: int) -> NDArray[np.int64]:
     return np.stack([sources, targets[sources, columns]], axis=1)
 
 
-def batch_pairs(comments: Sequence[Comment]) -> NDArray[np.int64]:
-    """The candidate pairs of all the comments, whose propositions are numbered straight through."""
-    counts = [len(comment.spans or ()) for comment in comments]
+def batch_pairs(counts: Sequence[int]) -> NDArray[np.int64]:
+    """The candidate pairs of comments with so many propositions, numbered straight through."""
     firsts = itertools.accumulate(counts, initial=0)
     return np.concatenate(
         [candidate_pairs(n) + first for n, first in zip(counts, firsts, strict=False)]

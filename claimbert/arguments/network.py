@@ -106,7 +106,7 @@ class GraphNetwork(nn.Module):
         starts, sizes = _columns([(each.start, len(each)) for each in ranges], tokens.device)
         sums = tokens.new_zeros(len(ranges), tokens.size(1))
         sums = sums.index_add(0, owners, tokens.index_select(0, places))
-        pairs = to_device(batch_pairs(comments), tokens.device)
+        pairs = to_device(batch_pairs([len(c.spans or ()) for c in comments]), tokens.device)
         return self.graph(sums / sizes[:, None], tokens.index_select(0, starts), pairs)
 
 

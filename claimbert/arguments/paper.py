@@ -14,8 +14,9 @@ from bert import BertConfig
 from bert.heads import BertForSequenceClassification
 from bert.model import EncoderLayer, initialise
 from bert.packed import Tokens, pack, to_device
-from claimbert.arguments.comments import Comment, Reading, candidate_pairs
+from claimbert.arguments.comments import Comment, Reading, batch_pairs
 from claimbert.models.text import InputMaker, chunks
+from torch.nn.utils.rnn import pad_sequence
 
 LAYERS_AVERAGED = 4
 WIDTH = 100
@@ -40,15 +41,16 @@ class Linker(nn.Module):
         self.premise = nn.Linear(config.hidden_size, WIDTH, bias=False)
         initialise(self, config)
 
-    def forward(self, propositions: Tensor) -> Tensor:
-        """For one comment's (N, H) vectors, each candidate pair's cosine, which is 1 for a link."""
+    def forward(self, comments: Sequence[Tensor]) -> Tensor:
+        """For each comment's (N, H) vectors, each candidate pair's cosine: 1 stands for a link."""
         if self.knows_order:
-            propositions = propositions + positional_encodings(propositions)
-        blocks = (block[None] for block in propositions.split(AT_ONCE))  # each a batch of one
-        hidden = torch.cat([self.context(b, b.new_ones(b.shape[:2]).bool())[0][0] for b in blocks])
+            comments = [vectors + positional_encodings(vectors) for vectors in comments]
+        blocks = [block for vectors in comments for block in vectors.split(AT_ONCE)]
+        is_real = pad_sequence([b.new_ones(len(b)).bool() for b in blocks], batch_first=True)
+        hidden = self.context(pad_sequence(blocks, batch_first=True), is_real)[0][is_real]
         conclusions = nn.functional.normalize(self.conclusion(hidden).float())
         premises = nn.functional.normalize(self.premise(hidden).float())
-        sources, targets = to_device(candidate_pairs(len(hidden)), hidden.device).unbind(1)
+        sources, targets = to_device(batch_pairs([*map(len, comments)]), hidden.device).unbind(1)
         return (premises.index_select(0, sources) * conclusions.index_select(0, targets)).sum(1)
 
 
@@ -81,7 +83,7 @@ class PaperNetwork(nn.Module):
         for comment in (comment for comment in comments if comment.spans):
             logits, vectors = self.describe(comment)
             types.append(logits.softmax(1).cpu())
-            links.append(self.linker(vectors).clamp(0, 1).cpu())
+            links.append(self.linker([vectors]).clamp(0, 1).cpu())
         return Reading(comments, torch.cat(types).numpy(), torch.cat(links).numpy()[:, None])
 
 

@@ -148,7 +148,7 @@ def _probabilities(
 ) -> metrics.Floats:
     info, detector, results = classifier.info, ClaimDetector(classifier), []
     topics = [topic_for(record, topic, detector) for record in records]
-    with progress_bar(total=len(records), unit=" rows", leave=False) as bar:
+    with progress_bar(total=len(records), unit=" rows") as bar:
         for chunk in chunks(records, CHUNK):
             if info.stage == "stance":
                 results += classifier.probabilities(stance_windows(classifier.maker, chunk))

@@ -26,12 +26,12 @@ def describe(figures: Mapping[str, float]) -> str:
     ).removeprefix(", ")
 
 
-def progress_bar(*arguments: Any, **options: Any) -> tqdm:
-    """A live bar in a terminal or a notebook. In a log file, it is drawn twice a minute."""
+def progress_bar(*arguments: Any, is_long: bool = False, **options: Any) -> tqdm:
+    """A live bar in a terminal or a notebook. A log file gets a long job's, twice a minute."""
     is_live = sys.stderr.isatty() or "ipykernel" in sys.modules
-    is_wanted = LOGGERS[-1].isEnabledFor(logging.INFO)
-    pace: Any = {"mininterval": 0.2} if is_live else {"mininterval": 30, "delay": 30}
-    return tqdm(*arguments, disable=not is_wanted, **pace | options)
+    is_shown = LOGGERS[-1].isEnabledFor(logging.INFO) and (is_live or is_long)
+    options |= {"mininterval": 0.2 if is_live else 30, "leave": is_long, "disable": not is_shown}
+    return tqdm(*arguments, **options)
 
 
 class _StderrHandler(logging.Handler):

@@ -128,7 +128,7 @@ def teacher_probabilities(
         bar.update(len(chunk) * world.size)
         return np.load(path)
 
-    with progress_bar(desc="teacher", total=len(rows), unit=" rows", leave=False) as bar:
+    with progress_bar(desc="teacher", total=len(rows), unit=" rows", is_long=True) as bar:
         results = world.map(lambda some: [of_chunk(c, bar) for c in some], [*chunks(rows, CHUNK)])
     return np.concatenate(results)
 

@@ -74,7 +74,7 @@ class Linking(Task):
         self.lengths = np.array([len(example.types) for example, _ in self.examples])
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
-        cosines = torch.cat([self.linker(self.examples[index][1]) for index in indices])
+        cosines = self.linker([self.examples[index][1] for index in indices])
         links = [link > 0 for index in indices for link in self.examples[index][0].links]
         linked = to_device(np.array(links, np.float32), self.device)
         errors = (cosines - linked) ** 2 * (1 + (LINKED_WEIGHT - 1) * linked)
@@ -82,7 +82,7 @@ class Linking(Task):
 
     def validate(self, world: World) -> dict[str, float]:
         examples = [example for example, _ in self.held_out]
-        cosines = torch.cat([self.linker(vectors) for _, vectors in self.held_out]).clamp(0, 1)
+        cosines = self.linker([vectors for _, vectors in self.held_out]).clamp(0, 1)
         untyped = np.ones((sum(len(example.types) for example in examples), 1), np.float32)
         reading = Reading([e.comment for e in examples], untyped, cosines.cpu().numpy()[:, None])
         graphs = decode(reading, self.data.types, self.data.link_types)

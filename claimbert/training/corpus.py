@@ -89,7 +89,7 @@ def tokenise(
     """Tokenise into a temporary file in `folder`. Without `split`, a text is one sentence."""
     digest = hashlib.sha256(ascii(maker.tokenizer.pieces).encode())
     sentences, documents, position = array("q"), array("Q"), 0
-    records = progress_bar(records, "reading", unit=" rows", leave=False)
+    records = progress_bar(records, "reading", unit=" rows")
     with tempfile.TemporaryFile(dir=folder) as file:
         for number, record in enumerate(records):
             digest.update(ascii((record.text, record.split, record.id, record.parent_id)).encode())

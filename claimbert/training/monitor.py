@@ -59,7 +59,7 @@ class Monitor(contextlib.ExitStack):
             total=progress.total,
             unit="step",
             smoothing=0.02,
-            delay=0,
+            is_long=True,
         )
         self._bar = self.enter_context(bar)
 

@@ -19,7 +19,7 @@ _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
         "mlm": {"lr": (5e-4, 2e-4, 5e-5), "batch_size": 32},
         "nsp": {"lr": (2e-4, 1e-4, 3e-5), "batch_size": 32},
         "claim": {"lr": (2e-4, 1e-4, 5e-5), "layer_decay": (1.0, 1.0, 0.9)},
-        "distillation": {"lr": (5e-4, 1e-4, 5e-5), "batch_size": 32},
+        "distillation": {"lr": (1.5e-3, 1e-4, 5e-5), "batch_size": 32, "dropout": 0.0},
         "stance": {"lr": (3e-4, 1e-4, 4e-5), "balance": "soft"},
         "graph": {"lr": (5e-4, 1.5e-4, 5e-5), "head_lr": 1e-3, "batch_size": 4, "max_length": 512},
     },

@@ -80,7 +80,12 @@ def test_progress_shows_and_nothing_of_the_process_changes(toy_folder, capsys):
 @pytest.mark.parametrize(
     "data, options, kind, message",
     [
-        ([{"text": "a", "label": 1}, {"text": "b", "label": [1, 2]}], {}, ValueError, "from Python.*, line 2"),
+        (
+            [{"text": "a", "label": 1}, {"text": "b", "label": [1, 2]}],
+            {},
+            ValueError,
+            "from Python.*, line 2",
+        ),
         ([], {}, ValueError, "no rows"),
         ({"text": ["a"]}, {}, TypeError, "list of dicts"),
         (pd.DataFrame([[1, 2]], columns=["text", "text"]), {}, ValueError, "same name"),

@@ -6,8 +6,7 @@ import shutil
 import pytest
 import torch
 
-from benchmarks.ready import BASE, RECIPES
-from bert.hub import find_checkpoint
+from benchmarks.ready import RECIPES, base_folder, base_of
 from claimbert import ArgumentMiner, ClaimDetector, ready
 from data import read_records
 from data.corpora import CORPORA
@@ -17,13 +16,14 @@ from tests import toy
 # Each model's corpus, its figure there, and a floor for it.
 FLOORS = {
     "ready": ("checkthat", "macro_f1", 0.74),
+    "ready-tiny": ("checkthat", "macro_f1", 0.72),
     "ready-graph": ("cdcp", "link_f1", 0.31),
     "ready-stance": ("rumoureval", "macro_f1", 0.43),
 }
 
 
 @pytest.fixture(autouse=True)
-def elsewhere(small_folder, tmp_path, monkeypatch):
+def elsewhere(small_folder, tiny_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
@@ -93,10 +93,7 @@ def test_each_card_credits_its_corpora_and_each_base_is_pinned(name):
     card, info = (ready.FOLDER / name / "README.md").read_text(), toy.about(ready.FOLDER / name)
     for corpus in CORPORA.keys() & RECIPES[name][1]:
         assert CORPORA[corpus].credit in card and CORPORA[corpus].terms in card
-    assert (
-        info["base"] == BASE
-        and find_checkpoint(BASE["name"], revision=BASE["revision"]).name == BASE["revision"]
-    )
+    assert info["base"] == base_of(name) and base_folder(name).name == info["base"]["revision"]
 
 
 def test_together_they_are_small():
