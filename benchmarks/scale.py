@@ -1,11 +1,11 @@
-"""Time and peak memory as the input grows, for reading, training, predicting and mining.
+"""Time and peak memory as the input grows, for reading, cleaning, training and mining.
 
     python -m benchmarks.scale
     python -m benchmarks.scale --only mine
 
 The posts are generated, all different and eight words long. `mine` gets one long comment, made of
 the starter set's. The model is the tiny BERT, so that what grows with the data isn't hidden behind
-the model's own size.
+the model's own size. `graph` needs the corpora, and trains bert-base.
 """
 
 import argparse
@@ -14,7 +14,15 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.common import Cost, print_machine, print_table, run_claimbert, run_python
+from benchmarks.common import (
+    Cost,
+    corpus,
+    print_machine,
+    print_table,
+    run_claimbert,
+    run_python,
+    write_jsonl,
+)
 from bert.hub import find_checkpoint
 from data.graphs.reader import read_arguments
 from data.starter import starter_file
@@ -25,7 +33,6 @@ _SIZES = {
     "read": (100_000, 1_000_000),
     "clean": (10_000, 100_000),
     "train": (2_000, 20_000),
-    "predict": (10_000, 100_000, 1_000_000),
 }
 
 
@@ -47,7 +54,6 @@ def on_rows(scratch: Path) -> Iterator[tuple[str, str, Cost]]:
             commands: dict[str, list[object]] = {
                 "clean": [data, "--split", "--out", out],
                 "train": ["--stage", "claim", "--init", "tiny", "--data", data, "--epochs", 1],
-                "predict": ["--model", model, data, "--out", out],
             }
             commands["train"] += ["--out", model, "--overwrite"]
             is_read = job == "read"
@@ -65,8 +71,20 @@ def on_one_comment(scratch: Path) -> Iterator[tuple[str, str, Cost]]:
         yield "mine", f"{size:,} characters", run_claimbert("mine", "--model", model, path, *more)
 
 
+def on_long_comments(scratch: Path) -> Iterator[tuple[str, str, Cost]]:
+    """Memory peaks on the longest comments, so a short run on those stands for a whole one."""
+    graphs = sorted(read_arguments([corpus("cdcp") / "train"]), key=lambda graph: -len(graph.text))
+    data = write_jsonl(scratch / "long.jsonl", (graph.to_json() for graph in graphs[:24]))
+    more = ["--data", data, "--epochs", 2, "--precision", "fp32", "--out", scratch / "base"]
+    yield (
+        "train a graph model, bert-base",
+        "CDCP's 24 longest",
+        run_claimbert("train", "--stage", "graph", *more),
+    )
+
+
 def main() -> None:
-    parts = {"rows": on_rows, "mine": on_one_comment}
+    parts = {"rows": on_rows, "mine": on_one_comment, "graph": on_long_comments}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

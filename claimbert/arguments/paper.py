@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from bert import BertConfig
 from bert.heads import BertForSequenceClassification
@@ -16,7 +17,6 @@ from bert.model import EncoderLayer, initialise
 from bert.packed import Tokens, pack, to_device
 from claimbert.arguments.comments import Comment, Reading, batch_pairs
 from claimbert.models.text import InputMaker, chunks
-from torch.nn.utils.rnn import pad_sequence
 
 LAYERS_AVERAGED = 4
 WIDTH = 100

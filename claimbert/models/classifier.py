@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import itertools
+import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -76,27 +77,24 @@ class Classifier:
         self.saved, self.info, self.maker = saved, saved.info, saved.maker
         add_head = functools.partial(BertForSequenceClassification, classes=len(saved.info.labels))
         self.model = saved.for_inference(add_head, device, precision)
-        self._recent: OrderedDict[bytes, NDArray[np.float32]] = OrderedDict()
+        self._recent: OrderedDict[bytes, list[float]] = OrderedDict()
+        self._lock = threading.Lock()  # for `_recent`, as several threads may share a classifier
 
     def probabilities(self, texts: Sequence[Sequence[Tokens]]) -> list[dict[str, float]]:
         """Each label's probability for each text. A text with no windows gets none."""
-        keys = [
-            hashlib.blake2b(repr(windows).encode(), digest_size=16).digest() for windows in texts
-        ]
-        new = {
-            k: text for k, text in zip(keys, texts, strict=True) if text and k not in self._recent
-        }
-        logits = text_logits(self.model, list(new.values()), self.info.labels)
-        if not np.isfinite(logits).all():
-            raise InputError(f"{self.saved.name} gives NaN; its weights may be damaged")
-        self._recent.update(zip(new, logits, strict=True))
-        results: list[dict[str, float]] = [{} for _ in texts]
-        for key, result in zip(keys, results, strict=True):
-            if key in self._recent:
+        keys = [hashlib.blake2b(repr(text).encode(), digest_size=16).digest() for text in texts]
+        with self._lock:
+            known = {key: self._recent[key] for key in keys if key in self._recent}
+        new = {k: text for k, text in zip(keys, texts, strict=True) if text and k not in known}
+        if new:
+            logits = np.stack(text_logits(self.model, list(new.values()), self.info.labels))
+            if not np.isfinite(logits).all():
+                raise InputError(f"{self.saved.name} gives NaN; its weights may be damaged")
+            known.update(zip(new, softmax(logits).tolist(), strict=True))
+        with self._lock:
+            for key, found in known.items():
+                self._recent[key] = found
                 self._recent.move_to_end(key)
-                result.update(
-                    zip(self.info.labels, softmax(self._recent[key]).tolist(), strict=True)
-                )
-        while len(self._recent) > CACHE_SIZE:
-            self._recent.popitem(last=False)
-        return results
+            while len(self._recent) > CACHE_SIZE:
+                self._recent.popitem(last=False)
+        return [dict(zip(self.info.labels, known.get(key, ()), strict=False)) for key in keys]

@@ -6,6 +6,7 @@ small to share. torch releases Python's lock while it computes, so plain threads
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -30,18 +31,19 @@ def map_batches(
     # Autocast, as in training, holds only for the thread that asked for it.
     if device.type != "cpu" or not is_enough or torch.is_autocast_enabled("cpu"):
         return list(map(without_gradients, batches))
-    try:
-        return list(_pool(threads, os.getpid()).map(without_gradients, batches))
-    finally:
-        torch.set_num_threads(threads)  # a new worker has also set the default for later threads
+    return list(_pool(threads, os.getpid()).map(without_gradients, batches))
 
 
 @functools.cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Workers last, as each keeps its compiled kernels. A forked process needs its own."""
-    return ThreadPoolExecutor(threads, "claimbert", _use_one_thread)
+    pool, all_started = ThreadPoolExecutor(threads, "claimbert"), threading.Barrier(threads)
 
+    def use_one_thread(_: int) -> None:
+        torch.get_num_threads()  # a thread's first call takes up the default, so it must come first
+        all_started.wait()
+        torch.set_num_threads(1)
 
-def _use_one_thread() -> None:
-    torch.get_num_threads()  # a thread's first use takes up the default, so that must come first
-    torch.set_num_threads(1)
+    list(pool.map(use_one_thread, range(threads)))
+    torch.set_num_threads(threads)  # the workers have also changed the default for later threads
+    return pool

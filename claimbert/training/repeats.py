@@ -108,7 +108,7 @@ def _settle(
     Settings.from_flat({**chosen, "out": str(folder)})  # refuses a bad value
     if chosen["stage"] == "vocab":
         raise InputError("a vocabulary is the same for every seed; drop --seeds and --folds")
-    if folds and (chosen["stage"] not in _LABELLED_STAGES or chosen.keys() & {"val"}):
+    if folds and (chosen["stage"] not in _LABELLED_STAGES or "val" in chosen):
         raise InputError("--folds is for --stage claim, stance or graph, without --val")
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise InputError("--seeds and --folds use one process; start them without torchrun")
