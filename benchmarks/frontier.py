@@ -9,6 +9,7 @@ from `benchmarks.accuracy checkthat` and `benchmarks.ready`.
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -35,7 +36,7 @@ def main() -> None:
         axes.hlines(score, min(rates.values()), max(rates.values()), "0.85", zorder=0)
         for name, rate in rates.items():
             program, precision = name.split(", ")
-            style = {"color": COLOURS[program], "marker": MARKERS[precision], "alpha": 0.8}
+            style: dict[str, Any] = {"color": COLOURS[program], "marker": MARKERS[precision]}
             legend[name] = axes.scatter(rate, score, zorder=2 + (program == "ours"), **style)
         title = model if model in SIZES else f"{model}, trained on CheckThat"
         middle = (min(rates.values()) * max(rates.values())) ** 0.5

@@ -74,11 +74,11 @@ def on_one_comment(scratch: Path) -> Iterator[tuple[str, str, Cost]]:
 def on_long_comments(scratch: Path) -> Iterator[tuple[str, str, Cost]]:
     """Memory peaks on the longest comments, so a short run on those stands for a whole one."""
     graphs = sorted(read_arguments([corpus("cdcp") / "train"]), key=lambda graph: -len(graph.text))
-    data = write_jsonl(scratch / "long.jsonl", (graph.to_json() for graph in graphs[:24]))
-    more = ["--data", data, "--epochs", 2, "--precision", "fp32", "--out", scratch / "base"]
+    data = write_jsonl(scratch / "long.jsonl", (graph.to_json() for graph in graphs[:12]))
+    more = ["--data", data, "--epochs", 1, "--precision", "fp32", "--out", scratch / "base"]
     yield (
         "train a graph model, bert-base",
-        "CDCP's 24 longest",
+        "CDCP's 12 longest",
         run_claimbert("train", "--stage", "graph", *more),
     )
 

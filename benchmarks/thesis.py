@@ -106,7 +106,12 @@ def run_cell(cell: Cell, args: argparse.Namespace) -> dict[str, str]:
 
     def stage(name: str, data: Path, figure: str, **more: Any) -> None:
         out = args.out / cell.name / name
-        given = {"stage": name, "recipe": cell.recipe, "data": [str(data)], "out": str(out)}
+        given: dict[str, Any] = {
+            "stage": name,
+            "recipe": cell.recipe,
+            "data": [str(data)],
+            "out": str(out),
+        }
         given |= {**start, **cell.settings, **more, "resume": True}
         with leaving_no_trace():
             repeat(partial(run_changed, cell), given, args.seeds, None)

@@ -4,21 +4,24 @@ Where Srivastava et al. encode each proposition alone, here every token sees the
 so the "because" or "therefore" that ties one proposition to the next.
 """
 
+import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from bert import BertConfig, BertModel
-from bert.packed import batches_by_length, pack, to_device
+from bert.packed import batches_by_length, encode, pack, to_device
 from claimbert.arguments.comments import Comment, Reading, batch_pairs
 from claimbert.models.text import InputMaker, window_starts
 
 PAIR_WIDTH = 256
 FARTHEST = 10  # distances beyond this share one embedding
 _PAIRS_AT_ONCE = 32768
+_MOST_STATES = 900 * 12 * 768  # those of 900 tokens in bert-base, whose activations take 1 to 2 GB
 
 
 class GraphHead(nn.Module):
@@ -89,8 +92,13 @@ class GraphNetwork(nn.Module):
 
         lengths = [len(window.ids) for window in windows]
         vectors: dict[int, Tensor] = {}
+        states = sum(lengths) * self.bert.config.num_hidden_layers * self.bert.config.hidden_size
+        encoder: Callable[..., Tensor] = functools.partial(encode, self.bert)
+        if self.training and states > _MOST_STATES and device.type == "cpu":
+            # Gradient checkpointing: keep no activations, and compute them again in backward.
+            encoder = functools.partial(checkpoint, encoder, use_reentrant=False)
         for batch in batches_by_length(lengths, device):
-            hidden = self.bert(pack([windows[index] for index in batch], device)).last_hidden_state
+            hidden = encoder(pack([windows[index] for index in batch], device))
             vectors.update(zip(batch, hidden.split([lengths[i] for i in batch]), strict=True))
         return torch.cat([vectors[index][part] for index, part in enumerate(kept)]).float()
 

@@ -1,14 +1,12 @@
 """`--stage graph`: learn to find propositions, their types, and the links between them."""
 
 import logging
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -31,9 +29,6 @@ from data.graphs import ArgumentGraph
 LINKED_WEIGHT = 2.0  # about 3 pairs in 100 are linked
 # Weights in the loss, beside 1 for a type. A proposition brings about 10 pairs and 20 tags.
 LINK_LOSS, TAG_LOSS = 0.3, 0.1
-# Backward needs every layer's activations. This many hidden states, which are 640 tokens of
-# bert-base, bring about 1 GB of them.
-MOST_STATES = 640 * 12 * 768
 
 log = logging.getLogger(__name__)
 
@@ -135,11 +130,6 @@ class GraphTask(Task):
         total += LINK_LOSS * loss(links, [example.links for example in examples], self.link_weights)
         total += TAG_LOSS * loss(tags, [example.comment.tags() for example in examples])
         return total / self.mean_propositions
-
-    def least_parts(self, batch: NDArray[Any]) -> int:
-        config = self.model.bert.config
-        states = self.lengths[batch].sum() * config.num_hidden_layers * config.hidden_size
-        return math.ceil(states / MOST_STATES) if self.device.type == "cpu" else 1
 
     def validate(self, world: World) -> dict[str, float]:
         """Each comment is read twice: with its true spans given, and as raw text."""

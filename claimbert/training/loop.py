@@ -39,10 +39,6 @@ class Task(nn.Module):
         """Held-out figures. The first picks the best epoch: its lowest if a loss, else highest."""
         raise NotImplementedError
 
-    def least_parts(self, batch: NDArray[Any]) -> int:
-        """How many parts this batch needs, by gradient accumulation, to fit in memory."""
-        return 1
-
     def show_progress(self, world: World) -> None:
         """Print whatever shows the learning better than figures do."""
 
@@ -89,7 +85,7 @@ def fit(
     A stage with two phases gives the second the first's result as `after`.
     """
     world.wait()  # until the first process has cleared away any older run's checkpoints
-    options = settings.optimization
+    options, accumulate = settings.optimization, settings.hardware.accumulate
     replica = world.replicate(task.to(world.device).train())
     optimizer = make_optimizer(task, options)
     scaler = torch.amp.GradScaler(world.device.type, enabled=world.precision == "fp16")
@@ -119,7 +115,6 @@ def fit(
                 group["lr"] = group["peak_lr"] * lr_schedule(progress.step, progress.total, options)
             world.seed_dropout(settings.seed, progress.step)
             batch = batches(epoch)[position]
-            accumulate = max(settings.hardware.accumulate, task.least_parts(batch))
             loss = train_step(replica, batch, epoch, optimizer, scaler, world, accumulate)
             monitor.end_step(loss)  # which counts the step, logs, and saves checkpoints
 

@@ -4,10 +4,12 @@ import json
 import random
 
 import pytest
+import torch
 
 from claimbert import ArgumentMiner
-from claimbert.arguments import scores
+from claimbert.arguments import network, scores
 from claimbert.arguments.comments import BEGIN, MAX_DISTANCE, Comment, candidate_pairs
+from claimbert.arguments.paper import Linker
 from claimbert.models import miner
 from claimbert.models.stance import in_context, stance_windows
 from claimbert.models.text import InputMaker, TextRules
@@ -194,3 +196,22 @@ def test_every_stage_runs_on_the_starter_set(cli, toy_folder, tmp_path, stage):
         *toy.FAST,
     )
     assert toy.about(tmp_path)["stage"] == stage
+
+
+def test_gradient_checkpointing_changes_no_weight(toy_folder, tmp_path, monkeypatch):
+    data, calls, real = write_comments(tmp_path / "comments.jsonl", 20, 0), [], network.checkpoint
+    monkeypatch.setattr(network, "checkpoint", lambda *a, **k: calls.append(1) or real(*a, **k))
+    plain = toy.train("graph", toy_folder, data, tmp_path / "plain", "--max-steps", 3)
+    assert not calls
+    monkeypatch.setattr(network, "_MOST_STATES", 0)
+    lean = toy.train("graph", toy_folder, data, tmp_path / "lean", "--max-steps", 3)
+    assert calls and toy.same_weights(plain, lean)
+
+
+@pytest.mark.parametrize("knows_order", [False, True])
+def test_only_positional_encodings_tell_the_papers_linker_the_order(knows_order):
+    torch.manual_seed(0)
+    linker, vectors = Linker(toy.CONFIG, knows_order).eval(), torch.randn(2, 32)
+    forwards, backwards = linker([vectors]), linker([vectors.flip(0)]).flip(0)
+    assert torch.allclose(forwards, backwards, atol=1e-5) != knows_order
+    assert torch.allclose(linker([torch.randn(5, 32), vectors])[-2:], forwards, atol=1e-5)
