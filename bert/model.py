@@ -67,7 +67,7 @@ class SelfAttention(nn.Module):
         """What each token gathered (B, L, H), and the attention weights."""
         query, key, value = self.query(hidden), self.key(hidden), self.value(hidden)
         if cells is not None:
-            query, key, value = (to_grid(each, cells, is_real) for each in (query, key, value))
+            query, key, value = (to_grid(each, is_real) for each in (query, key, value))
         query, key, value = map(self.split_heads, (query, key, value))
         if not self.training and wanted is not None and len(wanted) == len(is_real):
             query, wanted = query[:, :, :1], None  # one token of each text is wanted: its [CLS]

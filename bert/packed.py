@@ -58,11 +58,10 @@ def pack(inputs: Sequence[Tokens], device: torch.device) -> PackedBatch:
     return PackedBatch(*per_token, *per_text)
 
 
-def to_grid(vectors: Tensor, cells: Tensor, is_real: Tensor) -> Tensor:
-    """(T, H) -> (B, L, H), with zeros for padding."""
-    if len(cells) < is_real.numel():
-        grid = vectors.new_zeros(is_real.numel(), vectors.size(1))
-        vectors = grid.index_copy_(0, cells, vectors)
+def to_grid(vectors: Tensor, is_real: Tensor) -> Tensor:
+    """(T, H) -> (B, L, H). Padding repeats its text's last token, and the mask hides it."""
+    if len(vectors) < is_real.numel():
+        vectors = vectors.index_select(0, is_real.flatten().cumsum(0) - 1)
     return vectors.unflatten(0, is_real.shape)
 
 
