@@ -98,7 +98,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/adaptation"))
     args = parser.parse_args()
     args.out /= f"{Path(args.init).name}-{args.steps}"
-    tune_for_torch()
+    tune_for_torch("claim")
 
     results: Results = {}
     rows = []

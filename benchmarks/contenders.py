@@ -46,7 +46,7 @@ def our_training(
     from claimbert.training.world import World
     from data import Record
 
-    tune_for_torch()
+    tune_for_torch(stage)
     chosen = {"stage": stage, "out": str(model), "lora": lora}
     settings, world = Settings.from_flat(chosen), World(choose_device(device), precision)
     start = StartingModel(settings, SavedModel(model))

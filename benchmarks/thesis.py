@@ -167,7 +167,7 @@ def main() -> None:
     args.out /= "-".join(
         map(str, filter(None, [Path(args.init).name, args.steps, args.claim_steps]))
     )
-    tune_for_torch()
+    tune_for_torch("claim")
     cells = [c for c in CELLS if any(fnmatch(c.name, pattern) for pattern in args.only)]
     with contextlib.redirect_stdout(sys.stderr):  # so that the table is all that is printed
         if not (args.out / "ready").exists():

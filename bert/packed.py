@@ -45,6 +45,17 @@ class PackedBatch:
         rows = torch.arange(len(wanted), device=wanted.device)
         return replace(self, wanted=wanted, starts=rows[-len(self.starts) :])
 
+    def rounded_up(self, multiple: int) -> "PackedBatch":
+        """This batch with filler after its last token, so that T is a multiple of `multiple`.
+
+        A CPU compiles its kernels for each new T, which costs a narrow model more than the filler.
+        """
+        per_token = (self.ids, self.positions, self.segments, self.cells)
+        ids, positions, segments, cells = (
+            nn.functional.pad(each, (0, -len(each) % multiple)) for each in per_token
+        )
+        return replace(self, ids=ids, positions=positions, segments=segments, cells=cells)
+
 
 def pack(inputs: Sequence[Tokens], device: torch.device) -> PackedBatch:
     """Lay the inputs end to end, on `device`."""
@@ -60,9 +71,7 @@ def pack(inputs: Sequence[Tokens], device: torch.device) -> PackedBatch:
 
 def to_grid(vectors: Tensor, is_real: Tensor) -> Tensor:
     """(T, H) -> (B, L, H). Padding repeats its text's last token, and the mask hides it."""
-    if len(vectors) < is_real.numel():
-        vectors = vectors.index_select(0, is_real.flatten().cumsum(0) - 1)
-    return vectors.unflatten(0, is_real.shape)
+    return vectors.index_select(0, is_real.flatten().cumsum(0) - 1).unflatten(0, is_real.shape)
 
 
 def from_grid(grid: Tensor, cells: Tensor) -> Tensor:

@@ -29,8 +29,7 @@ log = logging.getLogger(__name__)
 @contextlib.contextmanager
 def command_line(args: argparse.Namespace) -> Iterator[None]:
     """Inside this, bad input or a fault of the machine exits with a message. A bug is raised."""
-    # Long comments give large tensors of every size, which would fragment the heap by gigabytes.
-    tune_for_torch(largest_reused_mb=2 if getattr(args, "stage", None) == "graph" else 32)
+    tune_for_torch(getattr(args, "stage", None))
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows is not UTF-8 by default
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     first_process = os.environ.get("RANK", "0") == "0"  # under torchrun, one process speaks
@@ -69,7 +68,7 @@ def command_line(args: argparse.Namespace) -> Iterator[None]:
             _fail(error, 2)
 
 
-def tune_for_torch(largest_reused_mb: int = 32) -> None:
+def tune_for_torch(stage: str | None = None) -> None:
     """Process-wide settings, which the commands make and the Python API does not."""
     # By default torch's idle threads spin for so long that, with any other program running, they
     # take the core that a working thread needs. This must be set before torch is imported.
@@ -79,8 +78,12 @@ def tune_for_torch(largest_reused_mb: int = 32) -> None:
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "48")
     # Stop glibc from returning each large tensor to the system, to fault it in again next step.
+    # Training's largest is the embeddings' gradient. The graph stage's long comments give large
+    # tensors of every size, which would fragment the heap by gigabytes.
+    largest_reused_mb = {None: 32, "graph": 2}.get(stage, 128)
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold, libc = -1, -3, ctypes.CDLL(None)  # from malloc.h
+        libc.mallopt(mmap_threshold, 32 << 20)  # the most that an older glibc accepts
         libc.mallopt(mmap_threshold, largest_reused_mb << 20)
         libc.mallopt(trim_threshold, 1 << 30)
 

@@ -51,10 +51,12 @@ def text_logits(
     inputs = list(itertools.chain.from_iterable(texts))
     if not inputs:
         return []
-    device = model.classifier.weight.device
+    device, width = model.classifier.weight.device, model.bert.config.hidden_size
     lengths = [len(tokens.ids) for tokens in inputs]
-    batches = list(batches_by_length(lengths, device, model.bert.config.hidden_size))
+    batches = list(batches_by_length(lengths, device, width))
     packed = [pack([inputs[index] for index in batch], device) for batch in batches]
+    if device.type == "cpu" and width <= 256:
+        packed = [batch.rounded_up(64) for batch in packed]
     results = map_batches(model, packed, device)
     logits = torch.cat(results).float().cpu().numpy()[np.argsort(np.concatenate(batches))]
     ends = itertools.accumulate(map(len, texts), initial=0)

@@ -48,6 +48,16 @@ def test_packing_gives_the_same_states_and_gradients(toy_folder, device, trainin
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize("multiple, tokens", [(7, 42), (64, 64), (96, 96)])  # 96 cells in the grid
+@torch.no_grad()
+def test_filler_changes_no_text(toy_folder, multiple, tokens):
+    model, batch = BertModel.from_pretrained(toy_folder), pack(INPUTS, torch.device("cpu"))
+    filled = batch.rounded_up(multiple)
+    assert len(filled.ids) == tokens
+    torch.testing.assert_close(encode(model, filled)[:42], plain(model), atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(model(filled.only()).pooler_output, model(batch).pooler_output)
+
+
 @pytest.mark.parametrize(
     "device, precision, tolerance",
     [
