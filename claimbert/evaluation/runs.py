@@ -28,12 +28,8 @@ def plan_of(folder: str | Path) -> dict[str, Any] | None:
     """What runs.json holds: `seeds`, `folds`, and the settings that were `given`."""
     if not (path := Path(folder, RUNS)).is_file():
         return None
-    plan = read_json(path)
-    if plan.get("format_version") != FORMAT_VERSION or not plan.keys() >= {
-        "seeds",
-        "folds",
-        "given",
-    }:
+    plan, needed = read_json(path), {"seeds", "folds", "given"}
+    if plan.get("format_version") != FORMAT_VERSION or not needed <= plan.keys():
         raise InputError(f"{path} is damaged or from a newer claimbert")
     return plan
 

@@ -46,7 +46,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     before = score(task, world)
     after = fit(task, settings, output, world).best  # the loop, which calls `MaskedLM.forward`
     save(task, before, after, start, output, world)
-    suggest_stage(settings, "nsp", "--init", output.folder)
+    suggest_stage(settings, "claim", "--init", output.folder)
 
 
 def with_heads(bert: BertModel, start: StartingModel) -> BertPretrainer:

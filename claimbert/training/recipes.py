@@ -16,7 +16,7 @@ _BAKER = {
 _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {  # smaller models want higher learning rates
         "vocab": {},
-        "mlm": {"lr": (5e-4, 2e-4, 5e-5), "batch_size": 32},
+        "mlm": {"lr": (5e-4, 2e-4, 5e-5), "batch_size": (16, 32, 32)},
         "nsp": {"lr": (2e-4, 1e-4, 3e-5), "batch_size": 32},
         "claim": {"lr": (2e-4, 1e-4, 5e-5), "layer_decay": (1.0, 1.0, 0.9)},
         "distillation": {"lr": (1.5e-3, 1e-4, 5e-5), "batch_size": 32, "dropout": 0.0},
@@ -35,7 +35,7 @@ _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
 _LORA = {"lr": (3e-3, 1e-3, 5e-4), "layer_decay": 1.0}  # few weights, which have to move further
 # For each stage: the most epochs, and about how many examples a laptop has time to read in all.
 _BUDGETS: dict[str, tuple[Any, Any]] = {
-    "mlm": (3, 100_000),
+    "mlm": ((13, 3, 3), (160_000, 100_000, 100_000)),
     "nsp": (2, 50_000),
     "claim": (3, (60_000, 36_000, 7_000)),
     "distillation": ((6, 3, 3), (300_000, 60_000, 10_000)),

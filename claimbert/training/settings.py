@@ -127,7 +127,9 @@ class Settings:
             return max_steps
         per_epoch = math.ceil(examples / self.optimization.batch_size)
         stage = "distillation" if self.data.teacher else self.stage
-        epochs = epochs or recipes.epochs(self.recipe, stage, self.size, examples, per_epoch)
+        # A checkpoint of version 1 doesn't hold its length, and MLM then had one for all sizes.
+        size = "base" if (self.version, stage) == (1, "mlm") else self.size
+        epochs = epochs or recipes.epochs(self.recipe, stage, size, examples, per_epoch)
         return min(epochs * per_epoch, max_steps or epochs * per_epoch)
 
     def flat(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from claimbert.stages import baker, mlm, nsp
 from claimbert.stages.mlm import Masker
 from claimbert.stages.nsp import FOLLOWS, UNRELATED
 from claimbert.training.checkpoints import Progress
+from claimbert.training.settings import settings_for
 from tests import toy
 from tokenizer import WordPieceTokenizer
 
@@ -101,6 +102,14 @@ def test_an_nsp_batch_of_one_class_has_a_gradient(toy_folder):
     _, logits = model(batch, torch.zeros(0, dtype=torch.long))
     nsp.cross_entropy(logits, torch.tensor([FOLLOWS] * 2)).backward()
     assert model.bert.layers[0].attention.query.weight.grad.abs().sum() > 0
+
+
+def test_the_tiny_bert_pretrains_for_longer_except_in_a_run_that_version_1_began():
+    def epochs(width, **more):
+        settings = settings_for({"stage": "mlm", "out": "", **more}, width)
+        return settings.total_steps(3200) * settings.optimization.batch_size / 3200
+
+    assert (epochs(128), epochs(768), epochs(128, version=1)) == (13, 3, 3)
 
 
 def test_the_stages_chain_learn_and_carry_everything_along(
