@@ -42,7 +42,11 @@ def contenders(job: str, device: str, width: int) -> dict[str, Contender]:
     best, on_cpu = choose_precision("auto", choose_device(device)), device == "cpu"
     if job == "lora":
         full = (c.our_training, best, "claim")
-        return {f"ours, --lora 8, {best}": (*full, 8), f"all weights, {best}": full}
+        return {
+            f"all weights, {best}": full,
+            f"ours, --lora 8, {best}": (*full, 8),
+            f"ours, --lora 8 --accumulate 4, {best}": (*full, 8, 4),
+        }
     if job != "predict":
         ways = {"ours": c.our_training, "transformers": c.transformers_training}
         stage = "mlm" if job == "mlm" else "claim"
