@@ -350,15 +350,15 @@ def test_a_folder_with_a_config_of_its_own_is_never_overwritten(cli, claim, tmp_
 
 
 def test_the_next_command_keeps_the_reading_flags(cli, toy_folder, posts_file, tmp_path):
-    more = ["--text-column", "label", "--max-steps", 1]
-    errors = cli(*toy.train_arguments("mlm", toy_folder, posts_file, tmp_path, *more)).err
+    more = ["--text-column", "label"]
+    errors = cli(*toy.train_arguments("vocab", toy_folder, posts_file, tmp_path, *more)).err
     assert "--text-column label" in errors.splitlines()[-1]
 
 
 def test_a_folder_named_like_a_model_is_not_taken_for_an_input(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "small").mkdir()
-    launch._check_folder(tmp_path / "small" / "claim", {"init": "small"})
+    launch.check_folder(tmp_path / "small" / "claim", {"init": "small"})
     (tmp_path / "small" / "config.json").touch()
     with pytest.raises(ValueError, match="overlaps the input"):
-        launch._check_folder(tmp_path / "small" / "claim", {"init": "small"})
+        launch.check_folder(tmp_path / "small" / "claim", {"init": "small"})
