@@ -30,7 +30,12 @@ def our_predicting(model: Path, device: str, precision: str) -> Work:
 
 
 def our_training(
-    model: Path, device: str, precision: str, stage: str, lora: int | None = None, parts: int = 1
+    model: Path,
+    device: str,
+    precision: str,
+    stage: str,
+    lora: int | None = None,
+    accumulate: int = 1,
 ) -> Work:
     from bert.heads import BertForSequenceClassification, BertPretrainer
     from bert.packed import Tokens
@@ -68,7 +73,7 @@ def our_training(
             task.examples = list(map(maker.join, batch))
             if stage == "claim":
                 task.examples = [Example([each], n % 2) for n, each in enumerate(task.examples)]
-            train_step(task, np.arange(len(batch)), 0, optimizer, scaler, world, parts)
+            train_step(task, np.arange(len(batch)), 0, optimizer, scaler, world, accumulate)
 
     return work
 
