@@ -6,11 +6,13 @@ OUT/runs.json          what was asked for
     scores.json        the table
 """
 
+import contextlib
 import json
 import logging
 import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,7 @@ from data.starter import starter_file
 from tokenizer import normalize_tweet
 
 Items = Sequence[Record | ArgumentGraph]
+Plan = dict[str, Any]  # what runs.json holds
 _LABELLED_STAGES = ("claim", "stance", "graph")
 
 log = logging.getLogger(__name__)
@@ -57,54 +60,66 @@ def repeat(
     folder = Path(given["out"])
     check_folder(folder, given)
     with locked(folder / ".lock", f"another run is using {folder}"), suggestions(False):
-        plan = _settle(folder, given, seeds, folds)
+        old, resumed = plan_of(folder), bool(given.get("resume"))
+        plan = _settle(folder, old, given, seeds, folds)
         runs, given = runs_in(folder, plan), plan["given"]
-        data, columns = given.get("data", []), Columns(**given.get("columns", {}))
-        items = _read(given["stage"], data, columns)
-        if plan["folds"]:
-            _write_folds(items, runs[: plan["folds"]], given.get("seed", 0))
-        write_text(folder / RUNS, json.dumps(plan, indent=2) + "\n")
-        has_test = plan["folds"] or any(map(_is_labelled_test, items))
+        items = _read(given["stage"], given.get("data", []), Columns(**given.get("columns", {})))
+        has_test = plan["folds"] or any(i.split == "test" for i in filter(_is_labelled, items))
 
-        scores = []
-        for number, run in enumerate(runs, start=1):
-            log.info("run %d of %d: %s", number, len(runs), run.folder)
-            own = {**given, "seed": run.seed, "out": str(run.folder), "resume": True}
-            if run.fold:
-                data, columns = [str(run.fold_file)], Columns()
-                own |= {"data": data, "columns": {}}
-            if "init" in given and plan_of(given["init"]):  # each seed goes on from its own
-                own["init"] = str(Path(given["init"], f"seed-{run.seed}"))
-            run_stage(own)
+        def scores_of(run: Run) -> dict[str, Any]:
+            log.info("run %d of %d: %s", runs.index(run) + 1, len(runs), run.folder)
+            run_stage(own := _settings_of(run, given))
             validation = read_json(run.folder / INFO)["training"]["validation"]
-            scores.append({f"validation_{name}": value for name, value in validation.items()})
-            if has_test:
-                topic, device = given.get("hold_out_topic"), given.get("device", "auto")
-                settings = EvaluationSettings(
-                    str(run.folder), data, columns, "test", only_topic=topic, device=device
-                )
-                scores[-1] |= evaluate(settings).scores
+            scores = {f"validation_{name}": value for name, value in validation.items()}
+            return scores | (_test_scores(own) if has_test else {})
+
+        with _changing_plan(folder, old, plan, keeps_runs=resumed and bool(old)):
+            if plan["folds"]:
+                _write_folds(items, runs[: plan["folds"]], given.get("seed", 0))
+            scores = [scores_of(runs[0])]
+        scores += map(scores_of, runs[1:])
         table = {"format_version": FORMAT_VERSION, **summary(runs, scores)}
         write_text(folder / "scores.json", json.dumps(table, indent=2) + "\n")
     print_tables(table)
 
 
+def _settings_of(run: Run, given: Mapping[str, Any]) -> dict[str, Any]:
+    own = {**given, "seed": run.seed, "out": str(run.folder), "resume": True}
+    if run.fold:
+        own |= {"data": [str(run.fold_file)], "columns": {}}
+    if "init" in given and plan_of(given["init"]):  # each seed goes on from its own
+        own["init"] = str(Path(given["init"], f"seed-{run.seed}"))
+    return own
+
+
+def _test_scores(own: Mapping[str, Any]) -> dict[str, Any]:
+    settings = EvaluationSettings(
+        *(own["out"], own.get("data", []), Columns(**own.get("columns", {})), "test"),
+        only_topic=own.get("hold_out_topic"),
+        device=own.get("device", "auto"),
+    )
+    return evaluate(settings).scores
+
+
 def _settle(
-    folder: Path, given: Mapping[str, Any], seeds: int | None, folds: int | None
-) -> dict[str, Any]:
-    """The plan: from a resumed one, and what is given now. `--overwrite` discards the old runs."""
-    old = plan_of(folder)
-    chosen = {name: given[name] for name in given.keys() - {"resume", "overwrite", "out"}}
-    if resumed := given.get("resume") and old:
-        if folds not in (None, old["folds"]):
-            raise InputError(
-                f"can't resume {folder}: --folds was {old['folds']} and is now {folds}"
-            )
-        chosen, folds = old["given"] | chosen, old["folds"]
-        seeds = old["seeds"] if seeds is None else seeds
+    folder: Path, old: Plan | None, given: Mapping[str, Any], seeds: int | None, folds: int | None
+) -> Plan:
+    """The plan: from a resumed one, and what is given now."""
     for name, count, least in (("seeds", seeds, 1), ("folds", folds, 2)):
-        if count is not None and not (isinstance(count, int) and count >= least):
+        if count is not None and not (isinstance(count, Integral) and count >= least):
             raise InputError(f"--{name} must be a whole number from {least} up, not {count!r}")
+    chosen = {name: given[name] for name in given.keys() - {"resume", "overwrite", "out"}}
+    if old and given.get("resume"):
+        chosen, seeds, folds = old["given"] | chosen, seeds or old["seeds"], folds or old["folds"]
+        for name, was, now in (
+            ("folds", old["folds"], folds),
+            ("seed", old["given"].get("seed", 0), chosen.get("seed", 0)),
+            ("seeds", max(old["seeds"], seeds), seeds),  # there may be more, but not fewer
+        ):
+            if was != now:
+                raise InputError(f"can't resume {folder}: --{name} was {was} and is now {now}")
+    elif old and not given.get("overwrite"):
+        raise InputError(f"{folder} already holds runs; --resume them, or --overwrite")
     Settings.from_flat({**chosen, "out": str(folder)})  # refuses a bad value
     if chosen["stage"] == "vocab":
         raise InputError("a vocabulary is the same for every seed; drop --seeds and --folds")
@@ -114,19 +129,48 @@ def _settle(
         raise InputError("--seeds and --folds use one process; start them without torchrun")
     if holds_model(folder) or (folder / "checkpoint").exists():
         raise InputError(f"{folder} holds a single run; choose another --out")
-    plan = {"format_version": FORMAT_VERSION, "seeds": seeds or 1, "folds": folds, "given": chosen}
-    if not old:
-        ours = [path for run in runs_in(folder, plan) for path in (run.folder, run.fold_file)]
-        if taken := [path for path in (folder / "scores.json", *ours) if path.exists()]:
-            raise InputError(f"{folder} has a {taken[0].name} of its own; choose another --out")
-    elif not resumed:
-        if not given.get("overwrite"):
-            raise InputError(f"{folder} already holds runs; --resume them, or --overwrite")
-        for run in runs_in(folder, old):
-            shutil.rmtree(run.folder, ignore_errors=True)
-            run.fold_file.unlink(missing_ok=True)
-        (folder / "scores.json").unlink(missing_ok=True)
+    counts = {"seeds": int(seeds or 1), "folds": folds and int(folds)}
+    plan = {"format_version": FORMAT_VERSION, **counts, "given": chosen}
+    if taken := _results(folder, plan) - _results(folder, old):
+        raise InputError(f"{folder} has a {min(taken).name} of its own; choose another --out")
     return plan
+
+
+def _results(folder: Path, plan: Plan | None) -> set[Path]:
+    """Those of the plan's models, folds and scores that exist."""
+    if not plan:
+        return set()
+    paths = [path for run in runs_in(folder, plan) for path in (run.folder, run.fold_file)]
+    return {path for path in (*paths, folder / "scores.json") if path.exists()}
+
+
+@contextlib.contextmanager
+def _changing_plan(folder: Path, old: Plan | None, plan: Plan, keeps_runs: bool) -> Iterator[None]:
+    """Some bad input shows only as the first run starts, and then the folder is put back."""
+    aside, first = folder / ".replaced", runs_in(folder, plan)[0].folder
+    shutil.rmtree(aside, ignore_errors=True)
+    aside.mkdir()
+    replaced = set() if keeps_runs else _results(folder, old)
+    for path in replaced:
+        path.rename(aside / path.name)
+    write_text(folder / RUNS, json.dumps(plan, indent=2) + "\n")
+    before = _results(folder, plan)
+    try:
+        yield
+    except Exception:
+        has_learnt = holds_model(first) or any(first.glob("checkpoint/*.pt"))
+        if first in before or not has_learnt:
+            for path in _results(folder, plan) - before:
+                path.rename(aside / f"refused-{path.name}")
+            for path in replaced:
+                (aside / path.name).rename(path)
+            if old:
+                write_text(folder / RUNS, json.dumps(old, indent=2) + "\n")
+            else:
+                (folder / RUNS).unlink()
+        raise
+    finally:
+        shutil.rmtree(aside)
 
 
 def _read(stage: str, data: list[str], columns: Columns) -> Items:
@@ -136,13 +180,15 @@ def _read(stage: str, data: list[str], columns: Columns) -> Items:
     return read_arguments(paths, columns) if stage == "graph" else [*read_records(paths, columns)]
 
 
-def _is_labelled_test(item: Record | ArgumentGraph) -> bool:
-    return item.split == "test" and bool(isinstance(item, ArgumentGraph) or item.label)
+def _is_labelled(item: Record | ArgumentGraph) -> bool:
+    return bool(isinstance(item, ArgumentGraph) or item.label)
 
 
 def _write_folds(items: Items, runs: Sequence[Run], seed: int) -> None:
     """Deal out all but the test split. Duplicates, and each conversation, share a fold."""
     items = [item for item in items if item.split != "test"]
+    if not any(map(_is_labelled, items)):
+        raise InputError("--folds scores each fold by its labels, and no training row has one")
     records = [item if isinstance(item, Record) else Record(item.text) for item in items]
     shares = {str(run.fold): 1.0 for run in runs}
     drawn = assign_splits(records, shares, seed, lambda r: duplicate_key(r.text, normalize_tweet))
