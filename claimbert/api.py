@@ -26,6 +26,8 @@ def as_paths(data: Data) -> list[str]:
     """A name that the reader can open for each part of `data`."""
     if isinstance(data, Mapping):
         raise TypeError("give a list of dicts, one for each row, or a DataFrame")
+    if hasattr(data, "to_frame") and not is_table(data):  # one column of a DataFrame
+        data = data.to_frame("text")
     if data is None or isinstance(data, str | os.PathLike) or is_table(data):
         parts = [] if data is None else [data]
     elif not (parts := list(data)) or isinstance(parts[0], Mapping):
@@ -46,6 +48,8 @@ def columns_from(options: Mapping[str, Any]) -> Columns:
         for name, field in READING_OPTIONS.items()
         if options.get(name) is not None
     }
+    for role in chosen.keys() & STANDARD_NAMES:
+        chosen[role] = str(chosen[role])  # a DataFrame's columns may be numbered
     return Columns(**chosen)
 
 

@@ -1,5 +1,6 @@
 """`claimbert.evaluate`: score a model or a folder of runs, and compare it with another."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,15 @@ from claimbert.api import Data, as_path, as_paths, columns_from, leaving_no_trac
 from claimbert.evaluation import comparison, scoring
 from claimbert.evaluation.report import write_report
 from claimbert.evaluation.runs import plan_of, runs_in, summary
-from claimbert.evaluation.scoring import Evaluation, EvaluationSettings
+from claimbert.evaluation.scoring import Evaluation, EvaluationSettings, share_a_path
 from claimbert.models.loader import SavedModel
 from claimbert.output.files import check_output
 from claimbert.stages.scoring import score_pretrained
 from data.errors import InputError
+
+Scored = tuple[dict[str, Any], list[Evaluation]]  # the scores, and each run's outcomes
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -46,25 +51,47 @@ def evaluate(
             raise InputError(f"{model} holds several runs, and a report is of one; name its folder")
         check_output(Path(report), settings.data)
     with leaving_no_trace():
-        scores, evaluations = _score(settings, needs_labels=bool(baseline or report))
         if baseline:
-            theirs, others = _score(replace(settings, model=as_path(baseline)), needs_labels=True)
+            other = replace(settings, model=as_path(baseline))
+            scores, evaluations = _score_beside(settings, other.model)
+            theirs, others = _score_beside(other, settings.model)
             scores |= {"baseline": theirs, "difference": comparison.difference(evaluations, others)}
+        else:
+            scores, evaluations = _score(settings, needs_labels=bool(report))
         if report:
             write_report(replace(evaluations[0], scores=scores), Path(report))
     return scores
 
 
-def _score(
-    settings: EvaluationSettings, needs_labels: bool
-) -> tuple[dict[str, Any], list[Evaluation]]:
+def _score_beside(settings: EvaluationSettings, other: str) -> Scored:
+    """Without data, a model that is compared with folds is scored on all their rows."""
+    own, theirs = plan_of(settings.model) or {}, plan_of(other) or {}
+    if settings.data or own.get("folds") or not theirs.get("folds"):
+        return _score(settings, needs_labels=True)
+    rows = str(runs_in(other, theirs)[0].fold_file)
+    scores, evaluations = _score(replace(settings, data=[rows], split="all"), needs_labels=True)
+    if share_a_path(
+        evaluations[0].info.training["settings"]["data"], theirs["given"].get("data", [])
+    ):
+        log.warning("%s was trained on these rows, so its scores will flatter it", settings.model)
+    return scores, evaluations
+
+
+def _score(settings: EvaluationSettings, needs_labels: bool) -> Scored:
     if plan := plan_of(settings.model):
         runs, found = runs_in(settings.model, plan), []
         for run in runs:
             own_fold = [str(run.fold_file)] if run.fold else []
             each = replace(settings, model=str(run.folder), data=settings.data or own_fold)
             found.append(_score(each, needs_labels))
-        return summary(runs, [scores for scores, _ in found]), [e for _, own in found for e in own]
+        evaluations = [each for _, own in found for each in own]
+        is_dealt = plan["folds"] and share_a_path(plan["given"].get("data", []), settings.data)
+        if is_dealt and any(item.split != "test" for item in evaluations[0].items):
+            log.warning(
+                "the folds were trained on these rows, so their scores will flatter them; drop "
+                "--data to score each on the rows that it held out"
+            )
+        return summary(runs, [scores for scores, _ in found]), evaluations
 
     saved = _pretrained(settings.model)
     if saved and needs_labels:

@@ -20,15 +20,19 @@ from data.errors import InputError
 def difference(model: Sequence[Evaluation], baseline: Sequence[Evaluation]) -> dict[str, Any]:
     """Each main figure of the model less the baseline's, with a 95% interval.
 
-    A side may be several runs. A seed's folds then count as one, and seeds are resampled too.
+    A side may be several runs, which are then resampled too.
     """
-    (rows, these), (other_rows, those) = _by_seed(model), _by_seed(baseline)
+    (rows, these), (other_rows, those) = _replicates(model), _replicates(baseline)
     labels = model[0].scores.get("labels")  # a graph model has none
-    if rows != other_rows or labels != baseline[0].scores.get("labels"):
+    if labels != baseline[0].scores.get("labels"):
+        raise InputError("the two models have different classes; for claim models, add --binary")
+    if sorted(rows) != sorted(other_rows):
         raise InputError(
-            "the two models were not scored on the same rows and labels; give --data, and add "
-            "--binary if their classes differ"
+            "the two models were not scored on the same rows and true labels; give --data, and "
+            "--label-column if they were trained on different columns"
         )
+    mine, theirs = (sorted(range(len(rows)), key=each.__getitem__) for each in (rows, other_rows))
+    those = those[:, np.array(theirs)[np.argsort(mine)]]  # in the model's order of rows
 
     def figures(outcomes: NDArray[Any]) -> dict[str, Any]:
         """For (seeds, rows, ...) outcomes, each figure by seed."""
@@ -52,10 +56,13 @@ def difference(model: Sequence[Evaluation], baseline: Sequence[Evaluation]) -> d
     return found | {f"{k}_interval": metrics.interval([s[k] for s in samples]) for k in found}
 
 
-def _by_seed(evaluations: Sequence[Evaluation]) -> tuple[list[str], NDArray[Any]]:
-    """The texts that were scored, and each seed's outcomes on them."""
-    seeds = defaultdict(list)
-    for each in evaluations:
-        seeds[each.info.training["settings"]["seed"]].append(each)
-    texts = [item.text for each in next(iter(seeds.values())) for item in each.items]
-    return texts, np.stack([np.concatenate([e.outcomes for e in own]) for own in seeds.values()])
+def _replicates(evaluations: Sequence[Evaluation]) -> tuple[list[tuple[str, int]], NDArray[Any]]:
+    """Each row's text and truth, and each run's outcomes. Runs on their own folds pool by seed."""
+    on_own_folds = any(each.settings.data != evaluations[0].settings.data for each in evaluations)
+    groups = defaultdict(list)
+    for number, each in enumerate(evaluations):
+        groups[each.info.training["settings"]["seed"] if on_own_folds else number].append(each)
+    texts = [item.text for each in next(iter(groups.values())) for item in each.items]
+    outcomes = np.stack([np.concatenate([e.outcomes for e in own]) for own in groups.values()])
+    truth = outcomes[0, :, 1 if evaluations[0].info.stage == "graph" else 0]
+    return list(zip(texts, truth.tolist(), strict=True)), outcomes

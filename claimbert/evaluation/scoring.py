@@ -137,10 +137,14 @@ def chosen_items(
         hint = "" if any(present) else ". `claimbert clean --split` adds lasting ones"
         raise InputError(f"the data has no split {settings.split!r}; its splits are: {names}{hint}")
     log.info("scoring %s", f"the {split} split" if split else "every row")
-    trained_on = {Path(p).resolve() for p in (info.training["settings"]["data"] if info else ())}
-    if split in (None, "train") and trained_on & {Path(path).resolve() for path in settings.data}:
+    trained_on = info.training["settings"]["data"] if info else []
+    if split in (None, "train") and share_a_path(trained_on, settings.data):
         log.warning("the model was trained on these rows, so its scores will flatter it")
     return [item for item in items if split in (None, item.split)]
+
+
+def share_a_path(paths: Sequence[str], others: Sequence[str]) -> bool:
+    return bool({Path(p).resolve() for p in paths} & {Path(p).resolve() for p in others})
 
 
 def _probabilities(

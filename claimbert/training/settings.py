@@ -114,6 +114,8 @@ class Settings:
         counts += ["vocab_size", "add_pieces"]
         for name in (*counts, "max_length", "seed"):
             require(name, isinstance(values[name], int | None), "a whole number")
+        for name in ("lr", "dropout", "checkpoint_minutes"):
+            require(name, isinstance(values[name], int | float | None), "a number")
         for name in (*counts, "lr", "head_lr"):
             require(name, values[name] is None or 0 < values[name] < math.inf, "above 0")
         require("max_length", self.model.max_length >= 8, "at least 8")

@@ -51,6 +51,20 @@ def test_a_frame_dicts_a_path_and_the_command_give_one_model(toy_folder, posts_f
     assert claimbert.evaluate(folder, frame, text_column="words") == json.loads(printed)
 
 
+def test_numbered_columns_a_lone_column_and_numpys_counts_are_taken(toy_folder):
+    frame = pd.DataFrame([(row["text"], row["label"]) for row in toy.posts()])
+    options = {"init": toy_folder, "max_steps": 1, **QUICK}
+    runs = claimbert.train(
+        "claim", frame, text_column=0, label_column=1, seeds=np.int64(2), **options
+    )
+    assert len(claimbert.evaluate(runs, toy.posts())["runs"]) == 2
+    assert claimbert.evaluate(claimbert.train("mlm", frame[0], **options), frame[0])["n"] == len(
+        frame
+    )
+    with pytest.raises(ValueError, match="--lr must be a number, not '1e-4'"):
+        claimbert.train("claim", toy.posts(), out="other", **options | {"lr": "1e-4"})
+
+
 def test_every_flag_of_train_is_an_option():
     args = parse(["train", "--stage", "claim"])
     assert arguments_of(args).keys() == vars(args).keys() - {"run"}

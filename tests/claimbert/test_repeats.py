@@ -9,6 +9,9 @@ import pytest
 from sklearn.metrics import f1_score
 
 import claimbert
+from claimbert.api import as_paths
+from claimbert.evaluation.comparison import difference
+from claimbert.evaluation.scoring import EvaluationSettings, evaluate
 from claimbert.stages import claim
 from data.starter import starter_file
 from tests import toy
@@ -51,6 +54,73 @@ def test_seeds_give_a_table_and_resume(train, cli, tmp_path, monkeypatch):
     assert "--lr was" in train(data, "--resume", "--lr", 0.5, status=2).err
     train(data, "--seeds", 1, "--overwrite")
     assert [path.name for path in (tmp_path / "runs").glob("seed-*")] == ["seed-0"]
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("count", ["--seeds", "--folds"])
+def test_a_refused_command_leaves_the_runs_as_they_were(train, posts_file, tmp_path, count):
+    one_class = toy.write_jsonl(tmp_path / "one.jsonl", [r | {"label": "x"} for r in toy.posts()])
+    train(one_class, count, 2, status=2)
+    train(posts_file, "--seeds", 2, count, 2)  # the refusal left nothing in the way
+    before = contents(tmp_path / "runs")
+    for data, *flags in [
+        (tmp_path / "typo.jsonl", count, 2, "--overwrite"),
+        (one_class, count, 2, "--overwrite"),
+        (posts_file, count, 2, "--overwrite", "--max-length", 100_000),
+        (posts_file, "--resume", "--lr", 0.5),
+        (posts_file, "--resume", "--seeds", 1),
+        (posts_file, "--resume", "--seed", 2),
+    ]:
+        train(data, *flags, status=2)
+        assert contents(tmp_path / "runs") == before, flags
+
+
+def test_folds_are_compared_on_the_rows_that_they_held_out(train, cli, posts_file, tmp_path):
+    folds, other, single = (tmp_path / name for name in ("runs", "other", "single"))
+    train(posts_file, "--folds", 2)
+    train(posts_file, "--folds", 3, "--seed", 1, out="other")
+    train(posts_file, out="single")
+    assert "drop --data" in cli("evaluate", "--model", folds, "--data", posts_file).err
+    assert "flatter" not in cli("evaluate", "--model", folds, "--baseline", other).err
+    assert "single was trained on" in cli("evaluate", "--model", folds, "--baseline", single).err
+
+    found = claimbert.evaluate(folds, baseline=single)
+    pooled = sum(run["accuracy"] * run["n"] for run in found["runs"]) / found["baseline"]["n"]
+    alone = claimbert.evaluate(single, posts_file)["accuracy"]
+    assert found["difference"]["accuracy"] == pytest.approx(pooled - alone)
+    found = claimbert.evaluate(folds, toy.posts(40, seed=1), baseline=single)
+    gain = found["mean"]["accuracy"] - found["baseline"]["accuracy"]
+    assert found["difference"]["accuracy"] == pytest.approx(gain)
+
+
+def test_rows_are_paired_whatever_their_order(claim_model):
+    rows = [row | {"label": "claim"} if n % 3 else row for n, row in enumerate(toy.posts(60))]
+    first, second = (
+        evaluate(EvaluationSettings(str(claim_model), as_paths(each)))
+        for each in (rows, rows[7:] + rows[:7])
+    )
+    assert first.scores["accuracy"] < 0.9
+    assert difference([first], [second])["accuracy_interval"] == [0, 0]
+
+
+def test_models_are_not_compared_against_different_truths(train, cli, tmp_path):
+    rows = [{"text": row["text"], "amy": row["label"], "bo": row["label"]} for row in toy.posts()]
+    rows[0]["amy"], rows[0]["bo"] = "claim", "no_claim"
+    data = toy.write_jsonl(tmp_path / "two.jsonl", rows)
+    for name in ("amy", "bo"):
+        train(data, "--label-column", name, out=name)
+    command = ["evaluate", "--model", tmp_path / "amy", "--baseline", tmp_path / "bo"]
+    assert "--label-column if" in cli(*command, "--data", data, status=2).err
+    assert "Against the baseline" in cli(*command, "--data", data, "--label-column", "bo").out
+
+
+def test_folds_need_labels_even_with_a_teacher(train, claim_model, tmp_path):
+    data = toy.write_jsonl(tmp_path / "bare.jsonl", [{"text": r["text"]} for r in toy.posts()])
+    said = train(data, "--folds", 2, "--teacher", claim_model, status=2)
+    assert "no training row has one" in said.err
 
 
 def test_each_seed_goes_on_from_its_own(train, posts_file, tmp_path):
