@@ -2,6 +2,7 @@
 
     python -m benchmarks.accuracy checkthat ukp --init base --seeds 1
     python -m benchmarks.accuracy cdcp cdcp-paper rumoureval --init small
+    python -m benchmarks.accuracy checkthat ukp --from-mixture
 
 Models stay in --out. Run again, a command resumes, and trains nothing twice.
 """
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.common import corpus, key, print_table, run_claimbert, spread, write_jsonl
+from benchmarks.ready import SAMPLED, sample
 from data import Record, read_records
 
 Result = tuple[str, list[dict[str, Any]]]  # a row's name, and each run's scores
@@ -95,6 +97,15 @@ class Experiments:
         return write_jsonl(self._out / name, rows)
 
 
+def train_on_mixture(init: str, out: Path) -> str:
+    """A starting model that has had one epoch of several corpora, in all its weights."""
+    data = [corpus("checkthat"), corpus("checkthat-1a"), *(sample(name, out) for name in SAMPLED)]
+    folder = out / f"mixture-{Path(init).name}"
+    more = ["--epochs", 1, "--batch-size", 32, "--out", folder, "--resume"]
+    run_claimbert("train", "--stage", "claim", "--init", init, "--data", *data, *more)
+    return str(folder)
+
+
 def _score(model: Path, *more: object) -> list[dict[str, Any]]:
     return json.loads(run_claimbert("evaluate", "--model", model, "--json", *more).output)["runs"]
 
@@ -115,9 +126,12 @@ def main() -> None:
     )
     parser.add_argument("experiments", nargs="+", choices=names)
     parser.add_argument("--init", default="base")
+    parser.add_argument("--from-mixture", action="store_true", help="several corpora come first")
     parser.add_argument("--seeds", type=int, default=3, help="how many (default: 3)")
     parser.add_argument("--out", type=Path, default=Path("runs/accuracy"))
     args = parser.parse_args()
+    if args.from_mixture:
+        args.init = train_on_mixture(args.init, args.out)
     for name in args.experiments:
         rows = []
         experiment = getattr(Experiments(args.init, args.out, args.seeds), name.replace("-", "_"))
