@@ -1,6 +1,6 @@
 """Draw each model's accuracy against its speed, beside the peers' speed on the same weights.
 
-    python -m benchmarks.frontier speed.png base=0.785 small=0.792 ready=0.753
+    python -m benchmarks.frontier speed.png base=0.785 small=0.781 ready=0.753
 
 The rates are those that `benchmarks.speed predict` last measured for each size. The scores come
 from `benchmarks.accuracy checkthat` and `benchmarks.ready`.
