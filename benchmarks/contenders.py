@@ -43,9 +43,9 @@ def our_training(
     from claimbert.models.loader import SavedModel
     from claimbert.stages.claim import Classification, Example
     from claimbert.stages.mlm import MaskedLM
-    from claimbert.training.corpus import tokenise
     from claimbert.training.loop import train_step
     from claimbert.training.optimizer import make_optimizer
+    from claimbert.training.pretraining_text import tokenise
     from claimbert.training.settings import Settings
     from claimbert.training.start import StartingModel
     from claimbert.training.world import World
@@ -55,11 +55,11 @@ def our_training(
     chosen = {"stage": stage, "out": str(model), "lora": lora}
     settings, world = Settings.from_flat(chosen), World(choose_device(device), precision)
     start = StartingModel(settings, SavedModel(model))
-    maker, bert = start.maker, start.encoder()
+    preprocessor, bert = start.preprocessor, start.encoder()
     task: Any  # its examples are replaced for each batch, so that tokenising is timed
     if stage == "mlm":
-        corpus = tokenise([Record("masks work")], maker, None, "")
-        task = MaskedLM(BertPretrainer(bert), corpus, maker, settings)
+        corpus = tokenise([Record("masks work")], preprocessor, None, "")
+        task = MaskedLM(BertPretrainer(bert), corpus, preprocessor, settings)
     else:
         examples = [Example([Tokens([0], 1)], label) for label in (0, 1)]
         task = Classification(
@@ -69,8 +69,8 @@ def our_training(
     scaler = torch.amp.GradScaler(world.device.type, enabled=precision == "fp16")
 
     def work(tweets: list[str]) -> None:
-        for batch in chunks(sorted(maker.pieces(tweets), key=len), TRAINING_BATCH):
-            task.examples = list(map(maker.join, batch))
+        for batch in chunks(sorted(preprocessor.pieces(tweets), key=len), TRAINING_BATCH):
+            task.examples = list(map(preprocessor.join, batch))
             if stage == "claim":
                 task.examples = [Example([each], n % 2) for n, each in enumerate(task.examples)]
             train_step(task, np.arange(len(batch)), 0, optimizer, scaler, world, accumulate)

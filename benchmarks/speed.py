@@ -165,9 +165,9 @@ def main() -> None:
         )
 
         # Distinct tweets that fit the limit, since ours would read a longer one whole.
-        maker, fitting = TrainedModel(model, "claim").maker, {}
+        preprocessor, fitting = TrainedModel(model, "claim").preprocessor, {}
         for record in read_records([corpus("checkthat")]):
-            if maker.fits(ids := maker.pieces([record.text])[0]):
+            if preprocessor.fits(ids := preprocessor.pieces([record.text])[0]):
                 fitting[tuple(ids)] = record.text
         onnx_peer.export_tokenizer(model)
         for job in args.jobs:

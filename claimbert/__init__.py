@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from claimbert.evaluating import evaluate
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
     from claimbert.models.miner import ArgumentMiner
+    from claimbert.scorecard import evaluate
     from claimbert.stages import train
 
 __all__ = ["ArgumentMiner", "ClaimDetector", "Embedder", "evaluate", "train"]
@@ -26,10 +26,10 @@ def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
-    from claimbert.evaluating import evaluate
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
     from claimbert.models.miner import ArgumentMiner
+    from claimbert.scorecard import evaluate
     from claimbert.stages import train
 
     public = (ArgumentMiner, ClaimDetector, Embedder, evaluate, train)

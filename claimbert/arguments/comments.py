@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from claimbert.models.text import InputMaker
+from claimbert.models.text import Preprocessor
 from tokenizer import split_sentences
 
 # Only propositions this close can be linked, which keeps the cost in step with the length.
@@ -26,11 +26,13 @@ class Comment:
     spans: Sequence[Span] | None = None  # each proposition's stretch, once they are known
 
     @classmethod
-    def of(cls, text: str, maker: InputMaker, spans: Iterable[Span] | None = None) -> "Comment":
-        ids, offsets = maker.pieces_and_spans(text)
+    def of(
+        cls, text: str, preprocessor: Preprocessor, spans: Iterable[Span] | None = None
+    ) -> "Comment":
+        ids, offsets = preprocessor.pieces_and_spans(text)
         known = None if spans is None else list(spans)
         if known and not ids:  # marked up, though nothing in it is visible
-            ids, offsets = [maker.tokenizer.unk_id], [(0, len(text))]
+            ids, offsets = [preprocessor.tokenizer.unk_id], [(0, len(text))]
         return cls(text, ids, offsets, known)
 
     def as_sentences(self, split: Callable[[str], list[Span]] = split_sentences) -> "Comment":

@@ -16,7 +16,7 @@ from torch.utils.checkpoint import checkpoint
 from bert import BertConfig, BertModel
 from bert.packed import batches_by_length, encode, pack, to_device
 from claimbert.arguments.comments import Comment, Reading, batch_pairs
-from claimbert.models.text import InputMaker, window_starts
+from claimbert.models.text import Preprocessor, window_starts
 
 PAIR_WIDTH = 256
 FARTHEST = 10  # distances beyond this share one embedding
@@ -58,9 +58,11 @@ class GraphHead(nn.Module):
 
 
 class GraphNetwork(nn.Module):
-    def __init__(self, bert: BertModel, maker: InputMaker, types: int, link_types: int) -> None:
+    def __init__(
+        self, bert: BertModel, preprocessor: Preprocessor, types: int, link_types: int
+    ) -> None:
         super().__init__()
-        self.bert, self.maker = bert, maker
+        self.bert, self.preprocessor = bert, preprocessor
         self.graph = GraphHead(bert.config, types, link_types)
 
     def forward(self, comments: Sequence[Comment]) -> tuple[Tensor, Tensor, Tensor]:
@@ -80,14 +82,14 @@ class GraphNetwork(nn.Module):
     def _token_vectors(self, comments: Sequence[Comment]) -> Tensor:
         """A vector for each token of each comment. A long comment is read in overlapping windows,
         and each token takes its vector from the window in which it is most central."""
-        room, device = self.maker.rules.max_length - 2, self.graph.tags.weight.device
+        room, device = self.preprocessor.rules.max_length - 2, self.graph.tags.weight.device
         windows, kept = [], []
         for comment in comments:
             starts = window_starts(len(comment.ids), room)
             seams = [(a + room + b) // 2 for a, b in itertools.pairwise(starts)]
             bounds = itertools.pairwise([0, *seams, len(comment.ids)])
             for start, (low, high) in zip(starts, bounds, strict=True):
-                windows.append(self.maker.join(comment.ids[start : start + room]))
+                windows.append(self.preprocessor.join(comment.ids[start : start + room]))
                 kept.append(slice(1 + low - start, 1 + high - start))  # 1 is for [CLS]
 
         lengths = [len(window.ids) for window in windows]

@@ -16,7 +16,7 @@ from bert.heads import BertForSequenceClassification
 from bert.model import EncoderLayer, initialise
 from bert.packed import Tokens, pack, to_device
 from claimbert.arguments.comments import Comment, Reading, batch_pairs
-from claimbert.models.text import InputMaker, chunks
+from claimbert.models.text import Preprocessor, chunks
 
 LAYERS_AVERAGED = 4
 WIDTH = 100
@@ -56,15 +56,18 @@ class Linker(nn.Module):
 
 class PaperNetwork(nn.Module):
     def __init__(
-        self, typer: BertForSequenceClassification, maker: InputMaker, knows_order: bool
+        self, typer: BertForSequenceClassification, preprocessor: Preprocessor, knows_order: bool
     ) -> None:
         super().__init__()
-        self.bert, self.classifier, self.maker = typer.bert, typer.classifier, maker
+        self.bert, self.classifier, self.preprocessor = typer.bert, typer.classifier, preprocessor
         self.linker = Linker(typer.bert.config, knows_order)
 
     def describe(self, comment: Comment) -> tuple[Tensor, Tensor]:
         """Each proposition's type logits, and the weighted mean of its last [CLS] vectors."""
-        inputs, device = proposition_inputs(comment, self.maker), self.classifier.weight.device
+        inputs, device = (
+            proposition_inputs(comment, self.preprocessor),
+            self.classifier.weight.device,
+        )
         logits, vectors = [], []
         for some in chunks(inputs, 16):
             out = self.bert(batch := pack(some, device), output_hidden_states=True)
@@ -77,7 +80,7 @@ class PaperNetwork(nn.Module):
 
     def read(self, comments: Sequence[Comment]) -> Reading:
         comments = [
-            c.as_sentences(self.maker.sentences) if c.spans is None else c for c in comments
+            c.as_sentences(self.preprocessor.sentences) if c.spans is None else c for c in comments
         ]
         types, links = [torch.empty(0, self.classifier.out_features)], [torch.empty(0)]
         for comment in (comment for comment in comments if comment.spans):
@@ -87,5 +90,7 @@ class PaperNetwork(nn.Module):
         return Reading(comments, torch.cat(types).numpy(), torch.cat(links).numpy()[:, None])
 
 
-def proposition_inputs(comment: Comment, maker: InputMaker) -> list[Tokens]:
-    return [maker.join(comment.ids[each.start : each.stop]) for each in comment.token_ranges()]
+def proposition_inputs(comment: Comment, preprocessor: Preprocessor) -> list[Tokens]:
+    return [
+        preprocessor.join(comment.ids[each.start : each.stop]) for each in comment.token_ranges()
+    ]

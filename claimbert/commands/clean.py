@@ -17,7 +17,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format, write_rows
 from data import read_records

@@ -26,7 +26,7 @@ from tqdm import tqdm
 
 from claimbert.collecting.collector import Collector
 from claimbert.collecting.page_file import PageFile, open_page_file
-from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.output.files import check_output
 from data.errors import InputError
 from data.x_client import XClient

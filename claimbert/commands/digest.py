@@ -12,8 +12,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from claimbert.commands.reading import add_reading_arguments, columns_from
-from claimbert.commands.running import (
+from claimbert.commands.file_flags import add_reading_arguments, columns_from
+from claimbert.commands.model_flags import (
     add_checked_arguments,
     add_hardware_arguments,
     positive,

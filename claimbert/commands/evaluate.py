@@ -16,8 +16,8 @@ import json
 from pathlib import Path
 
 from claimbert.api import READING_OPTIONS
-from claimbert.commands.reading import add_reading_arguments
-from claimbert.commands.running import add_model_arguments, chosen_model
+from claimbert.commands.file_flags import add_reading_arguments
+from claimbert.commands.model_flags import add_model_arguments, chosen_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from claimbert.evaluating import evaluate
     from claimbert.evaluation.report import print_tables
+    from claimbert.scorecard import evaluate
 
     names = ("baseline", "split", "topic", "only_topic", "binary", "report", "device", "precision")
     options = {name: getattr(args, name) for name in (*names, *READING_OPTIONS)}

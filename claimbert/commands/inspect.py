@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"--attention needs the plot extra; {remedy}")
         check_output(args.attention)
 
-    from claimbert.inspecting import Inspection
+    from claimbert.look_inside import Inspection
 
     inspection = Inspection(args.text, args.model)
     encoding = inspection.encoding

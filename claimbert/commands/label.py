@@ -19,8 +19,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from claimbert.commands.reading import add_reading_arguments, columns_from
-from claimbert.commands.running import positive
+from claimbert.commands.file_flags import add_reading_arguments, columns_from
+from claimbert.commands.model_flags import positive
 from claimbert.labelling import picking, session
 from claimbert.labelling.answers import Answers
 from claimbert.labelling.keyboard import full_screen

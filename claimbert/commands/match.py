@@ -14,8 +14,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from claimbert.commands.reading import add_reading_arguments
-from claimbert.commands.running import (
+from claimbert.commands.file_flags import add_reading_arguments
+from claimbert.commands.model_flags import (
     add_checked_arguments,
     add_input_arguments,
     input_records,

@@ -11,8 +11,8 @@ import dataclasses
 import logging
 from pathlib import Path
 
-from claimbert.commands.reading import add_reading_arguments
-from claimbert.commands.running import (
+from claimbert.commands.file_flags import add_reading_arguments
+from claimbert.commands.model_flags import (
     add_input_arguments,
     add_model_arguments,
     chosen_model,

@@ -13,8 +13,8 @@ import logging
 import os
 from pathlib import Path
 
-from claimbert.commands.reading import add_reading_arguments
-from claimbert.commands.running import (
+from claimbert.commands.file_flags import add_reading_arguments
+from claimbert.commands.model_flags import (
     add_input_arguments,
     add_model_arguments,
     chosen_model,

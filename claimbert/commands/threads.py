@@ -13,8 +13,12 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from claimbert.commands.reading import add_reading_arguments, columns_from
-from claimbert.commands.running import add_model_arguments, chosen_model, warning_of_other_languages
+from claimbert.commands.file_flags import add_reading_arguments, columns_from
+from claimbert.commands.model_flags import (
+    add_model_arguments,
+    chosen_model,
+    warning_of_other_languages,
+)
 from claimbert.output.files import check_output
 from claimbert.pages import check_thread_format, write_threads
 from data import read_records
@@ -60,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
     stances: list[dict[str, float]] = []
     claims: list[float | None] = []
     for chunk in chunks(tqdm(posts, unit=" posts", disable=None, leave=False), CHUNK):
-        pairs = zip(chunk, stance_windows(model.maker, chunk), strict=True)
+        pairs = zip(chunk, stance_windows(model.preprocessor, chunk), strict=True)
         stances += model.probabilities([windows * bool(p.text.strip()) for p, windows in pairs])
         if detector:
             topics = [topic_for(post, args.topic, detector) for post in chunk]

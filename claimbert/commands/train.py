@@ -23,7 +23,7 @@ import argparse
 from typing import Any
 
 from claimbert.api import READING_OPTIONS
-from claimbert.commands.reading import add_reading_arguments
+from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.stages import train
 from claimbert.training.options import OPTIONS
 from claimbert.training.settings import CHOICES, flag

@@ -155,7 +155,7 @@ def _probabilities(
     with progress_bar(total=len(records), unit=" rows") as bar:
         for chunk in chunks(records, CHUNK):
             if info.stage == "stance":
-                results += classifier.probabilities(stance_windows(classifier.maker, chunk))
+                results += classifier.probabilities(stance_windows(classifier.preprocessor, chunk))
             else:
                 texts, done = [record.text for record in chunk], len(results)
                 found = detector.predict(texts, topics[done : done + len(chunk)])

@@ -76,7 +76,7 @@ class Classifier:
     """A trained claim or stance model, ready to predict."""
 
     def __init__(self, saved: TrainedModel, device: str, precision: str) -> None:
-        self.saved, self.info, self.maker = saved, saved.info, saved.maker
+        self.saved, self.info, self.preprocessor = saved, saved.info, saved.preprocessor
         add_head = functools.partial(BertForSequenceClassification, classes=len(saved.info.labels))
         self.model = saved.for_inference(add_head, device, precision)
         self._recent: OrderedDict[bytes, list[float]] = OrderedDict()

@@ -88,21 +88,23 @@ class ClaimDetector:
     def _predict(
         self, pairs: list[tuple[str, str | None]], threshold: float | None
     ) -> Iterator[Prediction]:
-        maker = self._classifier.maker
-        texts = maker.pieces(as_text(text) for text, _ in pairs)
+        preprocessor = self._classifier.preprocessor
+        texts = preprocessor.pieces(as_text(text) for text, _ in pairs)
         topics: list[list[int] | None] = [None] * len(texts)
         if self.uses_topics:
-            topics = list(maker.pieces(as_text(topic) for _, topic in pairs))
+            topics = list(preprocessor.pieces(as_text(topic) for _, topic in pairs))
         inputs = list(zip(texts, topics, strict=True))
         if any(text and topic == [] for text, topic in inputs):
             raise InputError("this model was trained with topics, so each text needs one (--topic)")
-        windows = [maker.windows(text, topic) if text else [] for text, topic in inputs]
+        windows = [preprocessor.windows(text, topic) if text else [] for text, topic in inputs]
         for pair, scores in zip(inputs, self._classifier.probabilities(windows), strict=True):
             if scores and self.grades_claims:
                 none, plain, worthy = scores.values()
                 scores = {NO_CLAIM: none, CLAIM: plain + worthy, "check_worthy": worthy}
             label = choose_label(scores, threshold) if scores else None
-            yield Prediction(label, scores, not (maker.rules.windows or maker.fits(*pair)))
+            yield Prediction(
+                label, scores, not (preprocessor.rules.windows or preprocessor.fits(*pair))
+            )
 
 
 def topic_for(record: Record, given: str | None, detector: ClaimDetector) -> str | None:

@@ -14,7 +14,7 @@ from claimbert import ready
 from claimbert.models.checks import as_text, check_texts
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.loader import SavedModel
-from claimbert.models.text import CHUNK, InputMaker, TextRules, chunks
+from claimbert.models.text import CHUNK, Preprocessor, TextRules, chunks
 from claimbert.models.workers import map_batches
 
 MAX_LENGTH = 256  # tokens, as the small BERT was trained to embed
@@ -23,8 +23,8 @@ MAX_LENGTH = 256  # tokens, as the small BERT was trained to embed
 class Embedder:
     """The mean of the small BERT's token vectors, at length 1. Get one from `Embedder.load`."""
 
-    def __init__(self, bert: BertModel, maker: InputMaker) -> None:
-        self._bert, self._maker = bert, maker
+    def __init__(self, bert: BertModel, preprocessor: Preprocessor) -> None:
+        self._bert, self._preprocessor = bert, preprocessor
 
     @classmethod
     def load(cls, *, device: str = "auto", precision: str = "fp32") -> "Embedder":
@@ -32,7 +32,7 @@ class Embedder:
         where = choose_device(device, precision)
         bert = saved.encoder().to(where)
         prepare_for_inference(bert, choose_precision(precision, where))
-        return cls(bert, InputMaker(saved.tokenizer, TextRules(MAX_LENGTH, hashtag_words=True)))
+        return cls(bert, Preprocessor(saved.tokenizer, TextRules(MAX_LENGTH, hashtag_words=True)))
 
     def embed(self, texts: Iterable[str]) -> NDArray[np.float32]:
         """A unit row for each text, read as it is, up to its 256th token."""
@@ -41,7 +41,8 @@ class Embedder:
         parts = [torch.empty(0, width)]
         for chunk in chunks(map(as_text, texts), CHUNK):
             inputs = [
-                self._maker.join(ids[1:-1]) for ids in self._maker.tokenizer.encode_ids(chunk)
+                self._preprocessor.join(ids[1:-1])
+                for ids in self._preprocessor.tokenizer.encode_ids(chunk)
             ]
             lengths = [len(tokens.ids) for tokens in inputs]
             batches = list(batches_by_length(lengths, device, width))

@@ -17,9 +17,9 @@ from bert.model import BertModel
 from bert.precision import prepare_for_inference
 from claimbert import ready
 from claimbert.models.devices import choose_device, choose_precision
-from claimbert.models.embeddings import Resize, rows_by_piece
 from claimbert.models.folder import INFO, RUNS, ModelInfo, checksums
-from claimbert.models.text import InputMaker
+from claimbert.models.new_vocabulary import Resize, rows_by_piece
+from claimbert.models.text import Preprocessor
 from tokenizer import WordPieceTokenizer
 from tokenizer.files import SPARE_ROWS
 
@@ -141,7 +141,7 @@ class TrainedModel(SavedModel):
         if not self.info or self.info.stage not in stages:
             what = f"was made by --stage {self.info.stage}" if self.info else f"has no {INFO}"
             raise ModelError(f"{name} {what}, so it is not a {stages[0]} model; {remedy}")
-        self.maker = InputMaker(self.tokenizer, self.info.text)
+        self.preprocessor = Preprocessor(self.tokenizer, self.info.text)
 
     def for_inference(
         self, add_head: Callable[[BertModel], Network], device: str, precision: str

@@ -38,15 +38,15 @@ class ArgumentMiner:
         A model from the paper's recipe always runs in fp32.
         """
         saved = TrainedModel(folder, "graph")
-        info, maker = saved.info, saved.maker
+        info, preprocessor = saved.info, saved.preprocessor
         is_paper = info.training["settings"]["recipe"] == "paper"
 
         def add_head(bert: BertModel) -> GraphNetwork | PaperNetwork:
             if is_paper:
                 knows_order = info.training["settings"].get("positional_encodings", False)
                 typer = BertForSequenceClassification(bert, len(info.labels))
-                return PaperNetwork(typer, maker, knows_order)
-            return GraphNetwork(bert, maker, len(info.labels), len(info.link_labels))
+                return PaperNetwork(typer, preprocessor, knows_order)
+            return GraphNetwork(bert, preprocessor, len(info.labels), len(info.link_labels))
 
         return cls(saved.for_inference(add_head, device, "fp32" if is_paper else precision), info)
 
@@ -76,7 +76,7 @@ class ArgumentMiner:
 
     def _comment(self, text: str, spans: Iterable[Span] | None) -> Comment:
         check_size(text, "a text")
-        return Comment.of(text, self._network.maker, spans)
+        return Comment.of(text, self._network.preprocessor, spans)
 
 
 def check_size(text: str, where: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bert.packed import Tokens
-from claimbert.models.text import InputMaker
+from claimbert.models.text import Preprocessor
 from data import Record
 from data.conversations import Conversation, build_conversations
 
@@ -33,12 +33,14 @@ def in_context(records: Iterable[Record]) -> list[Record]:
     return [post for each in build_conversations(records) for post in posts_in_context(each)]
 
 
-def stance_windows(maker: InputMaker, posts: Sequence[Record]) -> list[list[Tokens]]:
+def stance_windows(preprocessor: Preprocessor, posts: Sequence[Record]) -> list[list[Tokens]]:
     """`[CLS] root [SEP] parent [SEP] post [SEP]`, with the post alone in the second segment."""
-    room, separator = maker.rules.max_length // 4, maker.tokenizer.sep_id
-    roots, parents = (maker.pieces(p.fields[name] for p in posts) for name in ("root", "parent"))
-    texts = maker.pieces(post.text for post in posts)
+    room, separator = preprocessor.rules.max_length // 4, preprocessor.tokenizer.sep_id
+    roots, parents = (
+        preprocessor.pieces(p.fields[name] for p in posts) for name in ("root", "parent")
+    )
+    texts = preprocessor.pieces(post.text for post in posts)
     return [
-        maker.windows(text, root[:room] + ([separator, *parent[:room]] if parent else []))
+        preprocessor.windows(text, root[:room] + ([separator, *parent[:room]] if parent else []))
         for text, root, parent in zip(texts, roots, parents, strict=True)
     ]

@@ -26,7 +26,9 @@ class TextRules:
 
 
 @dataclass(frozen=True)
-class InputMaker:
+class Preprocessor:
+    """A tokenizer with a model's rules: it normalises, tokenises and fits text to the model."""
+
     tokenizer: WordPieceTokenizer
     rules: TextRules
 
@@ -67,6 +69,9 @@ class InputMaker:
                 room -= len(context) + 1
             parts = [text[start : start + room] for start in window_starts(len(text), room)]
         return [self.join(part) if context is None else self.join(context, part) for part in parts]
+
+
+InputMaker = Preprocessor  # its name in release 0.1.0
 
 
 def window_starts(length: int, room: int) -> list[int]:

@@ -15,13 +15,13 @@ from torch import Tensor, nn
 
 from bert.heads import BertPretrainer
 from bert.model import initialise
-from claimbert.models.embeddings import Resize
-from claimbert.models.text import InputMaker
+from claimbert.models.new_vocabulary import Resize
+from claimbert.models.text import Preprocessor
 from claimbert.stages import claim, mlm, nsp
-from claimbert.training.corpus import Corpus, Splitter, read_corpus
 from claimbert.training.loop import fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.output import Output
+from claimbert.training.pretraining_text import Corpus, Splitter, read_corpus
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
@@ -38,9 +38,9 @@ class BagOfWords(mlm.MaskedLM):
     """From [CLS] alone, a new layer says which words were masked, wherever they were."""
 
     def __init__(
-        self, model: BertPretrainer, corpus: Corpus, maker: InputMaker, settings: Settings
+        self, model: BertPretrainer, corpus: Corpus, preprocessor: Preprocessor, settings: Settings
     ) -> None:
-        super().__init__(model, corpus, maker, settings)
+        super().__init__(model, corpus, preprocessor, settings)
         config = model.bert.config
         self.bag = nn.ModuleDict({"words": nn.Linear(config.hidden_size, config.vocab_size)})
         initialise(self.bag, config)
@@ -84,10 +84,10 @@ def train_mlm(
     resize: Resize = rows_by_position,
     objective: type[mlm.MaskedLM] = BagOfWords,
 ) -> None:
-    corpus = read_corpus(settings, output, start.maker, split)
+    corpus = read_corpus(settings, output, start.preprocessor, split)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(resize), start)
-    task = objective(model, corpus, start.maker, settings)
+    task = objective(model, corpus, start.preprocessor, settings)
     before = mlm.score(task, world)
     mlm.save(task, before, fit(task, settings, output, world).best, start, output, world)
     suggest_stage(settings, "nsp", "--init", output.folder)
@@ -100,8 +100,8 @@ def train_nsp(
     world: World,
     split: Splitter = split_at_punctuation,
 ) -> None:
-    corpus = read_corpus(settings, output, start.maker, split)
-    pairs = nsp.split_pairs(corpus, [nsp.consecutive(corpus)], start.maker, settings)
+    corpus = read_corpus(settings, output, start.preprocessor, split)
+    pairs = nsp.split_pairs(corpus, [nsp.consecutive(corpus)], start.preprocessor, settings)
     output.begin(corpus.hash)
     model = BertPretrainer(start.encoder(rows_by_position))
     if start.saved.has_head("masked_words"):  # it is only passed on

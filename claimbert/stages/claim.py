@@ -15,13 +15,13 @@ from bert.model import BertModel
 from bert.packed import Tokens, pack, to_device
 from claimbert.evaluation import metrics
 from claimbert.models.classifier import softmax, text_logits
-from claimbert.models.embeddings import Resize, rows_by_piece
-from claimbert.models.text import InputMaker
+from claimbert.models.new_vocabulary import Resize, rows_by_piece
+from claimbert.models.text import Preprocessor
+from claimbert.training.dataset import data_hash, is_starter_only, read_data, split_data
 from claimbert.training.loop import Task, fit
 from claimbert.training.next_command import suggest, suggest_evaluating
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
-from claimbert.training.splitting import data_hash, is_starter_only, read_data, split_data
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data import Record
@@ -47,7 +47,8 @@ def train(
     splits = split_data(settings, records, lambda record: record.text)
     topics = topics_of(*splits)
     examples, held_out = (
-        as_examples(rows, windows_of(rows, start.maker, bool(topics)), labels) for rows in splits
+        as_examples(rows, windows_of(rows, start.preprocessor, bool(topics)), labels)
+        for rows in splits
     )
     output.begin(hash_of(labels, examples, held_out))
     model = with_head(start.encoder(resize), labels, start, settings)
@@ -94,11 +95,15 @@ def topics_of(train: list[Record], val: list[Record]) -> set[str]:
     return topics
 
 
-def windows_of(rows: Sequence[Record], maker: InputMaker, uses_topics: bool) -> list[list[Tokens]]:
-    texts = maker.pieces(row.text for row in rows)
+def windows_of(
+    rows: Sequence[Record], preprocessor: Preprocessor, uses_topics: bool
+) -> list[list[Tokens]]:
+    texts = preprocessor.pieces(row.text for row in rows)
     if not uses_topics:
-        return [maker.windows(text) for text in texts]
-    return list(map(maker.windows, texts, maker.pieces(row.topic or "" for row in rows)))
+        return [preprocessor.windows(text) for text in texts]
+    return list(
+        map(preprocessor.windows, texts, preprocessor.pieces(row.topic or "" for row in rows))
+    )
 
 
 def as_examples(rows: list[Record], inputs: list[list[Tokens]], labels: list[str]) -> list[Example]:
@@ -211,7 +216,7 @@ def save(
         **info,
     }
     facts = {"sizes": sizes, "validation": figures}
-    output.save(task.model, start.maker, facts, "BertForSequenceClassification", **info)
+    output.save(task.model, start.preprocessor, facts, "BertForSequenceClassification", **info)
 
 
 def suggest_predicting(topics: set[str], settings: Settings) -> None:

@@ -24,10 +24,10 @@ from claimbert.models.text import CHUNK, chunks
 from claimbert.output.files import replacing
 from claimbert.output.terminal import progress_bar
 from claimbert.stages import claim
+from claimbert.training.dataset import data_hash, source_of
 from claimbert.training.loop import Task, fit
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
-from claimbert.training.splitting import data_hash, source_of
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data import Record
@@ -46,7 +46,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     teacher = TrainedModel(str(settings.data.teacher), "claim")
     taught, uses_topics = teacher.info, teacher.info.uses_topics
     splits = split_rows(claim.read_claims(settings, output), uses_topics, settings)
-    windows = [claim.windows_of(rows, start.maker, uses_topics) for rows in splits]
+    windows = [claim.windows_of(rows, start.preprocessor, uses_topics) for rows in splits]
     output.begin(
         data_hash([ascii(teacher.checksums), *(ascii(w) for each in windows for w in each)])
     )
@@ -118,7 +118,7 @@ def teacher_probabilities(
     (folder := cache_folder() / "teacher-1").mkdir(parents=True, exist_ok=True)
 
     def of_chunk(chunk: list[Record], bar: tqdm) -> NDArray[np.float32]:
-        inputs = claim.windows_of(chunk, teacher.maker, teacher.info.uses_topics)
+        inputs = claim.windows_of(chunk, teacher.preprocessor, teacher.info.uses_topics)
         identity = ascii([teacher.saved.checksums, world.precision, inputs])
         path = folder / f"{hashlib.sha256(identity.encode()).hexdigest()}.npy"
         if not path.exists():

@@ -16,11 +16,11 @@ from claimbert.arguments.comments import MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.arguments.decoding import read_graphs
 from claimbert.arguments.network import GraphNetwork
 from claimbert.evaluation.graphs import type_summary
+from claimbert.training.dataset import data_hash, is_starter_only, source_of, split_graphs
 from claimbert.training.loop import Task, fit
 from claimbert.training.next_command import suggest
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
-from claimbert.training.splitting import data_hash, is_starter_only, source_of, split_graphs
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data.errors import InputError
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
     data = read_graph_data(settings, start, output)
     output.begin(data.hash())
-    model = GraphNetwork(start.encoder(), start.maker, len(data.types), len(data.link_types))
+    model = GraphNetwork(start.encoder(), start.preprocessor, len(data.types), len(data.link_types))
     before = start.saved.info
     same_types = before and (before.labels, before.link_labels) == (data.types, data.link_types)
     if same_types and start.saved.has_head("graph.tags"):
@@ -93,7 +93,7 @@ def read_graph_data(settings: Settings, start: StartingModel, output: Output) ->
         pairs = candidate_pairs(len(graph.propositions)).tolist()
         return GraphExample(
             graph,
-            Comment.of(graph.text, start.maker, scores.spans(graph)),
+            Comment.of(graph.text, start.preprocessor, scores.spans(graph)),
             [types.index(each.type) for each in graph.propositions],
             [linked.get((source, target), 0) for source, target in pairs],
         )
@@ -164,7 +164,7 @@ def save(
 ) -> None:
     output.save(
         model,
-        start.maker,
+        start.preprocessor,
         {"sizes": {"train": len(data.train), "val": len(data.val)}, "validation": figures},
         labels=data.types,
         link_labels=data.link_types,

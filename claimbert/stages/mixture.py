@@ -19,10 +19,10 @@ from bert.packed import Tokens, pack, to_device
 from claimbert.evaluation import metrics
 from claimbert.models.classifier import softmax, text_logits
 from claimbert.stages import claim
+from claimbert.training.dataset import SHARES, data_hash, source_of
 from claimbert.training.loop import Task, fit
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
-from claimbert.training.splitting import SHARES, data_hash, source_of
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data import Record
@@ -74,7 +74,7 @@ def train(
         return Example(windows, allowed, row.corpus or OWN)
 
     examples, held_out = (
-        list(map(example, rows, claim.windows_of(rows, start.maker, bool(topics))))
+        list(map(example, rows, claim.windows_of(rows, start.preprocessor, bool(topics))))
         for rows in (train, val)
     )
     examples = merged(examples, [(_key(row), row.topic if topics else None) for row in train])

@@ -19,12 +19,12 @@ from bert.heads import BertPretrainer
 from bert.model import BertModel
 from bert.packed import PackedBatch, Tokens, pack, to_device
 from claimbert.models.guessing import mask_guesses
-from claimbert.models.text import InputMaker, chunks
+from claimbert.models.text import Preprocessor, chunks
 from claimbert.output.terminal import describe
-from claimbert.training.corpus import Corpus, read_corpus
 from claimbert.training.loop import Task, evaluating, fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.output import Output
+from claimbert.training.pretraining_text import Corpus, read_corpus
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
@@ -38,10 +38,10 @@ log = logging.getLogger(__name__)
 
 
 def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    corpus = read_corpus(settings, output, start.maker)
+    corpus = read_corpus(settings, output, start.preprocessor)
     output.begin(corpus.hash)
     model = with_heads(start.encoder(), start)
-    task = MaskedLM(model, corpus, start.maker, settings)
+    task = MaskedLM(model, corpus, start.preprocessor, settings)
 
     before = score(task, world)
     after = fit(task, settings, output, world).best  # the loop, which calls `MaskedLM.forward`
@@ -66,9 +66,12 @@ def with_heads(bert: BertModel, start: StartingModel) -> BertPretrainer:
 class Passages:
     """Each text, cut where it would pass the model's length, so that none of it goes unread."""
 
-    def __init__(self, corpus: Corpus, maker: InputMaker, held_out: bool) -> None:
-        self._corpus, self._maker = corpus, maker
-        texts, room = corpus.sentences[corpus.held_out == held_out], maker.rules.max_length - 2
+    def __init__(self, corpus: Corpus, preprocessor: Preprocessor, held_out: bool) -> None:
+        self._corpus, self._preprocessor = corpus, preprocessor
+        texts, room = (
+            corpus.sentences[corpus.held_out == held_out],
+            preprocessor.rules.max_length - 2,
+        )
         parts = -(-(texts["end"] - texts["start"]) // room)
         number_in_text = np.arange(parts.sum()) - np.repeat(parts.cumsum() - parts, parts)
         self._starts = np.repeat(texts["start"], parts) + room * number_in_text
@@ -79,7 +82,7 @@ class Passages:
 
     def __getitem__(self, index: int) -> Tokens:
         start = self._starts[index]
-        return self._maker.join(self._corpus.tokens(start, start + self.lengths[index]))
+        return self._preprocessor.join(self._corpus.tokens(start, start + self.lengths[index]))
 
 
 # A batch
@@ -182,19 +185,19 @@ class MaskedLM(PretrainingTask):
     held_out: Passages
 
     def __init__(
-        self, model: BertPretrainer, corpus: Corpus, maker: InputMaker, settings: Settings
+        self, model: BertPretrainer, corpus: Corpus, preprocessor: Preprocessor, settings: Settings
     ) -> None:
         super().__init__()
         self.model, self.seed = model, settings.seed
-        self.examples = Passages(corpus, maker, held_out=False)
-        self.held_out = Passages(corpus, maker, held_out=True) or self.examples
+        self.examples = Passages(corpus, preprocessor, held_out=False)
+        self.held_out = Passages(corpus, preprocessor, held_out=True) or self.examples
         self.lengths = self.examples.lengths
-        self.masker = Masker(maker.tokenizer, settings.pretraining.whole_words)
+        self.masker = Masker(preprocessor.tokenizer, settings.pretraining.whole_words)
         self.targets_per_example = max(1.0, MASKED_SHARE * float(self.lengths.mean()))
-        self.commonest = corpus.commonest(maker.tokenizer)
-        self.maker, self.shown = (
-            maker,
-            {text: ids_with_mask(text, maker) for text in settings.pretraining.show},
+        self.commonest = corpus.commonest(preprocessor.tokenizer)
+        self.preprocessor, self.shown = (
+            preprocessor,
+            {text: ids_with_mask(text, preprocessor) for text in settings.pretraining.show},
         )
         model.bert.pooler.requires_grad_(False)  # these two serve only the next sentence
         model.next_sentence.requires_grad_(False)
@@ -221,13 +224,13 @@ class MaskedLM(PretrainingTask):
     def show_progress(self, world: World) -> None:
         for text, ids in self.shown.items() if world.is_first else ():
             with evaluating(self, world):
-                guesses = mask_guesses(self.model, self.maker.tokenizer, ids)
+                guesses = mask_guesses(self.model, self.preprocessor.tokenizer, ids)
             log.info("  %s  %s", text, " | ".join(guesses))
 
 
-def ids_with_mask(text: str, maker: InputMaker) -> list[int]:
-    tokenizer, longest = maker.tokenizer, maker.rules.max_length
-    ids = tokenizer.encode(maker.normalize(text), max_length=longest, allow_mask=True).ids
+def ids_with_mask(text: str, preprocessor: Preprocessor) -> list[int]:
+    tokenizer, longest = preprocessor.tokenizer, preprocessor.rules.max_length
+    ids = tokenizer.encode(preprocessor.normalize(text), max_length=longest, allow_mask=True).ids
     if tokenizer.mask_id not in ids:
         raise InputError(f"--show {text!r} has no [MASK] to guess")
     return ids
@@ -277,4 +280,4 @@ def save(
             delattr(model, name)  # or its random weights would pass for trained ones
     sizes = {"train": len(task.lengths), "val": min(len(task.held_out), task.most_validated)}
     facts = {"sizes": sizes, "validation_before": before, "validation": after}
-    output.save(model, start.maker, facts, "BertForPreTraining")
+    output.save(model, start.preprocessor, facts, "BertForPreTraining")

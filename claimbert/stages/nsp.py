@@ -16,14 +16,14 @@ from torch.nn.functional import cross_entropy
 
 from bert.heads import BertForNextSentencePrediction, BertPretrainer
 from bert.packed import Tokens, pack, to_device
-from claimbert.models.text import InputMaker
+from claimbert.models.text import Preprocessor
 from claimbert.stages import mlm
-from claimbert.training.corpus import Corpus, read_corpus
+from claimbert.training.dataset import source_of
 from claimbert.training.loop import fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.output import Output
+from claimbert.training.pretraining_text import Corpus, read_corpus
 from claimbert.training.settings import Settings
-from claimbert.training.splitting import source_of
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data.errors import InputError
@@ -33,14 +33,16 @@ Halves = tuple[NDArray[Any], ...]  # true pairs: first halves, second halves, an
 
 
 def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    corpus = read_corpus(settings, output, start.maker, start.maker.sentences)
-    pairs = split_pairs(corpus, [consecutive(corpus), replies(corpus)], start.maker, settings)
+    corpus = read_corpus(settings, output, start.preprocessor, start.preprocessor.sentences)
+    pairs = split_pairs(
+        corpus, [consecutive(corpus), replies(corpus)], start.preprocessor, settings
+    )
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(), start)
     task = NextSentence(model, *pairs, settings.seed)
     if not settings.pretraining.nsp_alone:
-        masker = mlm.Masker(start.maker.tokenizer, settings.pretraining.whole_words)
-        commonest = corpus.commonest(start.maker.tokenizer)[0]
+        masker = mlm.Masker(start.preprocessor.tokenizer, settings.pretraining.whole_words)
+        commonest = corpus.commonest(start.preprocessor.tokenizer)[0]
         task = NextSentenceAndMaskedLM(model, *pairs, settings.seed, masker, commonest)
 
     before = mlm.score(task, world)
@@ -82,9 +84,9 @@ class Pairs:
     """
 
     def __init__(
-        self, corpus: Corpus, true: list[Halves], maker: InputMaker, held_out: bool
+        self, corpus: Corpus, true: list[Halves], preprocessor: Preprocessor, held_out: bool
     ) -> None:
-        self._corpus, self._maker = corpus, maker
+        self._corpus, self._preprocessor = corpus, preprocessor
         first, second, in_held_out = (np.concatenate(column) for column in zip(*true, strict=True))
         # Truth goes by content: a repeated sentence has all the successors of all its copies.
         self._true = np.unique(_key(first, second))
@@ -100,7 +102,9 @@ class Pairs:
         self._first, self._second = self._first[useful], self._second[useful]
         sizes = [half["end"] - half["start"] for half in (self._first, self._second)]
         # Both kinds get the true pair's length, so that sorting by length mixes them evenly.
-        self.lengths = np.minimum(np.repeat(sizes[0] + sizes[1], 2), maker.rules.max_length - 3)
+        self.lengths = np.minimum(
+            np.repeat(sizes[0] + sizes[1], 2), preprocessor.rules.max_length - 3
+        )
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -112,7 +116,7 @@ class Pairs:
         while relation == UNRELATED and self._follows(first, second):
             second = self._others[random.integers(len(self._others))]
         halves = (self._corpus.tokens(half["start"], half["end"]) for half in (first, second))
-        return self._maker.join(*halves), relation
+        return self._preprocessor.join(*halves), relation
 
     def _follows(self, first: Any, second: Any) -> bool:
         key = _key(first, second)
@@ -124,9 +128,9 @@ def _key(first: Any, second: Any) -> Any:
 
 
 def split_pairs(
-    corpus: Corpus, true: list[Halves], maker: InputMaker, settings: Settings
+    corpus: Corpus, true: list[Halves], preprocessor: Preprocessor, settings: Settings
 ) -> tuple[Pairs, Pairs]:
-    train, held_out = (Pairs(corpus, true, maker, each) for each in (False, True))
+    train, held_out = (Pairs(corpus, true, preprocessor, each) for each in (False, True))
     if not train:
         raise InputError(
             f"{source_of(settings)} has no sentence pairs to learn from, or too few: they come "

@@ -16,7 +16,7 @@ from claimbert.arguments import scores
 from claimbert.arguments.comments import Reading
 from claimbert.arguments.decoding import decode
 from claimbert.arguments.paper import PaperNetwork, proposition_inputs
-from claimbert.models.text import InputMaker
+from claimbert.models.text import Preprocessor
 from claimbert.stages import claim, graph
 from claimbert.training.loop import Task, evaluating, fit
 from claimbert.training.output import Output
@@ -40,12 +40,14 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     before = start.saved.info
     if before and before.labels == data.types and start.saved.has_head("classifier"):
         start.saved.load_head(typer.classifier, "classifier")
-    examples, held_out = (propositions(split, start.maker) for split in (data.train, data.val))
+    examples, held_out = (
+        propositions(split, start.preprocessor) for split in (data.train, data.val)
+    )
     typing = claim.Classification(typer, data.types, examples, held_out, settings)
     typed = fit(typing, settings, output, world)
 
     torch.manual_seed(settings.seed)
-    network = PaperNetwork(typer, start.maker, settings.model.positional_encodings)
+    network = PaperNetwork(typer, start.preprocessor, settings.model.positional_encodings)
     with evaluating(network, world):
         linking = Linking(network, data)
     linked = fit(linking, Settings.from_flat(settings.flat() | PHASE_II), output, world, typed)
@@ -53,11 +55,15 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     graph.save(network, data, figures, settings, start, output)
 
 
-def propositions(comments: list[graph.GraphExample], maker: InputMaker) -> list[claim.Example]:
+def propositions(
+    comments: list[graph.GraphExample], preprocessor: Preprocessor
+) -> list[claim.Example]:
     return [
         claim.Example([tokens], label)
         for each in comments
-        for tokens, label in zip(proposition_inputs(each.comment, maker), each.types, strict=True)
+        for tokens, label in zip(
+            proposition_inputs(each.comment, preprocessor), each.types, strict=True
+        )
     ]
 
 

@@ -5,11 +5,11 @@ It is the classifier of `claim.py`, reading each post after its conversation's r
 
 from claimbert.models.stance import in_context, stance_windows
 from claimbert.stages import claim
+from claimbert.training.dataset import paths_of, read_data, source_of, split_data
 from claimbert.training.loop import fit
 from claimbert.training.next_command import reading_flags, suggest
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
-from claimbert.training.splitting import paths_of, read_data, source_of, split_data
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data.errors import InputError
@@ -28,7 +28,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     output.note_splits(record.split for record in records)
     splits = split_data(settings, records, lambda post: f"{post.fields['root']} {post.text}")
     examples, held_out = (
-        claim.as_examples(rows, stance_windows(start.maker, rows), labels) for rows in splits
+        claim.as_examples(rows, stance_windows(start.preprocessor, rows), labels) for rows in splits
     )
     output.begin(claim.hash_of(labels, examples, held_out))
     model = claim.with_head(start.encoder(), labels, start, settings)

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from claimbert.models.text import InputMaker
-from claimbert.training.corpus import pretraining_records
+from claimbert.models.text import Preprocessor
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.output import Output
+from claimbert.training.pretraining_text import pretraining_records
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
@@ -23,13 +23,13 @@ log = logging.getLogger(__name__)
 def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
     if not world.is_first:
         return
-    options, init, old = settings.pretraining, settings.model.init, start.maker.tokenizer
+    options, init, old = settings.pretraining, settings.model.init, start.preprocessor.tokenizer
     held_out: list[str] = []
     digest = hashlib.sha256()
 
     def texts() -> Iterator[str]:
         for number, record in enumerate(pretraining_records(settings, output), start=1):
-            text = start.maker.normalize(record.text)
+            text = start.preprocessor.normalize(record.text)
             digest.update(ascii(text).encode())
             has_room = len(held_out) < MOST_HELD_OUT
             if record.split != "val" and not (has_room and number % HOLD_OUT_EVERY == 0):
@@ -59,5 +59,5 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
                 f"{fit.unknown_rate:.2%} unknown"
             )
         facts["validation"] = {"pieces_per_word": fit.pieces_per_word, "unknown": fit.unknown_rate}
-    output.save(None, InputMaker(new, start.maker.rules), facts)
+    output.save(None, Preprocessor(new, start.preprocessor.rules), facts)
     suggest_stage(settings, "mlm", "--init", init, "--vocab", output.folder / "vocab.txt")

@@ -22,7 +22,7 @@ from bert.lora import merge_lora
 from claimbert import __version__
 from claimbert.models.card import model_card
 from claimbert.models.folder import ModelInfo, holds_model, publishing
-from claimbert.models.text import InputMaker
+from claimbert.models.text import Preprocessor
 from claimbert.output.files import write_text
 from claimbert.training.settings import Settings
 from claimbert.training.world import World
@@ -84,7 +84,7 @@ class Output:
     def save(
         self,
         model: nn.Module | None,
-        maker: InputMaker,
+        preprocessor: Preprocessor,
         facts: Mapping[str, Any],
         architecture: str = "BertModel",
         **info: Any,
@@ -101,13 +101,13 @@ class Output:
             "precision": self._world.precision,
             "versions": versions,
         }
-        described = ModelInfo(self._settings.stage, maker.rules, training=training, **info)
+        described = ModelInfo(self._settings.stage, preprocessor.rules, training=training, **info)
         curves = self.curves
         with publishing(self.folder, self.checkpoints) as fresh:
-            maker.tokenizer.save_pretrained(fresh, maker.rules.max_length)
+            preprocessor.tokenizer.save_pretrained(fresh, preprocessor.rules.max_length)
             if model is not None:
                 merge_lora(model)
-                config, pad_id = cast(Any, model).bert.config, maker.tokenizer.pad_id
+                config, pad_id = cast(Any, model).bert.config, preprocessor.tokenizer.pad_id
                 write_checkpoint(
                     fresh, model, config, architecture, described.labels, pad_token_id=pad_id
                 )

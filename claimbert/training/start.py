@@ -7,9 +7,9 @@ import torch
 
 from bert.lora import add_lora
 from bert.model import BertModel
-from claimbert.models.embeddings import Resize, rows_by_piece
 from claimbert.models.loader import SavedModel
-from claimbert.models.text import InputMaker, TextRules
+from claimbert.models.new_vocabulary import Resize, rows_by_piece
+from claimbert.models.text import Preprocessor, TextRules
 from claimbert.training.settings import Settings
 from tokenizer import WordPieceTokenizer
 
@@ -24,17 +24,21 @@ class StartingModel:
         tokenizer = _tokenizer(Path(model.vocab)) if model.vocab else saved.tokenizer
         windows = settings.recipe != "paper"
         rules = TextRules(model.max_length, model.hashtag_words, windows, settings.version)
-        self.maker = InputMaker(tokenizer, rules)
+        self.preprocessor = Preprocessor(tokenizer, rules)
 
     def encoder(self, resize: Resize = rows_by_piece) -> BertModel:
         """The BERT to train. This also seeds the heads that are built after it."""
         model, info, config = self._settings.model, self.saved.info, self.saved.config
         torch.manual_seed(self._settings.seed)  # torch's initialisers take no generator
-        bert = self.saved.encoder(self.maker.tokenizer, resize, model.dropout)
+        bert = self.saved.encoder(self.preprocessor.tokenizer, resize, model.dropout)
         log.info(
             "starting from %s%s: %d layers, %d wide, %s pieces%s",
             *(model.init, f" (made by --stage {info.stage})" if info else ""),
-            *(config.num_hidden_layers, config.hidden_size, f"{len(self.maker.tokenizer):,}"),
+            *(
+                config.num_hidden_layers,
+                config.hidden_size,
+                f"{len(self.preprocessor.tokenizer):,}",
+            ),
             f" from {model.vocab}" if model.vocab else "",
         )
         if model.lora:

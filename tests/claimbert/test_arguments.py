@@ -12,12 +12,12 @@ from claimbert.arguments.comments import BEGIN, MAX_DISTANCE, Comment, candidate
 from claimbert.arguments.paper import Linker
 from claimbert.models import miner
 from claimbert.models.stance import in_context, stance_windows
-from claimbert.models.text import InputMaker, TextRules
+from claimbert.models.text import Preprocessor, TextRules
 from data import Record
 from data.graphs import ArgumentGraph, Link, Proposition
 from tests import toy
 
-MAKER = InputMaker(toy.toy_tokenizer(), TextRules(64, True))
+MAKER = Preprocessor(toy.toy_tokenizer(), TextRules(64, True))
 
 
 def comment(draw, attacks=True):

@@ -7,7 +7,7 @@ from bert.precision import has_onednn
 from claimbert import ClaimDetector
 from claimbert.models import classifier
 from claimbert.models.devices import choose_device
-from claimbert.models.text import InputMaker, TextRules
+from claimbert.models.text import Preprocessor, TextRules
 from claimbert.predicting import rows as predicting
 from data import read_records
 from tests import toy
@@ -64,7 +64,7 @@ def test_a_claim_at_the_end_of_a_long_post_is_found(claim_model):
 @pytest.mark.parametrize("context", [None, [], [9] * 3, [9] * 50])
 def test_windows_hold_every_token_and_fit(length, context):
     text = list(range(1000, 1000 + length))
-    windows = InputMaker(toy.toy_tokenizer(), TextRules(16, True)).windows(text, context)
+    windows = Preprocessor(toy.toy_tokenizer(), TextRules(16, True)).windows(text, context)
     assert max(len(window.ids) for window in windows) <= 16
     assert {token for window in windows for token in window.ids} >= set(text)
 

@@ -9,8 +9,8 @@ import transformers
 
 from bert.heads import BertPretrainer
 from bert.packed import Tokens, pack
-from claimbert.models.embeddings import rows_by_piece
 from claimbert.models.loader import SavedModel
+from claimbert.models.new_vocabulary import rows_by_piece
 from claimbert.stages import baker, mlm, nsp
 from claimbert.stages.mlm import Masker
 from claimbert.stages.nsp import FOLLOWS, UNRELATED

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from claimbert.commands.reading import add_reading_arguments, columns_from
+from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from data import Columns, read_records
 from tests.data.reading import CASES, case, lines, texts, trees
 from tests.data.test_reader_fuzz import OLD_POST, ROUNDS, SEED, damage_values, read_or_refuse

@@ -12,7 +12,7 @@ from bert.model import BertModel, BertOutput
 from claimbert.models.detector import ClaimDetector
 from claimbert.models.guessing import mask_guesses
 from claimbert.models.loader import SavedModel
-from claimbert.models.text import InputMaker, TextRules
+from claimbert.models.text import Preprocessor, TextRules
 from claimbert.output.files import replacing
 from data.errors import InputError
 
@@ -25,7 +25,7 @@ class Inspection:
         self._saved = SavedModel(self._name)
         self._tokenizer, info = self._saved.tokenizer, self._saved.info
         rules = info.text if info else TextRules(max_length=512, hashtag_words=True)
-        self.normalized = InputMaker(self._tokenizer, rules).normalize(text)
+        self.normalized = Preprocessor(self._tokenizer, rules).normalize(text)
         self.encoding = self._tokenizer.encode(self.normalized, allow_mask=True)
 
     @functools.cached_property

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from claimbert import ready
-from claimbert.commands.reading import columns_from
+from claimbert.commands.file_flags import columns_from
 from data import Record, read_records
 from data.cleaning import is_foreign
 from data.errors import InputError

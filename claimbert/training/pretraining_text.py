@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from claimbert.models.text import InputMaker
+from claimbert.models.text import Preprocessor
 from claimbert.output.terminal import progress_bar
+from claimbert.training.dataset import no_training_rows, read_data, source_of
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
-from claimbert.training.splitting import no_training_rows, read_data, source_of
 from data import Record
 from data.conversations import plain_id
 from data.duplicates import duplicate_key, fingerprint
@@ -70,10 +70,10 @@ def pretraining_records(settings: Settings, output: Output) -> Iterator[Record]:
 
 
 def read_corpus(
-    settings: Settings, output: Output, maker: InputMaker, split: Splitter | None = None
+    settings: Settings, output: Output, preprocessor: Preprocessor, split: Splitter | None = None
 ) -> Corpus:
     records, source = pretraining_records(settings, output), source_of(settings)
-    corpus = tokenise(records, maker, split, source, settings.out)
+    corpus = tokenise(records, preprocessor, split, source, settings.out)
     if corpus.held_out.all():
         raise InputError(f"{source} has no words to learn from in its training rows")
     return corpus
@@ -81,27 +81,27 @@ def read_corpus(
 
 def tokenise(
     records: Iterable[Record],
-    maker: InputMaker,
+    preprocessor: Preprocessor,
     split: Splitter | None,
     source: str,
     folder: str | None = None,
 ) -> Corpus:
     """Tokenise into a temporary file in `folder`. Without `split`, a text is one sentence."""
-    digest = hashlib.sha256(ascii(maker.tokenizer.pieces).encode())
+    digest = hashlib.sha256(ascii(preprocessor.tokenizer.pieces).encode())
     sentences, documents, position = array("q"), array("Q"), 0
     records = progress_bar(records, "reading", unit=" rows")
     with tempfile.TemporaryFile(dir=folder) as file:
         for number, record in enumerate(records):
             digest.update(ascii((record.text, record.split, record.id, record.parent_id)).encode())
             spans, whole = split(record.text) if split else [(0, len(record.text))], 0
-            for ids in maker.pieces(record.text[start:end] for start, end in spans):
-                if not maker.tokenizer.special_ids.issuperset(ids):
+            for ids in preprocessor.pieces(record.text[start:end] for start, end in spans):
+                if not preprocessor.tokenizer.special_ids.issuperset(ids):
                     file.write(tokens := array("i", ids))
                     sentences.extend((position, position + len(ids), number, zlib.crc32(tokens)))
                     position, whole = position + len(ids), zlib.crc32(tokens, whole)
             names = (fingerprint(plain_id(name)) for name in (record.id, record.parent_id))
             key = whole  # what version 1 took for a duplicate
-            if maker.rules.version > 1:
+            if preprocessor.rules.version > 1:
                 key = fingerprint(duplicate_key(record.text, normalize_tweet))
             documents.extend((*names, whole, key, record.split == "val"))
         if not position:

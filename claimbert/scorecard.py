@@ -13,7 +13,7 @@ from claimbert.evaluation.runs import plan_of, runs_in, summary
 from claimbert.evaluation.scoring import Evaluation, EvaluationSettings, share_a_path
 from claimbert.models.loader import SavedModel
 from claimbert.output.files import check_output
-from claimbert.stages.scoring import score_pretrained
+from claimbert.stages.score_pretrained import score_pretrained
 from data.errors import InputError
 
 Scored = tuple[dict[str, Any], list[Evaluation]]  # the scores, and each run's outcomes

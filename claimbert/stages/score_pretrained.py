@@ -10,8 +10,8 @@ from claimbert.evaluation.scoring import EvaluationSettings, chosen_items, paths
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.loader import SavedModel
 from claimbert.stages import mlm, nsp
-from claimbert.training.corpus import Corpus, Splitter, tokenise
 from claimbert.training.loop import evaluating
+from claimbert.training.pretraining_text import Corpus, Splitter, tokenise
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
@@ -37,21 +37,24 @@ def score_pretrained(saved: SavedModel, chosen: EvaluationSettings) -> dict[str,
     rules = {name: value for name, value in rules.items() if name != "windows"}
     settings = Settings.from_flat({"stage": "mlm", "out": "", "init": str(saved.name), **rules})
     start, device = StartingModel(settings, saved), choose_device(chosen.device)
-    world, maker = World(device, choose_precision(chosen.precision, device)), start.maker
+    world, preprocessor = (
+        World(device, choose_precision(chosen.precision, device)),
+        start.preprocessor,
+    )
     model = mlm.with_heads(start.encoder(), start)
 
     def corpus(split: Splitter | None) -> Corpus:
         """With nothing held out, a task scores all its examples."""
-        whole = tokenise(records, maker, split, ", ".join(chosen.data))
+        whole = tokenise(records, preprocessor, split, ", ".join(chosen.data))
         return replace(whole, held_out=np.zeros_like(whole.held_out))
 
     tasks: list[mlm.PretrainingTask] = []
     if saved.has_head("masked_words"):
-        tasks.append(mlm.MaskedLM(model, corpus(None), maker, settings))
+        tasks.append(mlm.MaskedLM(model, corpus(None), preprocessor, settings))
     if saved.has_head("next_sentence"):
-        sentences = corpus(maker.sentences)
+        sentences = corpus(preprocessor.sentences)
         true = [nsp.consecutive(sentences), nsp.replies(sentences)]
-        if pairs := nsp.Pairs(sentences, true, maker, held_out=False):
+        if pairs := nsp.Pairs(sentences, true, preprocessor, held_out=False):
             tasks.append(nsp.NextSentence(model, pairs, pairs, settings.seed))
         else:
             log.info("the texts have no sentence pairs, so the next sentence is not scored")
