@@ -17,6 +17,7 @@ READING_OPTIONS = {  # each option's name, and its field of `Columns`
     **{f"{role}_column": role for role in STANDARD_NAMES},
     **{name: name for name in ("encoding", "delimiter", "sheet", "whole_files", "transcript")},
     "posts_at": "posts_at",
+    "date_order": "date_order",
     "quoting": "quoted",
     "no_header": "header",
 }

@@ -47,7 +47,7 @@ def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
         elif found:
             chosen[role] = found[0]
     in_order = {role: chosen[role] for role in RANKS if role in chosen}
-    return Layout(in_order, corpus, label_trouble, label_ambiguous)
+    return Layout(in_order, corpus, label_trouble, label_ambiguous, date_order=columns.date_order)
 
 
 def value_at(row: Row, name: str) -> Any:

@@ -18,9 +18,9 @@ from data.sources import Source, report_skipped, walk
 
 log = logging.getLogger(__name__)
 
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
-_BLANKS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # a failed formula
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}\.0")
+BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
+BLANKS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # a failed formula
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}\.0")
 _WRAPPED_ID = re.compile(r"""'(\d+)|="(\d+)"|(\d{1,15})\.0""")  # to keep it from a spreadsheet
 _ESCAPED = re.compile(r"""\Ab(['"]).*\1\Z|\\x[c-f][0-9a-f]\\x[89ab]|(?<!\\)\\n(?:\\n|[A-Z@#])""")
 # A kind of oddity, and the warning for its first case in a file.
@@ -119,12 +119,12 @@ def _fill(record: Record) -> dict[str, str]:
         oddities["escaped text"] = repr(record.text[:30])
     for role, name in chosen.items():
         value = only_label(value_at(row, name)) if role == "label" else value_at(row, name)
-        if role == "text" or value is None or (cell := str(value).strip()).lower() in _BLANKS:
+        if role == "text" or value is None or (cell := str(value).strip()).lower() in BLANKS:
             continue
         if role in ("id", "parent", "conversation") and not cell.isdigit():
             if wrapped := _WRAPPED_ID.fullmatch(cell):
                 cell = wrapped[wrapped.lastindex or 0]
-            elif _ROUNDED_ID.fullmatch(cell):
+            elif ROUNDED_ID.fullmatch(cell):
                 oddities["a damaged id"] = cell
         elif role == "split" and not split_named(cell):
             oddities["an unknown split"] = cell

@@ -30,6 +30,7 @@ class Columns:
     whole_files: bool = False  # a plain-text file is one document, and not a post on each line
     transcript: bool = False  # a plain-text file has turns that start with "SPEAKER:"
     posts_at: str | None = None  # the dotted path to the posts in JSON
+    date_order: str | None = None  # "dmy", "mdy" or "ymd", for a date such as 01/02/26
 
     def flags(self) -> dict[str, str | None]:
         """The command's flag for each option that is set, with its value if it takes one."""
@@ -57,6 +58,7 @@ class Layout:
     label_ambiguous: bool = False  # several could be, as against none
     # If the file's name gave the split: a clause that says so, and how to undo it.
     split_hint: str | None = None
+    date_order: str | None = None  # as the user gave it
 
 
 @dataclass(slots=True)

@@ -24,7 +24,8 @@ ALLOWED = {
         *("data", "requests", "urllib3", "filelock", "charset_normalizer", "regex", "tqdm"),
         *("openpyxl", "webvtt"),
     },
-    "claimbert": OURS | {"torch", "numpy", "tqdm", "filelock", "matplotlib", "openpyxl"},
+    "claimbert": OURS
+    | {"torch", "numpy", "tqdm", "filelock", "matplotlib", "openpyxl", "dateutil"},
 }
 
 

@@ -40,6 +40,9 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         "--posts-at", metavar="PATH", help="the list of posts in JSON, such as result.comments"
     )
     group.add_argument(
+        "--date-order", choices=("dmy", "mdy", "ymd"), help="how to read a date such as 01/02/26"
+    )
+    group.add_argument(
         "--quoting",
         action=argparse.BooleanOptionalAction,
         help="whether quotation marks wrap a table's cells, or are just text",

@@ -1,20 +1,40 @@
 """What the digest keeps of each row: its text, and where and when it appeared. Never its author."""
 
-import contextlib
 import itertools
+import logging
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import NamedTuple
 
+from claimbert.digest.cells import read_counts, read_dates
 from data import Record
 from data.cleaning import copies_of
 from data.names import bare
+from data.reader import BLANKS, ROUNDED_ID
 from data.records import Row
 
+log = logging.getLogger(__name__)
+
+# The usual names of each column, as `bare` gives them. An earlier one wins.
+_DATE = (
+    "createdat createdutc createdtime createtime creationtime postcreated publishedat postedat "
+    "date datetime timestamp timestampms published created postdate tweetdate datecreated "
+    "dateposted pubdate time"
+)
+_REPOSTS = "reposts retweetcount retweets repostcount shares sharecount sharescount retweetscount "
+_REPOSTS += "publicmetricsretweetcount reblogscount forwards"
+_LINK = "url tweeturl posturl permalink link reviewurl sourceurl"
+_ORIGINAL_ID = "retweetedid retweetedstatusid referencedtweetsretweetedid"
+_SOURCE = "chatid channelid chat channel platform"
+_AUTHOR = "author username screenname userscreenname authorusername user"
+
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
+_CLOCK = re.compile(r"\d+:\d\d(:\d\d)?(\.\d+)?(\s?[ap]m)?", re.IGNORECASE)
+_RETWEET = re.compile(r"\s*RT @(\w+):? ")
+_LONG_ID = 15  # characters. No two sources share an id as long as this.
+_OPENING = 30  # letters of a text, which a retweet never cuts
 
 
 @dataclass(slots=True, eq=False)
@@ -30,54 +50,193 @@ class Post:
     time: str | None  # into the recording
     before: str = ""  # in speech, the neighbouring sentences
     after: str = ""
+    is_repost: bool = False
+    original: "Post | None" = None  # of a repost, if the files hold it
+    original_key: Hashable = None  # the same for all reposts of one original, held or not
+
+
+class _Row(NamedTuple):
+    """A post with the cells that identify it and its original, which the digest does not keep."""
+
+    post: Post
+    id: str | None
+    source: str | None
+    author: str | None
+    original_id: str | None
+    is_speech: bool
 
 
 def read_posts(records: Iterable[tuple[Record, str | None]]) -> list[Post]:
     """A post for each record and its topic. One that two exports both hold counts once."""
-    posts: dict[tuple[str, str], Post] = {}
-    for _, rows in itertools.groupby(records, lambda row: row[0].source):
-        previous = None
-        for record, topic in rows:
-            row, time = record.fields, _column(record.fields, "time")
-            post = Post(
-                record.id or str(len(posts) + 1),
-                record.text,
-                topic,
-                copies_of(record),
-                _count(_column(row, "reposts retweetcount retweets repostcount shares")),
-                _date(_column(row, "createdat date datetime timestamp time published")),
-                web_address(row),
-                _column(row, "speaker"),
-                time if re.fullmatch(r"\d+:\d\d(:\d\d)?(\.\d+)?", time or "") else None,
-            )
-            if previous and {"speaker", "time"} <= row.keys() and previous.speaker == post.speaker:
+    rows: list[_Row] = []
+    known: dict[Hashable, _Row] = {}
+    for name, in_file in itertools.groupby(records, lambda pair: pair[0].source):
+        previous, repeats = None, Counter[Hashable]()
+        for row in _rows(name, in_file):
+            post, keys = row.post, _keys(row, repeats)
+            found = (known[key] for key in keys if key in known)
+            first = next((other for other in found if not _differ(row, other)), row)
+            known |= dict.fromkeys(keys, first)
+            if first is row:
+                rows.append(row)
+                post.id = post.id or str(len(rows))
+            else:
+                _merge(first.post, post)
+            if previous and row.is_speech and previous.speaker == post.speaker:
                 previous.after, post.before = post.text, previous.text
-            previous = posts.setdefault((post.id, post.text), post)
-    return list(posts.values())
+            previous = first.post
+    _find_originals(rows)
+    return [row.post for row in rows]
+
+
+def spread(posts: Iterable[Post]) -> tuple[int, int]:
+    """The number of posts, and of reposts. A retweet repeats its original's count of reposts."""
+    copies: dict[Hashable, int] = {}
+    reposts: dict[Hashable, int] = defaultdict(int)
+    for post in posts:
+        copies[_identity(post)] = post.copies
+        original = post.original or post
+        key = original.original_key or _identity(original)
+        reposts[key] = max(reposts[key], post.reposts, original.reposts)
+    return sum(copies.values()), sum(reposts.values())
 
 
 def web_address(row: Row) -> str | None:
     """The row's link, provided that it is http or https."""
-    link = _column(row, "url tweeturl posturl permalink link reviewurl") or ""
+    return _link(_cells(row))
+
+
+def _cells(row: Row) -> dict[str, str]:
+    cells = ((bare(name), str(value).strip()) for name, value in row.items() if value is not None)
+    return {name: cell for name, cell in cells if cell.lower() not in BLANKS}
+
+
+def _first(cells: dict[str, str], names: str) -> str | None:
+    return next((cells[name] for name in names.split() if name in cells), None)
+
+
+def _link(cells: dict[str, str]) -> str | None:
+    link = _first(cells, _LINK) or ""
     return link if _WEB_ADDRESS.fullmatch(link) else None
 
 
-def _column(row: Row, names: str) -> str | None:
-    found: dict[str, Any] = {
-        bare(name): value for name, value in row.items() if value not in (None, "")
-    }
-    return next((str(found[name]).strip() for name in names.split() if name in found), None)
+def _rows(name: str, records: Iterable[tuple[Record, str | None]]) -> list[_Row]:
+    """One file's rows. Dates and counts come last, since one cell can settle how to read all."""
+    rows, order = [], None
+    dated: list[tuple[Post, str, int]] = []
+    counted: list[tuple[Post, str, int]] = []
+    for record, topic in records:
+        cells, order = _cells(record.fields), record.layout.date_order
+        time = cells.pop("time") if _CLOCK.fullmatch(cells.get("time", "")) else None
+        date, is_speech = _first(cells, _DATE), {"speaker", "time"} <= record.fields.keys()
+        if date and time and not is_speech and not re.search(r":|\d{9}", date):
+            date, time = f"{date} {time}", None  # the time of day has a column of its own
+        link, speaker, copies = _link(cells), cells.get("speaker"), copies_of(record)
+        post = Post(record.id or "", record.text, topic, copies, 0, None, link, speaker, time)
+        original_id = _first(cells, _ORIGINAL_ID)
+        marked = (_first(cells, "isretweet isrepost") or "").lower() in ("true", "1", "yes")
+        post.is_repost = marked or bool(original_id or _RETWEET.match(post.text))
+        if original_id and (posted := cells.get("retweetedcreatedat")):
+            text, link = _RETWEET.sub("", post.text, 1), f"https://x.com/i/status/{original_id}"
+            post.original = Post(original_id, text, topic, 1, 0, None, link, None, None)
+            dated.append((post.original, posted, record.line))
+        if date:
+            dated.append((post, date, record.line))
+        if count := _first(cells, _REPOSTS):
+            counted.append((post, count, record.line))
+        own_id = None if ROUNDED_ID.fullmatch(post.id) else record.id
+        source, author = _first(cells, _SOURCE), _first(cells, _AUTHOR)
+        rows.append(_Row(post, own_id, source, author, original_id, is_speech))
+    dates = read_dates({cell for _, cell, _ in dated}, order)
+    remedy = "write them as 2026-03-25 22:00 +01:00, or settle 01/02/2026 with --date-order"
+    _fill("date", dated, dates, name, remedy)
+    counts = read_counts({cell for _, cell, _ in counted})
+    _fill("reposts", counted, counts, name, "write them as whole numbers, such as 1200")
+    return rows
 
 
-def _count(cell: str | None) -> int:
-    digits = re.fullmatch(r"(\d{1,3}(?:[, ]\d{3})+|\d{1,15})(?:\.0)?", cell or "", re.ASCII)
-    return int(re.sub(r"\D", "", digits[1])) if digits else 0
+def _fill(
+    field: str,
+    cells: list[tuple[Post, str, int]],
+    values: Mapping[str, object],
+    name: str,
+    remedy: str,
+) -> None:
+    """Set one field of each post to its cell's value, and warn of the cells that have none."""
+    for post, cell, _ in cells:
+        if values[cell] is not None:
+            setattr(post, field, values[cell])
+    if unread := [(line, cell) for _, cell, line in cells if values[cell] is None]:
+        what = "dates" if field == "date" else "counts of reposts"
+        message = "%s: left out (%s): %s that are unreadable or ambiguous, as on line %d, %.40r; %s"
+        log.warning(message, name, f"{len(unread):,}", what, *unread[0], remedy)
 
 
-def _date(cell: str | None) -> str | None:
-    """In UTC, to the minute. A date such as 01/02/2024 could mean two days, and is left out."""
-    for parse in (datetime.fromisoformat, parsedate_to_datetime) if cell else ():
-        with contextlib.suppress(ValueError, OverflowError):
-            moment = parse(cell or "")
-            return f"{moment.astimezone(UTC) if moment.tzinfo else moment:%Y-%m-%d %H:%M}"
-    return None
+def _keys(row: _Row, repeats: Counter[Hashable]) -> list[Hashable]:
+    """What a post is known by. The text is part of it, as many files just number their rows."""
+    post = row.post
+    keys: list[Hashable] = [(row.id, post.text, row.source), (row.id, post.text)] if row.id else []
+    if post.url:
+        keys.append((post.url, post.text, post.date))
+        keys.append((post.url, post.text))
+    elif not row.id and row.author and post.date:  # a chat's message, which may be sent twice
+        repeats[message := (row.author, post.date, post.text)] += 1
+        keys.append((message, repeats[message]))
+    return keys
+
+
+def _differ(one: _Row, other: _Row) -> bool:
+    """Whether two rows that share a key are two posts all the same."""
+    pairs = [(one.id, other.id), (one.source, other.source), (one.post.url, other.post.url)]
+    if one.id and one.id == other.id and len(one.id) >= _LONG_ID:
+        return False
+    if not (one.id and other.id):  # their link may be that of an article which both share
+        pairs += [(one.author, other.author), (one.post.date, other.post.date)]
+    return any(a and b and a != b for a, b in pairs)
+
+
+def _merge(post: Post, again: Post) -> None:
+    """Counts only grow, so the higher one is the later export's."""
+    post.reposts, post.copies = max(post.reposts, again.reposts), max(post.copies, again.copies)
+    post.date, post.url = post.date or again.date, post.url or again.url
+    post.original = post.original or again.original
+
+
+def _identity(post: Post) -> Hashable:
+    """The same for a post before and after an edit."""
+    return (post.id, post.url) if post.url else post
+
+
+def _letters(text: str) -> str:
+    """What a retweet keeps of a text: its links change, and its last word may be cut short."""
+    return re.sub(r"\S*(?:…|\.\.\.)\s*$|https?:\S*|&amp;|\W", "", text).casefold()
+
+
+def _find_originals(rows: list[_Row]) -> None:
+    """Tie each repost to its original: by the id that it names, or else by its text."""
+    reposts: dict[tuple[str | None, str, str], list[Post]] = defaultdict(list)
+    for row in (row for row in rows if row.post.is_repost):
+        lead = _RETWEET.match(row.post.text)
+        letters = _letters(row.post.text[lead.end() if lead else 0 :])
+        reposts[row.original_id, lead[1].casefold() if lead else "", letters].append(row.post)
+    originals = [row for row in rows if reposts and not row.post.is_repost]
+    by_id, by_opening = {row.id: row.post for row in originals if row.id}, defaultdict(list)
+    for row in originals:
+        by_opening[_letters(row.post.text)[:_OPENING]].append(row)
+    for (named, handle, letters), posts in reposts.items():
+        alike = _retweeted(by_opening[letters[:_OPENING]], handle, letters, posts[0].reposts)
+        original = by_id.get(named) if named else next(alike, None)
+        for post in posts:
+            post.original = original or post.original
+            post.original_key = named or (handle, letters[:_OPENING])
+            if post.original and not original:
+                post.original.original_key = named
+
+
+def _retweeted(rows: list[_Row], handle: str, letters: str, reposts: int) -> Iterator[Post]:
+    """The posts that `RT @handle: letters` could repeat, the likeliest first."""
+    authors = {row.post: (row.author or "").lstrip("@").casefold() for row in rows}
+    for post in sorted(authors, key=lambda p: (authors[p] != handle, abs(p.reposts - reposts))):
+        could_be = authors[post] in (handle, "") or not handle or post.reposts == reposts > 0
+        if could_be and _letters(post.text).startswith(letters):
+            yield post

@@ -86,6 +86,7 @@ def _flat_v2(post: Row, users: Mapping[str, Row], included: Mapping[str, Row]) -
         "parent_id": by_type.get("replied_to", {}).get("id") or post.get("parent_id"),
         "quoted_id": by_type.get("quoted", {}).get("id"),
         "retweeted_id": retweeted.get("id"),
+        "retweeted_created_at": original.get("created_at"),
     }
     for key, count in as_object(post.get("public_metrics")).items():
         row.setdefault("retweet_count" if key == "repost_count" else key, count)
@@ -111,6 +112,7 @@ def _flat_v1(post: Row, notes: Mapping[str, str]) -> Row:
         "parent_id": post.get("in_reply_to_status_id_str") or post.get("in_reply_to_status_id"),
         "quoted_id": post.get("quoted_status_id_str") or post.get("quoted_status_id"),
         "retweeted_id": original.get("id_str"),
+        "retweeted_created_at": original.get("created_at"),
     }
     return _completed(row, post, _V1_DROPPED)
 
