@@ -85,7 +85,7 @@ class BertForSequenceClassification(BertWithHead):
         write_checkpoint(Path(folder), self, self.bert.config, type(self).__name__, self.labels)
 
 
-BertClassifier = BertForSequenceClassification  # its name in release 0.1.0
+BertClassifier = BertForSequenceClassification  # its name in release f22e8ca
 
 
 class MaskedWordHead(nn.Module):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from claimbert.stages import train
 
 __all__ = ["ArgumentMiner", "ClaimDetector", "Embedder", "evaluate", "train"]
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -73,7 +73,7 @@ class PageFile:
             self.posts[post["id"]] = SavedPost(conversation_id, post.get("label"))
             self.answered |= dict.fromkeys(versions(post), self.posts[post["id"]])
         self.missing |= note.get("missing", {})
-        # Release 0.1.0 also saved failed pages, which say nothing of where the listing ends.
+        # Release f22e8ca also saved failed pages, which say nothing of where the listing ends.
         if "listing" in note and is_whole(page):
             held = None
             if "held" in note:

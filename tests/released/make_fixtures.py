@@ -1,9 +1,9 @@
-"""Write `0.1.0.zip`: what release 0.1.0 stores, what it makes of that, its flags and its manual.
+"""Write `COMMIT.zip`: what a release stores, what it makes of that, its flags and its manual.
 
-It runs the release's own code, so give it a checkout of that commit:
+It runs the release's own code and test helpers, so give it a checkout of that commit:
 
-    git worktree add ../release f22e8ca
-    PYTHONPATH=$PWD/../release python tests/released/make_fixtures.py ../release
+    git worktree add ../release e826ca5
+    PYTHONPATH=$PWD/../release python tests/released/make_fixtures.py e826ca5
 """
 
 import argparse
@@ -19,7 +19,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from weights import fill, seeded, zeros
+from outlines import keys, learnt, parsed, public_members
+from weights import fill, forget_progress, seeded, zeros
 
 from claimbert.cli import COMMANDS, main
 from claimbert.labelling.answers import Answers
@@ -45,6 +46,39 @@ RUNS = [
     *((stage, "paper") for stage in ("vocab", "mlm", "nsp", "claim", "graph")),
 ]
 
+# Since e826ca5: more kinds of run, each with its stage first in its name.
+MIXED = ["--data", "debates.csv", "posts.jsonl"]
+KINDS = {
+    "claim-weights": ["--data", "skewed.jsonl", "--balance", "weights"],
+    "claim-sample": ["--data", "skewed.jsonl", "--balance", "sample"],
+    "claim-overlap": ["--data", "overlap.jsonl"],
+    "claim-grades": ["--data", "debates.csv"],
+    "claim-mixed": MIXED,
+    "claim-mixed-soft": ["--data", "debates.csv", "skewed.jsonl", "--balance", "soft"],
+    "claim-mixed-overlap": ["--data", "debates.csv", "overlap.jsonl"],
+    "claim-mixed-binary": [*MIXED, "--binary"],
+    "claim-graded": ["--init", "models/claim-mixed"],
+    "claim-teacher": ["--teacher", "models/claim-mixed"],
+    "claim-lora": ["--lora", 2],
+}
+REPEATS = {"seeds": ["--seeds", 2], "folds": ["--folds", 2]}
+FROM_READY = {
+    "init": ["--init", "ready", "--lora", 8, "--lr", 3e-4],
+    "init-tiny": ["--init", "ready-tiny", "--lora", 8, "--lr", 3e-4],
+    "teacher": ["--teacher", "ready"],
+}
+BRIDGE = "The new harbour bridge cost the city twice its budget."
+TOWN = [
+    f"Wow. {BRIDGE} https://t.co/1",
+    "The new harbour bridge has cost the city twice its budget.",
+    "Burglaries in the county rose by 12% last year.",
+    "The mayor closed four of the nine libraries in 2021.",
+    "I had 2 coffees this morning.",
+    "Happy birthday, I hope you have a lovely day!",
+    "Late fees should be banned, because they are unfair.",
+    "Is that true? @amy #townhall",
+]
+
 
 def run(*arguments, status=0):
     with contextlib.redirect_stdout(io.StringIO()) as output:
@@ -54,7 +88,7 @@ def run(*arguments, status=0):
 
 def write_data():
     Path("toy").mkdir()
-    toy.write_toy_model(Path("toy"))
+    fill(toy.write_toy_model(Path("toy")), seeded)
     posts = toy.posts(40)
     posts += [{**row, "text": AWKWARD[n % 5].format(row["text"])} for n, row in enumerate(posts)]
     toy.write_jsonl(Path("posts.jsonl"), posts)
@@ -64,17 +98,63 @@ def write_data():
     toy.write_jsonl(Path("talk.jsonl"), conversations(12, 0))
 
 
-def write_models():
-    for stage, recipe in RUNS:
-        data, more = DATA.get(stage, "stories.jsonl"), ["--recipe", recipe, "--max-steps", 9]
-        name = f"{stage}-{recipe}"
-        run(*toy.train_arguments(stage, "toy", data, f"models/{name}", *more))
+def write_later_data():
+    from tests.claimbert.test_mixture import write_claimbuster
+
+    posts = toy.read_jsonl(Path("posts.jsonl").read_text())
+    write_claimbuster(Path("debates.csv"), 45)
+    skewed = [row for n, row in enumerate(toy.posts(120, 1)) if n % 2 or n % 6 == 0]
+    toy.write_jsonl(Path("skewed.jsonl"), skewed)
+    tests = [{**row, "split": "test"} for row in posts[:12] + toy.posts(6, 2)]
+    toy.write_jsonl(Path("overlap.jsonl"), [{**row, "split": "train"} for row in posts] + tests)
+    toy.write_jsonl(Path("few.jsonl"), posts[:20])
+    town = [
+        {"id": str(n), "parent_id": "0" if n else None, "text": text, "date": "2026-03-04"}
+        for n, text in enumerate(TOWN)
+    ]
+    toy.write_jsonl(Path("town.jsonl"), town)
+    Path("checked.csv").write_text(f"id,claim,verdict,url\n1,{BRIDGE},true,https://example.org/1\n")
+
+
+def train(stage, out, *more, stop_at=None):
+    """Without dropout, whose draws depend on the shapes that a release computes in."""
+    more = ["--max-steps", 9, "--dropout", 0, *more] if stage != "vocab" else more
+    command = toy.train_arguments(stage, "toy", DATA.get(stage, "stories.jsonl"), out, *more)
+    with at_step(stop_at, ctrl_c):
+        run(*command, status=130 if stop_at else 0)
+    fill(Path(out), seeded)
+    for path in Path(out).rglob("claimbert.json"):
+        if "checksums" in (info := json.loads(path.read_text())):
+            from claimbert.models.folder import checksums
+
+            path.write_text(json.dumps(info | {"checksums": checksums(path.parent)}, indent=2))
+
+
+def write_models(kinds):
+    for name, more in kinds.items():
+        stage = name.split("-")[0]
+        train(stage, f"models/{name}", *more)
         steps = {name: 7, f"{name}-2": 12} if name == "graph-paper" else {name: 7}
         for name, step in steps.items() if stage != "vocab" else ():
-            with at_step(step, ctrl_c):
-                run(*toy.train_arguments(stage, "toy", data, f"stopped/{name}", *more), status=130)
-    for board in list(Path().rglob("tensorboard")):  # its files are named after the machine
-        shutil.rmtree(board)
+            train(stage, f"stopped/{name}", *more, stop_at=step)
+
+
+def write_later_runs():
+    for name, more in REPEATS.items():
+        train("claim", f"repeats/{name}", "--data", "overlap.jsonl", *more)
+        train("claim", f"repeats/{name}-stopped", "--data", "overlap.jsonl", *more, stop_at=16)
+    for name, more in FROM_READY.items():  # their checkpoints are large, and run.json will do
+        train(
+            "claim",
+            out := f"ready/{name}",
+            "--data",
+            "few.jsonl",
+            "--max-steps",
+            3,
+            *more,
+            stop_at=1,
+        )
+        forget_progress(Path(out))
 
 
 def write_files():
@@ -117,43 +197,86 @@ def flags(parser, path):
 
 
 def expected():
-    found = {"flags": {}, "names": {}, "outputs": [], "resumed": {}}
+    found = {"flags": {}, "names": {}, "outputs": {}, "resumed": {}, "restarted": {}}
     for name in COMMANDS:
         parser = argparse.ArgumentParser()
         importlib.import_module(f"claimbert.commands.{name}").add_arguments(parser)
         found["flags"] |= flags(parser, name)
     for name in ("claimbert", "claimbert.pages", "bert", "tokenizer", "data"):
-        found["names"][name] = importlib.import_module(name).__all__
+        found["names"][name] = public_members(importlib.import_module(name))
 
     texts = [f"--text={text.format('rent rose in town')}" for text in AWKWARD]
     comment = "--text=We should cut rent because town rose. Thanks june!"
     commands = [["threads", "--model", "models/stance-default", "talk.jsonl"]]
+    for model in sorted(Path("models").glob("claim-*")):
+        commands.append(["predict", "--model", model.as_posix(), *texts])
     for recipe in ("default", "paper"):
-        commands.append(["predict", "--model", f"models/claim-{recipe}", *texts])
         commands.append(["mine", "--model", f"models/graph-{recipe}", comment, "--threshold=0"])
     for command in commands:
-        found["outputs"].append({"command": command, "output": run(*command, *toy.FAST)})
+        found["outputs"][command[2]] = {"command": command, "output": run(*command, *toy.FAST)}
 
     for folder in sorted(Path("stopped").iterdir()):
-        run("train", "--stage", folder.name.split("-")[0], "--out", folder, "--resume")
-        sizes = {name: float(weight.norm()) for name, weight in toy.weights(folder).items()}
-        facts = toy.about(folder)["training"]
-        found["resumed"][folder.name] = {"sizes": facts["sizes"], "norms": sizes}
+        if (stage := folder.name.split("-")[0]) in ("claim", "stance"):
+            forget_progress(copy := shutil.copytree(folder, Path("restarted", folder.name)))
+            found["restarted"][folder.name] = learnt(resume(stage, copy), seeded)
+        found["resumed"][folder.name] = learnt(resume(stage, folder), seeded)
     return found
 
 
-def make(release, archive):
+def resume(stage, folder):
+    run("train", "--stage", stage, "--out", folder, "--resume", *toy.FAST)
+    return folder
+
+
+def later_expected():
+    def result(*command):
+        return parsed(run(*command, *toy.FAST))
+
+    found = {"repeats": {}, "ready": {}, "from_ready": {}, "keys": []}
+    for name in REPEATS:
+        scores = result(
+            "evaluate", "--model", f"repeats/{name}", "--data", "overlap.jsonl", "--json"
+        )
+        resumed = resume("claim", Path(f"repeats/{name}-stopped")) / "scores.json"
+        found["repeats"][name] = {"scores": scores, "resumed": json.loads(resumed.read_text())}
+    for name in ("ready", "ready-tiny"):
+        found["ready"][name] = result("predict", "town.jsonl", "--model", name)
+    for name in FROM_READY:
+        folder = resume("claim", Path("ready", name))
+        rows = result("predict", "town.jsonl", "--model", folder)
+        found["from_ready"][name] = {"losses": learnt(folder, seeded)["losses"], "rows": rows}
+    for command in (
+        ["digest", "town.jsonl", "--checked", "checked.csv"],
+        ["match", "town.jsonl", "--checked", "checked.csv"],
+        ["predict", "town.jsonl", "--model", "ready"],
+        ["predict", "town.jsonl", "--model", "ready-tiny"],
+        ["mine", "town.jsonl", "--model", "ready-graph", "--threshold=0"],
+        ["threads", "town.jsonl", "--model", "ready-stance", "--claim-model", "ready"],
+    ):
+        found["keys"].append({"command": command, "keys": sorted(keys(parsed(run(*command))))})
+    return found
+
+
+def make(commit, archive):
+    release, is_first = toy.ROOT, commit == "f22e8ca"
+    os.environ["CLAIMBERT_CACHE"] = tempfile.mkdtemp()
     os.chdir(root := Path(tempfile.mkdtemp()))
     write_data()
-    write_models()
+    write_models({f"{stage}-{recipe}": ["--recipe", recipe] for stage, recipe in RUNS})
+    if not is_first:
+        write_later_data()
+        write_models(KINDS)
+        write_later_runs()
+    for board in list(Path().rglob("tensorboard")):  # its files are named after the machine
+        shutil.rmtree(board)
     write_files()
     Path("manual").mkdir()
     for page in [release / "README.md", *release.glob("docs/*.md")]:
         shutil.copy(page, "manual")
 
-    os.chdir(shutil.copytree(root, f"{root}-filled"))
-    fill(Path(), seeded)
-    (root / "expected.json").write_text(json.dumps(expected(), indent=1))
+    os.chdir(shutil.copytree(root, f"{root}-used"))
+    results = expected() | ({} if is_first else later_expected())
+    (root / "expected.json").write_text(json.dumps(results))
     fill(root, zeros)
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_LZMA) as file:
         for path in sorted(path for path in root.rglob("*") if path.is_file()):
@@ -161,4 +284,4 @@ def make(release, archive):
 
 
 if __name__ == "__main__":
-    make(Path(sys.argv[1]).resolve(), Path(__file__).resolve().with_name("0.1.0.zip"))
+    make(sys.argv[1], Path(__file__).resolve().with_name(f"{sys.argv[1]}.zip"))

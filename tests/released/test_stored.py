@@ -1,4 +1,4 @@
-"""What users stored with release 0.1.0 opens, whole. `make_fixtures.py` wrote the files."""
+"""What users stored with a release opens, whole. `make_fixtures.py` wrote the files."""
 
 import json
 import re
@@ -13,15 +13,18 @@ from data import read_records
 from data.graphs.reader import read_arguments
 from tests import toy
 from tests.data import x_server
-from tests.released.conftest import EXPECTED
+from tests.released.conftest import EXPECTED, SECOND, assert_holds, for_each
+from tests.released.outlines import learnt, parsed
+from tests.released.weights import forget_progress, seeded
 
 x = x_server.x
 NUMBER = re.compile(r"\d\.\d+(?:e-\d+)?")
 
 
-@pytest.mark.parametrize("case", EXPECTED["outputs"], ids=lambda case: case["command"][2])
-def test_a_model_gives_the_same_results(cli, unpack, case):
-    unpack(case["command"][2])
+@for_each("outputs")
+def test_a_model_gives_the_same_results(cli, unpack, release, name):
+    unpack(name)
+    case = EXPECTED[release]["outputs"][name]
     found, expected = cli(*case["command"], *toy.FAST).out, case["output"]
     assert NUMBER.sub("", found) == NUMBER.sub("", expected)
     numbers = [[float(each) for each in NUMBER.findall(text)] for text in (found, expected)]
@@ -39,27 +42,64 @@ def test_a_model_and_a_vocabulary_start_a_new_run(unpack, stage, recipe):
     torch.testing.assert_close(toy.weights(new)[name], toy.weights(Path(model))[name])
 
 
-@pytest.mark.parametrize("name", EXPECTED["resumed"])
-def test_a_stopped_run_resumes_to_the_same_weights(cli, unpack, name):
-    unpack(folder := Path("stopped", name).as_posix())
-    resume = ["train", "--stage", name.split("-")[0], "--out", folder, "--resume", *toy.FAST]
-    assert "resuming at step" in cli(*resume).err
-    expected = EXPECTED["resumed"][name]
-    assert toy.about(Path(folder))["training"]["sizes"] == expected["sizes"]
-    norms = {name: float(weight.norm()) for name, weight in toy.weights(Path(folder)).items()}
-    assert norms.keys() == expected["norms"].keys()
-    for weight, norm in norms.items():
-        # The paper's second phase stops early, at an epoch that its dropout decides.
-        tolerance = 0.3 if weight.startswith("linker.") else 1e-4
-        assert norm == pytest.approx(expected["norms"][weight], rel=tolerance, abs=tolerance)
-    assert "already finished" in cli(*resume).err
+def resuming(folder):
+    stage = Path(folder).name.split("-")[0]
+    return ["train", "--stage", stage, "--out", folder, "--resume", *toy.FAST]
 
 
-@pytest.mark.parametrize("name", [*EXPECTED["resumed"], "vocab-default"])
+def assert_learnt(folder, expected):
+    found = learnt(Path(folder), seeded)
+    assert found["sizes"] == expected["sizes"] and found["norms"].keys() == expected["norms"].keys()
+    for kind in ("norms", "projections", "losses"):
+        for name, value in expected[kind].items():
+            # The paper's second phase stops early, at an epoch that its own dropout decides.
+            if not name.startswith(("linker.", "graph-2 ")):
+                tolerance = 2e-3 if name.endswith("key.bias") else 1e-4  # see `learnt`
+                assert found[kind][name] == pytest.approx(value, abs=tolerance), (kind, name)
+            elif kind == "norms":
+                assert found[kind][name] == pytest.approx(value, rel=0.3, abs=0.3), name
+
+
+@for_each("resumed")
+def test_a_stopped_run_resumes_to_the_same_weights(cli, unpack, release, name):
+    unpack(folder := f"stopped/{name}", "models/claim-mixed")  # which some go on from
+    assert "resuming at step" in cli(*resuming(folder)).err
+    assert_learnt(folder, EXPECTED[release]["resumed"][name])
+    assert "already finished" in cli(*resuming(folder)).err
+
+
+@for_each("restarted")
+def test_so_does_one_that_stopped_before_its_first_checkpoint(cli, unpack, release, name):
+    unpack(folder := f"stopped/{name}", "models/claim-mixed")
+    forget_progress(Path(folder))
+    cli(*resuming(folder))
+    assert_learnt(folder, EXPECTED[release]["restarted"][name])
+
+
+@for_each("resumed")
 def test_a_finished_run_is_known_to_be_finished(cli, unpack, name):
-    unpack(folder := f"models/{name.removesuffix('-2')}")
-    resume = ["train", "--stage", name.split("-")[0], "--out", folder, "--resume", *toy.FAST]
-    assert "already finished" in cli(*resume).err
+    unpack(folder := f"models/{name.removesuffix('-2')}", "models/claim-mixed")
+    assert "already finished" in cli(*resuming(folder)).err
+
+
+def test_a_finished_vocabulary_is_too(cli, unpack):
+    unpack("models/vocab-default")
+    assert "already finished" in cli(*resuming("models/vocab-default")).err
+
+
+@pytest.mark.parametrize("release", [SECOND])
+@pytest.mark.parametrize("name", ["seeds", "folds"])
+def test_a_folder_of_runs_is_scored_and_resumed(cli, unpack, release, name):
+    unpack(finished := f"repeats/{name}", stopped := f"repeats/{name}-stopped")
+    expected = EXPECTED[release]["repeats"][name]
+    scores = cli("evaluate", "--model", finished, "--data", "overlap.jsonl", "--json", *toy.FAST)
+    assert_holds(parsed(scores.out), expected["scores"], 1e-3)
+
+    resume = ["train", "--stage", "claim", "--resume", *toy.FAST, "--out"]
+    assert cli(*resume, finished).err.count("already finished") == 2
+    said = cli(*resume, stopped).err
+    assert said.count("already finished") == said.count("resuming at step") == 1
+    assert_holds(parsed(Path(stopped, "scores.json").read_text()), expected["resumed"], 1e-3)
 
 
 def test_a_stopped_run_still_notices_other_data(cli, unpack):

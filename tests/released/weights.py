@@ -36,6 +36,12 @@ def fill(folder, values):
         torch.save(_filled(torch.load(path), "", values), path)
 
 
+def forget_progress(run):
+    """Leave a stopped run as it was before its first checkpoint."""
+    for path in run.glob("checkpoint/*.pt"):
+        path.unlink()
+
+
 def _filled(value, name, values):
     if isinstance(value, dict):
         return {key: _filled(item, f"{name}.{key}", values) for key, item in value.items()}
