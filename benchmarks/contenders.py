@@ -41,8 +41,9 @@ def our_training(
     from bert.packed import Tokens
     from claimbert.models.devices import choose_device
     from claimbert.models.loader import SavedModel
-    from claimbert.stages.claim import Classification, Example
+    from claimbert.stages.classification import Classification
     from claimbert.stages.mlm import MaskedLM
+    from claimbert.training.examples import Example, Sampler
     from claimbert.training.loop import train_step
     from claimbert.training.optimizer import make_optimizer
     from claimbert.training.pretraining_text import tokenise
@@ -56,12 +57,13 @@ def our_training(
     settings, world = Settings.from_flat(chosen), World(choose_device(device), precision)
     start = StartingModel(settings, SavedModel(model))
     preprocessor, bert = start.preprocessor, start.encoder()
+    targets = np.eye(2, dtype=bool)
     task: Any  # its examples are replaced for each batch, so that tokenising is timed
     if stage == "mlm":
         corpus = tokenise([Record("masks work")], preprocessor, None, "")
         task = MaskedLM(BertPretrainer(bert), corpus, preprocessor, settings)
     else:
-        examples = [Example([Tokens([0], 1)], label) for label in (0, 1)]
+        examples = [Example([Tokens([0], 1)], target) for target in targets]
         task = Classification(
             BertForSequenceClassification(bert, 2), ["no", "yes"], examples, [], settings
         )
@@ -72,7 +74,10 @@ def our_training(
         for batch in chunks(sorted(preprocessor.pieces(tweets), key=len), TRAINING_BATCH):
             task.examples = list(map(preprocessor.join, batch))
             if stage == "claim":
-                task.examples = [Example([each], n % 2) for n, each in enumerate(task.examples)]
+                task.examples = [
+                    Example([each], targets[n % 2]) for n, each in enumerate(task.examples)
+                ]
+                task.sampler = Sampler(task.examples, 0)
             train_step(task, np.arange(len(batch)), 0, optimizer, scaler, world, accumulate)
 
     return work

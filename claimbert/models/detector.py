@@ -99,8 +99,9 @@ class ClaimDetector:
         windows = [preprocessor.windows(text, topic) if text else [] for text, topic in inputs]
         for pair, scores in zip(inputs, self._classifier.probabilities(windows), strict=True):
             if scores and self.grades_claims:
-                none, plain, worthy = scores.values()
-                scores = {NO_CLAIM: none, CLAIM: plain + worthy, "check_worthy": worthy}
+                none, *claims = scores.values()
+                worthy = scores["check_worthy"]
+                scores = {NO_CLAIM: none, CLAIM: sum(claims), "check_worthy": worthy}
             label = choose_label(scores, threshold) if scores else None
             yield Prediction(
                 label, scores, not (preprocessor.rules.windows or preprocessor.fits(*pair))

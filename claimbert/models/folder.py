@@ -37,7 +37,7 @@ class ModelInfo:
     thresholds: dict[str, float] = field(default_factory=dict)
     claim_meaning: str | None = None
     uses_topics: bool = False
-    graded: bool = False  # its labels are `data.mixing.GRADES`, of which the last two are claims
+    graded: bool = False  # its labels are grades (`data.mixing`), and all but the first are claims
     starter_only: bool = False  # its labels all came from the model-written starter set
     corpora: list[str] = field(default_factory=list)  # the public ones that it was trained on
     training: dict[str, Any] = field(default_factory=dict)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 NAMES = {"claim": "ready", "graph": "ready-graph", "stance": "ready-stance"}
-ALL = (*NAMES.values(), "ready-tiny")
+ALL = (*NAMES.values(), "ready-tiny", "ready-1", "ready-tiny-1")
 BASE = {
     "name": "sentence-transformers/all-MiniLM-L6-v2",
     "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",

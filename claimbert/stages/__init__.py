@@ -39,18 +39,7 @@ def train(
 
 def run_stage(given: Mapping[str, Any]) -> None:
     """`given` holds the settings that the user chose. The recipe fills in the rest."""
-    from claimbert.stages import (
-        baker,
-        claim,
-        distillation,
-        graph,
-        mixture,
-        mlm,
-        nsp,
-        srivastava,
-        stance,
-        vocab,
-    )
+    from claimbert.stages import baker, claim, graph, mlm, nsp, srivastava, stance, vocab
     from claimbert.training.launch import launch
 
     with launch(given) as (settings, start, output, world):
@@ -61,14 +50,8 @@ def run_stage(given: Mapping[str, Any]) -> None:
                 mlm.train(settings, start, output, world)
             case "nsp", "default":
                 nsp.train(settings, start, output, world)
-            case "claim", "default" if settings.data.teacher:
-                distillation.train(settings, start, output, world)
             case "claim", "default":
-                records = claim.read_claims(settings, output)
-                if mixture.applies(records, settings, start):
-                    mixture.train(records, settings, start, output, world)
-                else:
-                    claim.train(records, settings, start, output, world)
+                claim.train(settings, start, output, world)
             case "graph", "default":
                 graph.train(settings, start, output, world)
             case "stance", "default":
@@ -78,6 +61,6 @@ def run_stage(given: Mapping[str, Any]) -> None:
             case "nsp", "paper":
                 baker.train_nsp(settings, start, output, world)
             case "claim", "paper":
-                baker.train_claim(settings, start, output, world)
+                claim.train(settings, start, output, world, baker.rows_by_position)
             case "graph", "paper":
                 srivastava.train(settings, start, output, world)

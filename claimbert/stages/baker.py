@@ -17,7 +17,7 @@ from bert.heads import BertPretrainer
 from bert.model import initialise
 from claimbert.models.new_vocabulary import Resize
 from claimbert.models.text import Preprocessor
-from claimbert.stages import claim, mlm, nsp
+from claimbert.stages import mlm, nsp
 from claimbert.training.loop import fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.output import Output
@@ -110,9 +110,3 @@ def train_nsp(
     before = mlm.score(task, world)
     mlm.save(task, before, fit(task, settings, output, world).best, start, output, world)
     suggest_stage(settings, "claim", "--init", output.folder)
-
-
-def train_claim(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    claim.train(
-        claim.read_claims(settings, output), settings, start, output, world, rows_by_position
-    )

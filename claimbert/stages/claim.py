@@ -1,24 +1,26 @@
-"""`--stage claim`: fine-tune a classifier that says whether a text makes a claim."""
+"""`--stage claim`: fine-tune a classifier that says whether a text makes a claim.
+
+This file turns rows into examples, and `classification.py` learns from them. A row's target is its
+label's class, the grades that its label allows (`data/mixing.py`), or a teacher's probabilities.
+"""
 
 import logging
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import cross_entropy
-
-from bert.heads import BertForSequenceClassification
-from bert.model import BertModel
-from bert.packed import Tokens, pack, to_device
-from claimbert.evaluation import metrics
-from claimbert.models.classifier import softmax, text_logits
+from claimbert.models.loader import TrainedModel
 from claimbert.models.new_vocabulary import Resize, rows_by_piece
-from claimbert.models.text import Preprocessor
-from claimbert.training.dataset import data_hash, is_starter_only, read_data, split_data
-from claimbert.training.loop import Task, fit
+from claimbert.stages.classification import Classification, fit_and_save, with_head
+from claimbert.training import distillation, old_runs
+from claimbert.training.dataset import (
+    data_hash,
+    examples_hash,
+    is_starter_only,
+    read_data,
+    split_rows,
+    text_key,
+    windows_of,
+)
+from claimbert.training.examples import Example, allowing, merged
 from claimbert.training.next_command import suggest, suggest_evaluating
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
@@ -27,48 +29,61 @@ from claimbert.training.world import World
 from data import Record
 from data.corpora import DEFINITION, meaning_of_claim
 from data.errors import InputError
-from data.labels import labelled
-
-# A class's weight in the loss is its rarity to this power.
-WEIGHT_POWERS = {"none": 0.0, "sample": 0.0, "soft": 0.5, "weights": 1.0}
+from data.labels import TWO_CLASSES
+from data.mixing import Scale, labelled_on_one_scale
 
 log = logging.getLogger(__name__)
 
 
 def train(
-    records: list[Record],
     settings: Settings,
     start: StartingModel,
     output: Output,
     world: World,
     resize: Resize = rows_by_piece,
 ) -> None:
-    records, labels = labelled(records, binary=settings.data.binary)
-    splits = split_data(settings, records, lambda record: record.text)
-    topics = topics_of(*splits)
-    examples, held_out = (
-        as_examples(rows, windows_of(rows, start.preprocessor, bool(topics)), labels)
-        for rows in splits
-    )
-    output.begin(hash_of(labels, examples, held_out))
-    model = with_head(start.encoder(resize), labels, start, settings)
-    task = Classification(model, labels, examples, held_out, settings)
+    records, before = read_claims(settings, output), start.saved.info
+    teacher = TrainedModel(settings.data.teacher, "claim") if settings.data.teacher else None
+    if teacher:
+        scale, uses_topics = Scale(teacher.info.labels), teacher.info.uses_topics
+        splits = distillation.split_texts(records, uses_topics, settings)
+    else:
+        grades = before.labels if before and before.graded else None
+        may_grade = settings.recipe == "default" and old_runs.may_grade(settings, records)
+        records, scale = labelled_on_one_scale(records, grades, settings.data.binary, may_grade)
+        splits = split_rows(records, settings, source=scale.source)
+        uses_topics = len({row.topic for row in splits[0] if row.topic}) > 1  # one says nothing
+    if uses_topics:
+        require_topics(*splits[0], *splits[1])
 
-    figures = fit(task, settings, output, world).best
-    info = claim_info(splits[0], labels, topics, settings, start)
-    save(task, figures, settings, start, output, **info)
-    if settings.data.paths and any(record.split == "test" for record in records):
+    def examples_of(rows: list[Record]) -> list[Example]:
+        targets = (allowing(scale.allowed(row), scale.labels) for row in rows)
+        windows = windows_of(rows, start.preprocessor, uses_topics)
+        return list(map(Example, windows, targets, map(scale.source, rows)))
+
+    examples, held_out = map(examples_of, splits)
+    examples = merged(examples, [(text_key(row), uses_topics and row.topic) for row in splits[0]])
+    if teacher:
+        inputs = (ascii(each.windows) for each in examples + held_out)
+        output.begin(data_hash([ascii(teacher.checksums), *inputs]))
+        examples, held_out = distillation.taught([examples, held_out], splits, teacher, world)
+    else:
+        output.begin(examples_hash(settings, scale.labels, examples, held_out))
+
+    model = with_head(start.encoder(resize), scale.labels, start, settings)
+    if teacher and start.saved.folder and not settings.model.vocab:
+        # Words that the posts lack would keep their vectors while the others moved away.
+        model.bert.embeddings.requires_grad_(False)
+    task = Classification(model, scale.labels, examples, held_out, settings)
+    info = describe(splits[0], scale, settings, start) | {"uses_topics": uses_topics}
+    info |= distillation.inherited(teacher, info["corpora"]) if teacher else {}
+    fit_and_save(task, settings, start, output, world, **info)
+
+    if settings.data.paths and not teacher and any(row.split == "test" for row in records):
         suggest_evaluating(settings)
     else:
-        suggest_predicting(topics, settings)
-
-
-# The data
-
-
-class Example(NamedTuple):
-    windows: list[Tokens]  # training reads the first, and validation all
-    label: int
+        topic = ["--topic", str(splits[0][0].topic)] if uses_topics else []
+        suggest("predict", "--model", settings.out, *topic, "--text", "Rents doubled in a year.")
 
 
 def read_claims(settings: Settings, output: Output) -> list[Record]:
@@ -81,144 +96,24 @@ def read_claims(settings: Settings, output: Output) -> list[Record]:
     return records
 
 
-def topics_of(train: list[Record], val: list[Record]) -> set[str]:
-    """The training rows' topics, unless there is only one, which would tell the model nothing."""
-    topics = {record.topic for record in train if record.topic}
-    if len(topics) < 2:
-        return set()
-    log.info("%d topics, so each input is the pair (topic, text)", len(topics))
-    if blank := next((record for record in (*train, *val) if not record.topic), None):
+def require_topics(*rows: Record) -> None:
+    log.info("each input is the pair (topic, text)")
+    if blank := next((row for row in rows if not row.topic), None):
         raise InputError(
-            f"{blank.where}: the topic is blank, where other rows have one; fill it in, "
-            "or train without topics with --topic-column none"
+            f"{blank.where}: the topic is blank, and the model reads one beside each text; fill it "
+            "in or, if there is no --teacher, train without topics with --topic-column none"
         )
-    return topics
 
 
-def windows_of(
-    rows: Sequence[Record], preprocessor: Preprocessor, uses_topics: bool
-) -> list[list[Tokens]]:
-    texts = preprocessor.pieces(row.text for row in rows)
-    if not uses_topics:
-        return [preprocessor.windows(text) for text in texts]
-    return list(
-        map(preprocessor.windows, texts, preprocessor.pieces(row.topic or "" for row in rows))
-    )
-
-
-def as_examples(rows: list[Record], inputs: list[list[Tokens]], labels: list[str]) -> list[Example]:
-    return list(map(Example, inputs, (labels.index(str(row.label)) for row in rows)))
-
-
-def hash_of(labels: list[str], train: Iterable[Example], val: Iterable[Example]) -> str:
-    def spelt(example: Example) -> str:
-        windows = (f"Tokens(ids={ids}, first_length={first})" for ids, first in example.windows)
-        return f"Example(windows=[{', '.join(windows)}], label={example.label})"
-
-    return data_hash([ascii(labels), *map(spelt, train), "'val'", *map(spelt, val)])
-
-
-def with_head(
-    bert: BertModel, labels: list[str], start: StartingModel, settings: Settings
-) -> BertForSequenceClassification:
-    """A classifier, which goes on from the starting model's if that has the same labels."""
-    model, before = BertForSequenceClassification(bert, len(labels)), start.saved.info
-    if before and (before.stage, before.labels) == (settings.stage, labels):
-        start.saved.load_head(model.classifier, "classifier")
-    return model
-
-
-# A batch, its loss and the score
-
-
-class Classification(Task):
-    class_weights: Tensor
-
-    def __init__(
-        self,
-        model: BertForSequenceClassification,
-        labels: list[str],
-        examples: Sequence[Example],
-        held_out: Sequence[Example],
-        settings: Settings,
-    ) -> None:
-        super().__init__()
-        self.model, self.labels, self.examples, self.held_out = model, labels, examples, held_out
-        self.lengths = np.array([len(example.windows[0].ids) for example in examples])
-        if long := sum(len(example.windows) > 1 for example in examples):
-            message = "%d training rows pass --max-length %d, and teach by their first window only"
-            log.info(message, long, settings.model.max_length)
-
-        tally = Counter(example.label for example in examples)
-        counts = np.array([tally[index] for index in range(len(labels))])
-        log.info("training rows: %s", ", ".join(map("{:,} {}".format, counts, labels)))
-        if missing := [label for index, label in enumerate(labels) if not tally[index]]:
-            log.warning("no training row is labelled %s, so it can't be learnt", ", ".join(missing))
-        weights = np.maximum(counts, 1) ** -WEIGHT_POWERS[settings.data.balance]
-        weights /= np.average(weights, weights=counts)  # so that the mean example weighs 1
-        self.register_buffer("class_weights", torch.tensor(weights).float(), persistent=False)
-
-    def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
-        examples = [self.examples[index] for index in indices]
-        logits = self.model(pack([example.windows[0] for example in examples], self.device))
-        gold = to_device([example.label for example in examples], self.device)
-        return cross_entropy(logits.float(), gold, self.class_weights, reduction="sum")
-
-    def validate(self, world: World) -> dict[str, float]:
-        texts, gold = zip(*self.held_out, strict=True)
-        logits = np.stack(world.map(lambda some: text_logits(self.model, some, self.labels), texts))
-        confusion = metrics.confusion_matrix(gold, logits.argmax(1), len(self.labels))
-        return {
-            "macro_f1": float(metrics.macro_f1(confusion)),
-            "accuracy": float(metrics.accuracy(confusion)),
-            "loss": float(-np.log(softmax(logits)[range(len(gold)), gold] + 1e-12).mean()),
-            "temperature": metrics.best_temperature(logits, gold),
-        }
-
-
-# Saving
-
-
-def claim_info(
-    train: list[Record],
-    labels: list[str],
-    topics: set[str],
-    settings: Settings,
-    start: StartingModel,
+def describe(
+    train: list[Record], scale: Scale, settings: Settings, start: StartingModel
 ) -> dict[str, Any]:
     meanings = sorted(filter(None, {meaning_of_claim(record.corpus) for record in train}))
     is_starter = is_starter_only(settings, start.saved.info)
     unstated = DEFINITION if is_starter else "as its training data has it"
     return {
         "claim_meaning": settings.data.meaning or "; or ".join(meanings) or unstated,
-        "uses_topics": bool(topics),
-        "thresholds": {"claim": 0.5} if labels == ["no_claim", "claim"] else {},
+        "graded": scale.is_graded,
+        "thresholds": {"claim": 0.5} if scale.is_graded or scale.labels == [*TWO_CLASSES] else {},
         "corpora": sorted(filter(None, {record.corpus for record in train})),
     }
-
-
-def save(
-    task: Any,  # a `Classification`, or a task with the same attributes
-    figures: dict[str, float],
-    settings: Settings,
-    start: StartingModel,
-    output: Output,
-    **info: Any,
-) -> None:
-    # Temperature scaling goes into the weights, so every program that loads them is calibrated.
-    with torch.no_grad():
-        for weight in task.model.classifier.parameters():
-            weight.div_(figures.get("temperature", 1.0))
-    sizes = {"train": len(task.examples), "val": len(task.held_out)}
-    info = {
-        "labels": task.labels,
-        "starter_only": is_starter_only(settings, start.saved.info),
-        **info,
-    }
-    facts = {"sizes": sizes, "validation": figures}
-    output.save(task.model, start.preprocessor, facts, "BertForSequenceClassification", **info)
-
-
-def suggest_predicting(topics: set[str], settings: Settings) -> None:
-    topic = ["--topic", min(topics)] if topics else []
-    suggest("predict", "--model", settings.out, *topic, "--text", "Rents doubled in a year.")

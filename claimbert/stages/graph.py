@@ -16,15 +16,19 @@ from claimbert.arguments.comments import MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.arguments.decoding import read_graphs
 from claimbert.arguments.network import GraphNetwork
 from claimbert.evaluation.graphs import type_summary
-from claimbert.training.dataset import data_hash, is_starter_only, source_of, split_graphs
+from claimbert.training import old_runs
+from claimbert.training.dataset import data_hash, is_starter_only, paths_of, source_of, split_rows
 from claimbert.training.loop import Task, fit
 from claimbert.training.next_command import suggest
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
+from data import Columns, Record
+from data.download import locate
 from data.errors import InputError
 from data.graphs import ArgumentGraph
+from data.graphs.reader import read_arguments
 
 LINKED_WEIGHT = 2.0  # about 3 pairs in 100 are linked
 # Weights in the loss, beside 1 for a type. A proposition brings about 10 pairs and 20 tags.
@@ -70,6 +74,17 @@ class GraphData:
             for _, c, types, links in self.train + self.val
         )
         return data_hash([ascii(self.types), ascii(self.link_types), *examples, str(len(self.val))])
+
+
+def split_graphs(settings: Settings, output: Output) -> list[list[ArgumentGraph]]:
+    """The run's marked-up comments, as training and validation ones."""
+    columns = old_runs.graph_columns(settings) or Columns(**settings.data.columns)
+    graphs, val = read_arguments(locate(paths_of(settings)), columns), settings.data.val
+    output.note_splits(graph.split for graph in graphs)
+    marked = [(graph, graph.split) for graph in graphs if not (val and graph.split == "val")]
+    marked += [(graph, "val") for graph in read_arguments(locate([val]), columns)] if val else []
+    rows = [Record(graph.text, {"graph": graph}, split=split) for graph, split in marked]
+    return [[row.fields["graph"] for row in split] for split in split_rows(rows, settings)]
 
 
 def read_graph_data(settings: Settings, start: StartingModel, output: Output) -> GraphData:

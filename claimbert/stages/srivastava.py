@@ -17,7 +17,9 @@ from claimbert.arguments.comments import Reading
 from claimbert.arguments.decoding import decode
 from claimbert.arguments.paper import PaperNetwork, proposition_inputs
 from claimbert.models.text import Preprocessor
-from claimbert.stages import claim, graph
+from claimbert.stages import graph
+from claimbert.stages.classification import Classification
+from claimbert.training.examples import Example, allowing
 from claimbert.training.loop import Task, evaluating, fit
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
@@ -41,9 +43,9 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     if before and before.labels == data.types and start.saved.has_head("classifier"):
         start.saved.load_head(typer.classifier, "classifier")
     examples, held_out = (
-        propositions(split, start.preprocessor) for split in (data.train, data.val)
+        propositions(split, data.types, start.preprocessor) for split in (data.train, data.val)
     )
-    typing = claim.Classification(typer, data.types, examples, held_out, settings)
+    typing = Classification(typer, data.types, examples, held_out, settings)
     typed = fit(typing, settings, output, world)
 
     torch.manual_seed(settings.seed)
@@ -56,10 +58,10 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
 
 
 def propositions(
-    comments: list[graph.GraphExample], preprocessor: Preprocessor
-) -> list[claim.Example]:
+    comments: list[graph.GraphExample], types: list[str], preprocessor: Preprocessor
+) -> list[Example]:
     return [
-        claim.Example([tokens], label)
+        Example([tokens], allowing([types[label]], types))
         for each in comments
         for tokens, label in zip(
             proposition_inputs(each.comment, preprocessor), each.types, strict=True

@@ -1,12 +1,19 @@
 """`--stage stance`: learn whether a post supports, denies, queries or comments on a claim.
 
-It is the classifier of `claim.py`, reading each post after its conversation's root and its parent.
+It is a classifier that reads each post after its conversation's root and its parent.
 """
 
 from claimbert.models.stance import in_context, stance_windows
-from claimbert.stages import claim
-from claimbert.training.dataset import paths_of, read_data, source_of, split_data
-from claimbert.training.loop import fit
+from claimbert.stages.classification import Classification, fit_and_save, with_head
+from claimbert.training.dataset import (
+    examples_hash,
+    key_of,
+    paths_of,
+    read_data,
+    source_of,
+    split_rows,
+)
+from claimbert.training.examples import as_examples
 from claimbert.training.next_command import reading_flags, suggest
 from claimbert.training.output import Output
 from claimbert.training.settings import Settings
@@ -26,16 +33,16 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
         )
     records, labels = labelled(posts)
     output.note_splits(record.split for record in records)
-    splits = split_data(settings, records, lambda post: f"{post.fields['root']} {post.text}")
-    examples, held_out = (
-        claim.as_examples(rows, stance_windows(start.preprocessor, rows), labels) for rows in splits
+    splits = split_rows(
+        records, settings, lambda r: key_of(f"{r.fields['root']} {r.text}", settings)
     )
-    output.begin(claim.hash_of(labels, examples, held_out))
-    model = claim.with_head(start.encoder(), labels, start, settings)
-    task = claim.Classification(model, labels, examples, held_out, settings)
-
-    figures = fit(task, settings, output, world).best
+    examples, held_out = (
+        as_examples(rows, stance_windows(start.preprocessor, rows), labels) for rows in splits
+    )
+    output.begin(examples_hash(settings, labels, examples, held_out))
+    model = with_head(start.encoder(), labels, start, settings)
+    task = Classification(model, labels, examples, held_out, settings)
     corpora = sorted(filter(None, {record.corpus for record in records}))
-    claim.save(task, figures, settings, start, output, corpora=corpora)
+    fit_and_save(task, settings, start, output, world, corpora=corpora)
     data = [*paths_of(settings), *reading_flags(settings)]
     suggest("threads", "--model", output.folder, *data, "--out", "threads.html")

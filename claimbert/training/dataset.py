@@ -2,26 +2,28 @@
 
 import hashlib
 import logging
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
+from bert.packed import Tokens
 from claimbert.models.folder import ModelInfo
-from claimbert.training.output import Output
+from claimbert.models.text import Preprocessor
+from claimbert.training import old_runs
+from claimbert.training.examples import Example
 from claimbert.training.settings import Settings
 from data import Columns, Record, read_records, starter
 from data.download import locate
 from data.duplicates import duplicate_key
 from data.errors import InputError
-from data.graphs import ArgumentGraph
-from data.graphs.reader import read_arguments
-from data.splits import assign_splits, balance, group_rows, split_groups
+from data.splits import assign_splits, balance
 from tokenizer import normalize_tweet
 
-SHARES = {"train": 0.9, "val": 0.1}  # when the data has no validation split of its own
+VALIDATION_SHARE = 0.1  # when the data has no validation split of its own
 
-Item = TypeVar("Item")
+Splits = tuple[list[Record], list[Record]]  # training and validation rows
 log = logging.getLogger(__name__)
 
 
@@ -51,41 +53,77 @@ def read_data(settings: Settings) -> Iterator[Record]:
             raise InputError(f"--val {val} has no rows")
 
 
-def split_data(
-    settings: Settings, records: Sequence[Record], text_of: Callable[[Record], str]
-) -> tuple[list[Record], list[Record]]:
-    """Training and validation rows. Test rows are only checked for overlap."""
+def text_key(record: Record) -> str:
+    return duplicate_key(record.text, normalize_tweet)
 
-    def key(record: Record) -> str:
-        if settings.version == 1:  # a run that began under that version keeps its split
-            text = normalize_tweet(text_of(record), settings.model.hashtag_words, version=1)
-            return " ".join(text.lower().split())
-        return duplicate_key(text_of(record), normalize_tweet)
 
-    train = [record for record in records if record.split in ("train", None)]
-    val = [record for record in records if record.split == "val"]
-    if not train:
-        raise no_training_rows(settings, records[0], "labelled training rows")
+def split_rows(
+    records: Sequence[Record],
+    settings: Settings,
+    key: Callable[[Record], str] | None = None,
+    source: Callable[[Record], str] = lambda record: "",
+    most_set_aside: float = math.inf,
+) -> Splits:
+    """Training and validation rows. Rows with the same `key` are copies of one text.
+
+    Each source keeps the splits that it came with, and their overlap is only reported. A text that
+    another source holds out is left out.
+    """
+    key = key or (lambda record: key_of(record.text, settings))
+    sources: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for record in sorted(records, key=lambda record: record.split == "test"):
+        sources[source(record)][record.split or "train"].append(record)
+    if not any(splits["train"] for splits in sources.values()):
+        first = records[0] if records else Record("")
+        raise no_training_rows(settings, first, "labelled " * bool(first.label) + "training rows")
+    for splits in sources.values():
+        if (rows := splits["train"]) and not (splits["val"] or settings.data.val):
+            share = min(VALIDATION_SHARE, most_set_aside / len(rows))
+            drawn = assign_splits(rows, {"train": 1 - share, "val": share}, settings.seed, key)
+            for name in ("train", "val"):
+                splits[name] = [row for row, to in zip(rows, drawn, strict=True) if to == name]
+            log.info("no validation data, so setting %d texts aside, by seed", len(splits["val"]))
+
+    train, val = [], []
+    for name, splits in sources.items():
+        strict = old_runs.drops_own_overlap(settings, name)
+        others = [each for each in sources.values() if each is not splits or strict]
+        tested = {key(row) for each in others for row in each["test"]}
+        held_out = tested | {key(row) for each in others for row in each["val"]}
+        rows = [row for row in splits["train"] if not others or key(row) not in held_out]
+        if left_out := len(splits["train"]) - len(rows):
+            log.info("%s: left out %d training rows that another source holds out", name, left_out)
+        _warn_of_overlap(set(map(key, rows)), splits, key)
+        train += balance(rows, settings.seed) if settings.data.balance == "sample" else rows
+        val += [row for row in splits["val"] if key(row) not in tested]
     if settings.data.val and not val:
         raise InputError(f"--val {settings.data.val} has no labelled rows")
-    if not val:
-        train, val = _set_aside(settings, train, assign_splits(train, SHARES, settings.seed, key))
-    if len({record.label for record in train}) < 2:
-        raise InputError(
-            f"{source_of(settings)}: every training row is {train[0].label!r}; "
-            "two classes are needed"
-        )
+    if not (train and val):
+        raise InputError(f"{source_of(settings)} has too few different texts to set some aside")
+    if len(sources) == 1 and train[0].label and len({row.label for row in train}) < 2:
+        cause = f"every training row is {train[0].label!r}; two classes are needed"
+        raise InputError(f"{source_of(settings)}: {cause}")
+    return train, val
 
-    seen = {key(record) for record in train}
-    for name, rows in (("validation", val), ("test", [r for r in records if r.split == "test"])):
+
+def key_of(text: str, settings: Settings) -> str:
+    if settings.version == 1:
+        return old_runs.duplicate_key_1(text, settings)
+    return duplicate_key(text, normalize_tweet)
+
+
+def _warn_of_overlap(
+    seen: set[str], splits: dict[str, list[Record]], key: Callable[[Record], str]
+) -> None:
+    for name, rows in (("validation", splits["val"]), ("test", splits["test"])):
         if shared := [record for record in rows if key(record) in seen]:
             advice = "" if shared[0].corpus else "; `claimbert clean --split` keeps them together"
+            first = shared[0].where if shared[0].source else repr(shared[0].text[:40])
             log.warning(
                 "the splits overlap: %d of %d %s rows have the text of a training row (the first: "
                 "%s), which may flatter their scores%s",
-                *(len(shared), len(rows), name, shared[0].where, advice),
+                *(len(shared), len(rows), name, first, advice),
             )
-    return balance(train, settings.seed) if settings.data.balance == "sample" else train, val
 
 
 def no_training_rows(settings: Settings, held_out: Record, rows: str) -> InputError:
@@ -97,28 +135,15 @@ def no_training_rows(settings: Settings, held_out: Record, rows: str) -> InputEr
     )
 
 
-def split_graphs(
-    settings: Settings, output: Output
-) -> tuple[list[ArgumentGraph], list[ArgumentGraph]]:
-    """The run's marked-up comments, as training and validation ones."""
-
-    def key(graph: ArgumentGraph) -> str:
-        return graph.text if settings.version == 1 else duplicate_key(graph.text, normalize_tweet)
-
-    columns = Columns(**settings.data.columns) if settings.version > 1 else Columns()
-    graphs = read_arguments(locate(paths_of(settings)), columns)
-    output.note_splits(graph.split for graph in graphs)
-    train = [graph for graph in graphs if graph.split in ("train", None)]
-    val = [graph for graph in graphs if graph.split == "val"]
-    if settings.data.val:
-        val = read_arguments(locate([settings.data.val]), columns)
-    keys, nothing = list(map(key, train)), [None] * len(train)
-    if not val:
-        groups = group_rows(keys, nothing, nothing)
-        return _set_aside(settings, train, split_groups(groups, nothing, SHARES, settings.seed))
-    if shared := len(set(map(key, val)).intersection(keys)):
-        log.warning("the splits overlap: %d validation comments are also training ones", shared)
-    return train, val
+def windows_of(
+    rows: Sequence[Record], preprocessor: Preprocessor, topics: bool
+) -> list[list[Tokens]]:
+    texts = preprocessor.pieces(row.text for row in rows)
+    if not topics:
+        return [preprocessor.windows(text) for text in texts]
+    return list(
+        map(preprocessor.windows, texts, preprocessor.pieces(row.topic or "" for row in rows))
+    )
 
 
 def data_hash(parts: Iterable[str]) -> str:
@@ -129,12 +154,11 @@ def data_hash(parts: Iterable[str]) -> str:
     return digest.hexdigest()
 
 
-def _set_aside(
-    settings: Settings, items: Sequence[Item], drawn: Sequence[str]
-) -> tuple[list[Item], list[Item]]:
-    pairs = list(zip(items, drawn, strict=True))
-    train, val = ([item for item, split in pairs if split == name] for name in SHARES)
-    if not train or not val:
-        raise InputError(f"{source_of(settings)} has too few different texts to set some aside")
-    log.info("no validation data was given, so setting %d texts aside, by seed", len(val))
-    return train, val
+def examples_hash(
+    settings: Settings, labels: list[str], train: Sequence[Example], val: Sequence[Example]
+) -> str:
+    spelt = old_runs.spelt(settings, train, val) or (
+        f"{[*map(tuple, each.windows)]} {each.target.nonzero()[0].tolist()} {each.source}"
+        for each in (*train, *val)
+    )
+    return data_hash([ascii(labels), *spelt])

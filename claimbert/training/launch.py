@@ -11,6 +11,7 @@ from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.folder import INFO, MODEL_FILES, RUNS, ModelInfo, holds_model, read_json
 from claimbert.models.loader import SavedModel
 from claimbert.output.files import locked
+from claimbert.training import old_runs
 from claimbert.training.output import STARTING, AlreadyFinished, Output
 from claimbert.training.settings import DEFAULT_INIT, VERSION, Settings, flag, settings_for
 from claimbert.training.start import StartingModel
@@ -21,11 +22,6 @@ from data.sources import expand
 # These change how a run is carried out and not what it learns, so they may differ on resuming.
 _MAY_CHANGE = {"out", "resume", "overwrite", "device", "accumulate", "checkpoint_minutes", "show"}
 _COMPARED_BY_CONTENT = {"data", "val", "columns"}
-# Version 1 also stored these, which always followed from the recipe.
-_ONLY_IN_VERSION_1 = {
-    *("reading_budget", "max_epochs", "enough_steps"),
-    *("carry_vectors", "bag_of_words", "cut_at_commas"),
-}
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +80,7 @@ def _run_to_resume(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | N
     path, finished = folder / "checkpoint" / "run.json", holds_model(folder)
     if given.get("resume") and path.exists():
         run = read_json(path)
-        if run.get("checkpoint_version") not in (1, VERSION) or "settings" not in run:
+        if run.get("checkpoint_version") not in range(1, VERSION + 1) or "settings" not in run:
             raise InputError(f"{path} is damaged or from a newer claimbert, and can't be resumed")
         return run
     if given.get("overwrite"):
@@ -115,7 +111,8 @@ def _settle(
 ) -> tuple[Settings, SavedModel]:
     """Fill in what the user left out: from the resumed run, earlier stages, and the recipe."""
     if resumed:
-        before = {"version": 1, "positional_encodings": False, **resumed["settings"]}
+        before = old_runs.stored_settings(resumed["settings"])
+        before, given = (old_runs.with_old_models(each, before) for each in (before, given))
         changed = [
             f"{flag(name)} was {before.get(name)} and is now {value}"
             for name, value in given.items()
@@ -124,7 +121,8 @@ def _settle(
         if changed:
             raise InputError(f"can't resume {given['out']}: {'; '.join(changed)}")
         given = {**before, "device": "auto", **given}
-    given = {k: given[k] for k in given.keys() - {"resume", "overwrite", *_ONLY_IN_VERSION_1}}
+    given = {k: given[k] for k in given.keys() - {"resume", "overwrite"}}
+    given = old_runs.with_old_models(given, given)
 
     saved = SavedModel(given.get("init", DEFAULT_INIT))
     vocab = Path(given["vocab"]) if given.get("vocab") else None

@@ -22,19 +22,19 @@ from claimbert.evaluation.scoring import EvaluationSettings, evaluate
 from claimbert.models.folder import INFO, RUNS, holds_model, read_json
 from claimbert.output.files import locked, write_text
 from claimbert.output.tables import json_line
+from claimbert.training import old_runs
+from claimbert.training.dataset import text_key
 from claimbert.training.launch import check_folder
 from claimbert.training.next_command import suggestions
-from claimbert.training.settings import Settings
+from claimbert.training.settings import VERSION, Settings
 from data import Columns, Record, read_records
 from data.download import locate
-from data.duplicates import duplicate_key
 from data.errors import InputError
 from data.graphs import ArgumentGraph
 from data.graphs.reader import read_arguments
 from data.renaming import standard_row
 from data.splits import assign_splits
 from data.starter import starter_file
-from tokenizer import normalize_tweet
 
 Items = Sequence[Record | ArgumentGraph]
 Plan = dict[str, Any]  # what runs.json holds
@@ -110,7 +110,8 @@ def _settle(
             raise InputError(f"--{name} must be a whole number from {least} up, not {count!r}")
     chosen = {name: given[name] for name in given.keys() - {"resume", "overwrite", "out"}}
     if old and given.get("resume"):
-        chosen, seeds, folds = old["given"] | chosen, seeds or old["seeds"], folds or old["folds"]
+        chosen = old_runs.PLAN | old["given"] | chosen
+        seeds, folds = seeds or old["seeds"], folds or old["folds"]
         for name, was, now in (
             ("folds", old["folds"], folds),
             ("seed", old["given"].get("seed", 0), chosen.get("seed", 0)),
@@ -130,7 +131,7 @@ def _settle(
     if holds_model(folder) or (folder / "checkpoint").exists():
         raise InputError(f"{folder} holds a single run; choose another --out")
     counts = {"seeds": int(seeds or 1), "folds": folds and int(folds)}
-    plan = {"format_version": FORMAT_VERSION, **counts, "given": chosen}
+    plan = {"format_version": FORMAT_VERSION, **counts, "given": {"version": VERSION} | chosen}
     if taken := _results(folder, plan) - _results(folder, old):
         raise InputError(f"{folder} has a {min(taken).name} of its own; choose another --out")
     return plan
@@ -191,7 +192,7 @@ def _write_folds(items: Items, runs: Sequence[Run], seed: int) -> None:
         raise InputError("--folds scores each fold by its labels, and no training row has one")
     records = [item if isinstance(item, Record) else Record(item.text) for item in items]
     shares = {str(run.fold): 1.0 for run in runs}
-    drawn = assign_splits(records, shares, seed, lambda r: duplicate_key(r.text, normalize_tweet))
+    drawn = assign_splits(records, shares, seed, text_key)
     if len(set(drawn)) < len(runs):
         raise InputError(f"the data has too few different texts for {len(runs)} folds")
     rows = [standard_row(item) if isinstance(item, Record) else item.to_json() for item in items]

@@ -12,7 +12,7 @@ from typing import Any
 from claimbert.training import recipes
 from data.errors import InputError
 
-VERSION = 2
+VERSION = 3
 DEFAULT_INIT = "google-bert/bert-base-uncased"
 CHOICES = {
     "stage": ("vocab", "mlm", "nsp", "claim", "graph", "stance"),
@@ -35,6 +35,7 @@ class DataSettings:
     meaning: str | None = None
     hold_out_topic: str | None = None
     teacher: str | None = None  # a model whose probabilities take the place of labels
+    vectors: str | None = None  # for pairs: the label of those whose vectors should lie close
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from claimbert.models.new_vocabulary import Resize, rows_by_piece
 from claimbert.models.text import Preprocessor, TextRules
 from claimbert.training.settings import Settings
 from tokenizer import WordPieceTokenizer
+from tokenizer.normalizer import VERSION as NORMALIZER
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,9 @@ class StartingModel:
         self._settings, self.saved, model = settings, saved, settings.model
         tokenizer = _tokenizer(Path(model.vocab)) if model.vocab else saved.tokenizer
         windows = settings.recipe != "paper"
-        rules = TextRules(model.max_length, model.hashtag_words, windows, settings.version)
+        rules = TextRules(
+            model.max_length, model.hashtag_words, windows, min(settings.version, NORMALIZER)
+        )
         self.preprocessor = Preprocessor(tokenizer, rules)
 
     def encoder(self, resize: Resize = rows_by_piece) -> BertModel:

@@ -5,7 +5,7 @@ import pytest
 
 import claimbert
 from claimbert.models.classifier import Classifier
-from claimbert.stages import distillation
+from claimbert.training import distillation
 from tests import toy
 
 
@@ -71,3 +71,16 @@ def test_a_held_out_text_is_never_taught(teach, tmp_path):
 
 def test_flags_about_labels_are_refused(teach):
     assert "drop --binary" in teach(toy.posts(), "--binary", status=2).err
+
+
+def test_a_damaged_cache_is_computed_again_and_one_that_cannot_be_written_warns(
+    teach, tmp_path, monkeypatch
+):
+    teach(toy.posts(40), "--max-steps", 2)
+    for path, kept in zip(sorted(tmp_path.glob("cache/teacher-1/*.npy")), (0, 135), strict=True):
+        path.write_bytes(path.read_bytes()[:kept])
+    teach(toy.posts(40), "--max-steps", 2, out="again")
+    monkeypatch.setenv("CLAIMBERT_CACHE", str(tmp_path / "posts.jsonl"))
+    assert "can't cache" in teach(toy.posts(40), "--max-steps", 2, out="uncached").err
+    for other in ("again", "uncached"):
+        assert toy.same_weights(tmp_path / "student", tmp_path / other)

@@ -9,9 +9,11 @@ import torch
 import transformers
 
 from claimbert import ClaimDetector
-from claimbert.stages import mixture
+from claimbert.stages import classification
+from claimbert.training.dataset import split_rows
+from claimbert.training.settings import Settings
 from data import Record
-from data.mixing import rows_per_epoch, split_corpora
+from data.mixing import rows_per_epoch
 from tests import toy
 from tests.claimbert.test_arguments import conversations, write_comments
 from tests.claimbert.test_runs import at_step, ctrl_c
@@ -105,19 +107,22 @@ def test_checkthats_tasks_are_told_apart_by_name(cli, toy_folder, tmp_path):
     assert toy.about(tmp_path / "m")["labels"] == ["no_claim", "claim"]
 
 
-def test_each_corpus_keeps_its_splits_and_no_text_crosses_one():
-    def rows(split, *numbers):
-        return [Record(f"post {n}", label=str(n % 2), split=split) for n in numbers]
+def test_each_corpus_keeps_its_splits_and_loses_what_another_holds_out(caplog):
+    def rows(corpus, split, *numbers):
+        return [Record(f"post {n}", label=str(n % 2), split=split, corpus=corpus) for n in numbers]
 
-    corpora = {
-        "a": rows("train", *range(30)) + rows("val", 90, 91),
-        "b": rows(None, *range(20, 95)),
-    }
-    shares = {"train": 0.8, "val": 0.2}
-    train, val = split_corpora(corpora, rows("test", 0, 50, 91), shares, 0, lambda r: r.text)
-    assert val["a"] == rows("val", 90) and len(val["b"]) > 10 and len(train["a"]) > 20
-    texts = [{r.text for some in split.values() for r in some} for split in (train, val)]
+    a = rows("a", "train", *range(30)) + rows("a", "val", 90, 91) + rows("a", "test", 1, 50)
+    b = rows("b", None, *range(20, 195)) + rows("b", "test", 0, 91)
+    b = [row for row in b if row.split or row.text != "post 91"]
+    settings = Settings("claim", "out")
+    alone, _ = split_rows(a, settings, source=lambda row: row.corpus)
+    caplog.clear()
+    train, val = split_rows(a + b, settings, source=lambda row: row.corpus)
+    assert [row for row in val if row.corpus == "a"] == rows("a", "val", 90) and len(val) > 10
+    texts = [{row.text for row in split} for split in (train, val)]
     assert not texts[0] & texts[1] and not {"post 0", "post 50", "post 91"} & (texts[0] | texts[1])
+    # A corpus's own overlap is reported and kept, with or without a second corpus.
+    assert a[1] in alone and a[1] in train and "1 of 2 test rows" in caplog.text
 
 
 def test_a_large_corpus_does_not_drown_a_small_one_and_is_still_read_whole(
@@ -128,17 +133,23 @@ def test_a_large_corpus_does_not_drown_a_small_one_and_is_still_read_whole(
         "small": 2441,
         "few": 30,
     }
-    tasks, real = [], mixture.fit
-    monkeypatch.setattr(mixture, "fit", lambda task, *rest: tasks.append(task) or real(task, *rest))
+    tasks, real = [], classification.fit
+    monkeypatch.setattr(
+        classification, "fit", lambda task, *rest: tasks.append(task) or real(task, *rest)
+    )
     data = [
         write_claimbuster(tmp_path / "d.csv"),
         toy.write_jsonl(tmp_path / "o.jsonl", toy.posts(30)),
     ]
     toy.train("claim", toy_folder, data[0], tmp_path / "m", "--data", *data, "--max-steps", 1)
     [task] = tasks
-    drawn = [task.example(slot, epoch) for epoch in (0, 1) for slot in range(len(task.lengths))]
+    drawn = [
+        task.examples[task.sampler.draw(slot, epoch)]
+        for epoch in (0, 1)
+        for slot in range(len(task.lengths))
+    ]
     assert set(map(id, drawn)) == set(map(id, task.examples))
-    assert sum(each.corpus == "own" for each in drawn) / len(drawn) > 0.2
+    assert sum(each.source == "own" for each in drawn) / len(drawn) > 0.2
 
 
 def test_a_mixture_with_lora_resumes_to_the_same_weights(cli, toy_folder, posts_file, tmp_path):

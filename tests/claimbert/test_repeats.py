@@ -12,7 +12,7 @@ import claimbert
 from claimbert.api import as_paths
 from claimbert.evaluation.comparison import difference
 from claimbert.evaluation.scoring import EvaluationSettings, evaluate
-from claimbert.stages import claim
+from claimbert.stages import classification
 from data.starter import starter_file
 from tests import toy
 
@@ -28,7 +28,7 @@ def train(cli, toy_folder, tmp_path):
 
 def test_seeds_give_a_table_and_resume(train, cli, tmp_path, monkeypatch):
     rows = [row | {"split": "test" if n < 40 else "train"} for n, row in enumerate(toy.posts())]
-    data, real = toy.write_jsonl(tmp_path / "posts.jsonl", rows), claim.fit
+    data, real = toy.write_jsonl(tmp_path / "posts.jsonl", rows), classification.fit
 
     def stop_at_seed_6(task, settings, *more):
         if settings.seed == 6:
@@ -36,7 +36,7 @@ def test_seeds_give_a_table_and_resume(train, cli, tmp_path, monkeypatch):
         return real(task, settings, *more)
 
     with monkeypatch.context() as patch:
-        patch.setattr(claim, "fit", stop_at_seed_6)
+        patch.setattr(classification, "fit", stop_at_seed_6)
         train(data, "--seeds", 3, "--seed", 5, status=130)
     assert "already holds runs" in train(data, "--seeds", 3, status=2).err
     said = cli("train", "--stage", "claim", "--out", tmp_path / "runs", "--resume")
