@@ -1,10 +1,10 @@
 """Read claims that have been checked already: any table, or ClaimReview JSON."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from data.errors import InputError
+from data.formats.json_stream import file_values
 from data.platforms import as_object, objects
 from data.reader import read_records
 from data.records import Columns, Row
@@ -38,13 +38,8 @@ def _claim_reviews(path: str) -> Iterator[Row]:
             with source.open() as stream:
                 content = stream.read()
             if b'"claimReview' in content.replace(b"\0", b""):
-                by_line = source.path.suffix.lower() in (".jsonl", ".ndjson")
-                for line, part in enumerate(content.splitlines() if by_line else [content], 1):
-                    try:
-                        yield from _reviews_in(json.loads(part.strip() or "null"))
-                    except (ValueError, RecursionError) as error:
-                        line += getattr(error, "lineno", 1) - 1
-                        raise InputError(f"{source.name}, line {line}: not valid JSON") from None
+                for _, value in file_values(source):
+                    yield from _reviews_in(value)
 
 
 def _reviews_in(value: Any) -> Iterator[Row]:

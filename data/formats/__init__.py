@@ -22,12 +22,17 @@ log = logging.getLogger(__name__)
 _TABLES, _CAPTIONS = {".csv", ".tsv", ".tab"}, {".vtt", ".srt"}
 _JSON = {".json", ".jsonl", ".ndjson"}
 DATA_SUFFIXES = _TABLES | _JSON | _CAPTIONS | {".txt", ".xlsx"}  # what is read in a folder or zip
-_OTHER_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": "an old Excel or Word file, or one with a password",
-    rb"%PDF-": "a PDF",
-    rb"PAR1|SQLite format 3": "a Parquet file or a database",
-    rb"\x89PNG|\xff\xd8\xff": "a picture",
-    rb"(?s)BZh91AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": "a bzip2, xz, zstd or tar archive",
+_SAVE_AS = "save it as CSV, JSON Lines or .xlsx"
+_OTHER_FORMATS = {  # by their first bytes: what each is, and the remedy
+    rb"\xd0\xcf\x11\xe0": f"an old Excel or Word file, or one with a password; {_SAVE_AS}",
+    rb"%PDF-": f"a PDF; {_SAVE_AS}",
+    rb"PAR1|SQLite format 3": f"a Parquet file or a database; {_SAVE_AS}",
+    rb"\x89PNG|\xff\xd8\xff": f"a picture; {_SAVE_AS}",
+    # Reddit's dumps are packed with a window that zstd refuses by default.
+    rb"\x28\xb5\x2f\xfd": "a zstd archive; unpack it with zstd -d --long=31",
+    rb"BZh91AY": "a bzip2 archive; unpack it with bzip2 -d",
+    rb"\xfd7zXZ": "an xz archive; unpack it with xz -d",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive; unpack it with tar -xf",
 }
 
 
@@ -41,8 +46,7 @@ def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
         start = stream.peek(16)
         for magic, kind in _OTHER_FORMATS.items():
             if re.match(magic, start):
-                remedy = "unpack it" if "archive" in kind else "save it as CSV, JSON Lines or .xlsx"
-                raise InputError(f"{name} is {kind}; {remedy}")
+                raise InputError(f"{name} is {kind}")
         if start.startswith(b"PK\x03\x04"):
             rows = read_workbook(stream.read(), columns, name)
         else:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from data import limits
+from data.checked import read_checked
 from tests.data.reading import lines, texts
 
 ROWS = [{"text": "rain", "label": 1}, {"text": "sun", "label": 0}]
@@ -85,6 +86,19 @@ def test_a_label_may_first_appear_late(read):
 def test_a_row_without_its_text_is_an_empty_post(read, caplog):
     assert texts(read(lines({"text": "a"}, {"id": 2}, {"text": None}), "a.jsonl")) == ["a", "", ""]
     assert "line 2: no 'text'" in caplog.text
+
+
+def test_checked_claims_have_the_same_limit_on_nesting(tmp_path):
+    def nested(levels):
+        path = tmp_path / "checked.json"
+        path.write_text(
+            '{"a": ' * (levels - 1) + '{"claimReviewed": "Owls bark."}' + "}" * (levels - 1)
+        )
+        return str(path)
+
+    assert [row["text"] for row in read_checked(nested(100))] == ["Owls bark."]
+    with pytest.raises(ValueError, match=r"checked\.json, line 1: .*nested past the limit of 100"):
+        read_checked(nested(500))
 
 
 def test_a_dotted_name_reaches_into_nested_objects(read):

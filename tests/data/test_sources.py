@@ -1,4 +1,7 @@
+import bz2
 import gzip
+import lzma
+import tarfile
 import zipfile
 
 import pytest
@@ -84,3 +87,18 @@ def test_a_members_name_that_is_not_utf_8(read, tmp_path):
     content = zipped(tmp_path / "whole.zip", {"é.txt": "rain"}).read_bytes()
     with pytest.raises(ValueError, match=r"a\.zip/é\.txt is damaged"):
         read(content.replace("é".encode(), b"\xa9\xa9", 1), "a.zip")
+
+
+@pytest.mark.parametrize(
+    "content, name, command",
+    [
+        (b"\x28\xb5\x2f\xfd\x04\xa8", "RC_2024-01.zst", "zstd -d --long=31"),
+        (bz2.compress(b"rain"), "a.txt.bz2", "bzip2 -d"),
+        (lzma.compress(b"rain"), "a.txt.xz", "xz -d"),
+        (tarfile.TarInfo("a.txt").tobuf(), "a.tar", "tar -xf"),
+    ],
+    ids=range(4),
+)
+def test_an_archive_that_we_cannot_open_names_the_command_that_can(read, content, name, command):
+    with pytest.raises(ValueError, match=f"{name} is .* archive; unpack it with {command}"):
+        read(content, name)
