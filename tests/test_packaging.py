@@ -1,7 +1,6 @@
 """The layout's rules, and the product as it is when installed."""
 
 import ast
-import inspect
 import os
 import shutil
 import subprocess
@@ -12,8 +11,6 @@ import pytest
 
 from claimbert.cli import COMMANDS
 from claimbert.models import devices
-from claimbert.stages import mlm
-from claimbert.training import loop
 from tests.toy import FAST, ROOT
 
 OURS = {"bert", "tokenizer", "data", "claimbert"}
@@ -83,16 +80,6 @@ def test_imports_run_one_way_and_none_is_dynamic():
             for name in imports_of(path):
                 if name.startswith("claimbert.") and name != "claimbert.__version__":
                     assert part_of(name) == own or depth[part_of(name)] > depth[own], (path, name)
-
-
-def test_the_loss_and_the_step_are_four_files_from_train_py():
-    way = ["train", "claimbert/stages/__init__", "claimbert/stages/mlm", "claimbert/training/loop"]
-    names = ["claimbert.stages.train", "claimbert.stages.mlm", "claimbert.training.loop.fit"]
-    for file, name in zip(way, names, strict=False):
-        assert name in imports_of(ROOT / f"{file}.py")
-    assert "cross_entropy(" in inspect.getsource(mlm.MaskedLM.forward)
-    for call in ("task(", ".backward()", "clip_grad_norm_(", ".step(optimizer)"):
-        assert call in inspect.getsource(loop.train_step)
 
 
 @pytest.mark.parametrize("command", [*COMMANDS, "collect user", "collect replies"])

@@ -91,6 +91,10 @@ def train(*arguments):
     return arguments[3]
 
 
+def interrupt(*arguments):
+    raise KeyboardInterrupt
+
+
 def start(arguments, launcher=(), **options):
     """Start a command as a process of its own."""
     command = [sys.executable, *launcher, "-m", "claimbert", *map(str, arguments)]

@@ -215,3 +215,11 @@ def test_only_positional_encodings_tell_the_papers_linker_the_order(knows_order)
     forwards, backwards = linker([vectors]), linker([vectors.flip(0)]).flip(0)
     assert torch.allclose(forwards, backwards, atol=1e-5) != knows_order
     assert torch.allclose(linker([torch.randn(5, 32), vectors])[-2:], forwards, atol=1e-5)
+
+
+def test_reading_flags_are_used_or_refused_for_graphs(cli, toy_folder, tmp_path):
+    data = write_comments(tmp_path / "comments.jsonl", 12, 0)
+    data.write_bytes(data.read_text().replace("We", "Мы").encode("cp1251"))
+    command = toy.train_arguments("graph", toy_folder, data, tmp_path / "m", "--max-steps", 1)
+    assert "no use for --sheet" in cli(*command, "--sheet", "a", status=2).err
+    cli(*command, "--encoding", "cp1251")

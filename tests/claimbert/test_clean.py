@@ -8,6 +8,8 @@ from sklearn.metrics import cohen_kappa_score
 from claimbert.cli import main
 from data import read_records
 from data.labels import labelled
+from tests import toy
+from tests.claimbert.test_mixture import write_checkthat
 
 
 @pytest.fixture
@@ -118,3 +120,43 @@ def test_two_peoples_labels_give_kappa_and_marks(cli, tmp_path, monkeypatch):
     said = cli("clean", "amy.csv", "bo.csv", "cy.csv")
     assert f"mean kappa of 3 pairs (Light 1971): {(1 + 2 * kappa) / 3:.3f}" in said.err
     assert "kappa" not in cli("clean", "amy.csv").err
+
+
+def test_a_copy_without_a_topic_is_merged_into_the_test_row(cli, tmp_path):
+    test = write_checkthat(tmp_path / "tweets_test.tsv", [("rent rose", 1)])
+    (other := tmp_path / "other.csv").write_text("tweet_text,claim\nRent rose,1\n")
+    for files in ([test, other], [other, test]):
+        [row] = toy.read_jsonl(cli("clean", *files).out)
+        assert (row["split"], row["copies"]) == ("test", 2)
+
+
+def test_what_a_killed_command_left_is_cleared_away(cli, posts_file, tmp_path):
+    (tmp_path / ".a.csv.123.tmp").touch()
+    cli("clean", posts_file, "--out", tmp_path / "a.csv")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_collected_posts_are_never_replaced(cli, posts_file, tmp_path):
+    out = toy.write_jsonl(tmp_path / "paid.jsonl", [{"__claimbert": {"format": 1}, "data": []}])
+    assert "from claimbert collect" in cli("clean", posts_file, "--out", out, status=2).err
+    assert "__claimbert" in out.read_text()
+
+
+def test_checkthats_tasks_are_never_merged(cli, claim_model, tmp_path):
+    files = [
+        write_checkthat(tmp_path / f"CT22_1{task}.tsv", [("rent", int(task == "B"))])
+        for task in "AB"
+    ]
+    assert [row["copies"] for row in toy.read_jsonl(cli("clean", *files).out)] == [1, 1]
+    assert (
+        "another question"
+        in cli("evaluate", "--model", claim_model, "--data", *files, status=2).err
+    )
+
+
+def test_a_pattern_never_takes_in_the_output(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("text\nrent\n")
+    assert (
+        "is the input"
+        in cli("clean", tmp_path / "*.csv", "--out", tmp_path / "a.csv", status=2).err
+    )

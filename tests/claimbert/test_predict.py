@@ -1,11 +1,13 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
+import torch
 
 from bert.precision import has_onednn
 from claimbert import ClaimDetector
-from claimbert.models import classifier
+from claimbert.models import classifier, devices
 from claimbert.models.devices import choose_device
 from claimbert.models.text import Preprocessor, TextRules
 from claimbert.predicting import rows as predicting
@@ -201,3 +203,42 @@ def test_predict_reads_a_typed_mask_as_text(predict):
 def test_a_table_with_no_claims_still_has_its_header(predict, tmp_path):
     predict("--text", CHAT, "--only-claims", "--out", tmp_path / "none.csv")
     assert (tmp_path / "none.csv").read_text("utf-8-sig") == "text,prediction,p_no_claim,p_claim\n"
+
+
+@pytest.mark.parametrize("table", [{"text": ["rent"]}, SimpleNamespace(columns=["text"])])
+def test_a_whole_table_is_refused_with_the_remedy(claim_model, table):
+    with pytest.raises(TypeError, match=r'table\["text"\]'):
+        ClaimDetector.load(claim_model).predict(table)
+
+
+def test_posts_in_other_languages_get_one_warning(cli, claim_model, tmp_path):
+    rows = [{"text": "a", "lang": lang} for lang in ("fr", "de", "en-GB", "und", "qme", None)]
+    said = cli("predict", "--model", claim_model, toy.write_jsonl(tmp_path / "a.jsonl", rows)).err
+    assert said.count("warning") == 1 and "2 posts are marked as not in English" in said
+
+
+@pytest.mark.parametrize(
+    "card, built, device",
+    [
+        ((6, 1), ["sm_75", "sm_80", "compute_120"], "cpu"),
+        ((8, 6), ["sm_75", "sm_80"], "cuda"),
+        ((12, 1), ["sm_90", "compute_90"], "cuda"),
+        (None, [], "cpu"),
+    ],
+)
+def test_auto_picks_only_a_device_that_can_run(monkeypatch, card, built, device):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    answers = {"is_available": card, "get_device_capability": card, "get_arch_list": built}
+    for name, answer in {**answers, "device_count": 1}.items():
+        monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
+    assert devices.choose_device().type == device
+    assert devices.choose_device("mps").type == "mps"
+
+
+def test_a_cell_too_long_for_a_workbook_is_refused_before_scoring(
+    cli, claim_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(predicting, "_results", toy.interrupt)
+    data = toy.write_jsonl(tmp_path / "a.jsonl", [{"text": "a"}] * 600 + [{"text": "a" * 40_000}])
+    command = ["predict", "--model", claim_model, data, "--out", tmp_path / "a.xlsx"]
+    assert "row 601 doesn't fit" in cli(*command, status=2).err

@@ -17,7 +17,8 @@ import torch
 from claimbert import ClaimDetector
 from claimbert.models import folder
 from claimbert.output.files import locked
-from claimbert.training import launch, loop
+from claimbert.stages import mlm
+from claimbert.training import launch, loop, output
 from tests import toy
 from tests.claimbert.test_arguments import conversations, write_comments
 
@@ -362,3 +363,33 @@ def test_a_folder_named_like_a_model_is_not_taken_for_an_input(tmp_path, monkeyp
     (tmp_path / "small" / "config.json").touch()
     with pytest.raises(ValueError, match="overlaps the input"):
         launch.check_folder(tmp_path / "small" / "claim", {"init": "small"})
+
+
+def test_an_overwrite_stopped_while_reading_is_not_taken_for_finished(
+    cli, toy_folder, posts_file, tmp_path, monkeypatch
+):
+    command = toy.train_arguments("mlm", toy_folder, posts_file, tmp_path, "--max-steps", 1)
+    cli(*command)
+    with monkeypatch.context() as patch:
+        patch.setattr(mlm, "read_corpus", toy.interrupt)
+        cli(*command, "--overwrite", status=130)
+    assert "start it again, with --overwrite" in cli(*command, "--resume", status=2).err
+    cli(*command, "--overwrite")
+    assert "already finished" in cli(*command, "--resume").err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("stage", ["mlm", "nsp"])
+def test_nothing_that_is_deleted_is_still_mapped(toy_folder, tmp_path, monkeypatch, stage):
+    """Windows refuses to delete a file that is memory-mapped."""
+    real, checked = shutil.rmtree, []
+
+    def rmtree(path, **options):
+        checked.append(path)
+        assert str(path) not in Path("/proc/self/maps").read_text()
+        real(path, **options)
+
+    monkeypatch.setattr(output.shutil, "rmtree", rmtree)
+    (data := tmp_path / "a.txt").write_text("".join(f"Rent {n}. Fuel {n}.\n" for n in range(30)))
+    toy.train(stage, toy_folder, data, tmp_path / "m", "--max-steps", 1)
+    assert checked[-1] == tmp_path / "m" / "checkpoint"

@@ -1,0 +1,50 @@
+"""What a command makes of bugs, full disks and closed streams."""
+
+import errno
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from claimbert.models import classifier
+from tests import toy
+
+
+def test_a_bug_of_ours_is_not_reported_as_bad_input(cli, claim_model, monkeypatch):
+    monkeypatch.setattr(classifier, "softmax", lambda logits: int("bug"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        cli("predict", "--model", claim_model, "--text", "a")
+
+
+def test_a_full_temporary_folder_is_named(cli, posts_file, tmp_path, monkeypatch):
+    def full(*arguments, real=tempfile.TemporaryFile, **options):
+        if not options.get("dir"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", full)
+    said = cli("clean", posts_file, "--out", tmp_path / "out.csv", status=1).err
+    assert (
+        f"{tempfile.gettempdir()}: No space" in said and "TMPDIR" in said and "out.csv" not in said
+    )
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_under_a_workbook_is_one_line(posts_file, tmp_path):
+    (tmp_path / "out.xlsx").symlink_to("/dev/full")
+    said = toy.finish(toy.start(["clean", posts_file, "--out", tmp_path / "out.xlsx"]), 1)
+    assert "No space left" in said and "Traceback" not in said
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+@pytest.mark.parametrize("how", ["closed", "unread"])
+def test_a_file_is_written_whatever_becomes_of_standard_error(posts_file, tmp_path, how):
+    def spoil():
+        reader, writer = os.pipe()
+        os.close(reader)
+        os.close(2) if how == "closed" else os.dup2(writer, 2)
+
+    toy.finish(toy.start(["clean", posts_file, "--out", tmp_path / "a.csv"], preexec_fn=spoil))
+    assert "rent" in (tmp_path / "a.csv").read_text()
