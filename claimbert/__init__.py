@@ -12,13 +12,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from claimbert.models.comparer import ClaimComparer
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
     from claimbert.models.miner import ArgumentMiner
     from claimbert.scorecard import evaluate
     from claimbert.stages import train
 
-__all__ = ["ArgumentMiner", "ClaimDetector", "Embedder", "evaluate", "train"]
+__all__ = [
+    "ArgumentMiner",
+    "ClaimComparer",
+    "ClaimDetector",
+    "Embedder",
+    "evaluate",
+    "train",
+]
 __version__ = "0.3.0"
 
 
@@ -26,13 +34,14 @@ def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
+    from claimbert.models.comparer import ClaimComparer
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
     from claimbert.models.miner import ArgumentMiner
     from claimbert.scorecard import evaluate
     from claimbert.stages import train
 
-    public = (ArgumentMiner, ClaimDetector, Embedder, evaluate, train)
+    public = (ArgumentMiner, ClaimComparer, ClaimDetector, Embedder, evaluate, train)
     return dict(zip(__all__, public, strict=True))[name]
 
 

@@ -1,4 +1,4 @@
-"""What `claimbert.train` and `claimbert.evaluate` share: their arguments, and leaving no trace."""
+"""What the functions of the Python API share: their arguments, and leaving no trace."""
 
 import contextlib
 import csv
@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from claimbert.output.terminal import HANDLER, LOGGERS
-from data import Columns
+from data import Columns, Record
+from data.cleaning import is_foreign
 from data.memory import Rows, is_table
 from data.records import STANDARD_NAMES
 
@@ -21,6 +22,8 @@ READING_OPTIONS = {  # each option's name, and its field of `Columns`
     "quoting": "quoted",
     "no_header": "header",
 }
+
+log = logging.getLogger(__name__)
 
 
 def as_paths(data: Data) -> list[str]:
@@ -52,6 +55,16 @@ def columns_from(options: Mapping[str, Any]) -> Columns:
     for role in chosen.keys() & STANDARD_NAMES:
         chosen[role] = str(chosen[role])  # a DataFrame's columns may be numbered
     return Columns(**chosen)
+
+
+def warning_of_other_languages(records: Iterable[Record]) -> Iterator[Record]:
+    others = 0
+    for record in records:
+        others += is_foreign(record.lang)
+        yield record
+    if others:
+        message = "%s posts are marked as not in English, the only language that the models read"
+        log.warning(message, f"{others:,}")
 
 
 def refuse_unknown(options: Iterable[str], known: Iterable[str], command: str) -> None:

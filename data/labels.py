@@ -95,6 +95,20 @@ def labelled(
     return kept, found if classes is None else list(classes)
 
 
+def pair_labelled(records: Iterable[Record], close: str | None) -> tuple[list[Record], list[str]]:
+    """As `labelled`, but no label is about claims. With `close`, all others are `not_CLOSE`."""
+    kept = [replace(r, label=_plain(str(r.label)).casefold()) for r in _usable(records)]
+    kept = without_placeholders(kept)
+    labels = sorted({str(record.label) for record in kept}, key=_class_order)
+    if close is None:
+        return kept, labels
+    if (close := _plain(str(close)).casefold()) not in labels:
+        cause = f"no pair has the label {close!r} of --vectors; the labels are {', '.join(labels)}"
+        raise InputError(f"{kept[0].source}: {cause}")
+    labels = [f"not_{close}", close]
+    return [replace(record, label=labels[record.label == close]) for record in kept], labels
+
+
 def classes_of(spellings: Iterable[Spelling]) -> dict[Spelling, str]:
     """The class of each spelling. Labels that fit no known scheme are classes of their own."""
     by_corpus: dict[str | None, set[str]] = {}

@@ -2,13 +2,13 @@
 
 import argparse
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from claimbert import ready
+from claimbert.api import warning_of_other_languages
 from claimbert.commands.file_flags import columns_from
 from data import Record, read_records
-from data.cleaning import is_foreign
 from data.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -51,16 +51,6 @@ def input_records(args: argparse.Namespace) -> Iterable[Record]:
     if args.text:
         return [Record(text, {"text": text}, "--text", 1) for text in args.text]
     return warning_of_other_languages(read_records(args.files, columns_from(args)))
-
-
-def warning_of_other_languages(records: Iterable[Record]) -> Iterator[Record]:
-    others = 0
-    for record in records:
-        others += is_foreign(record.lang)
-        yield record
-    if others:
-        message = "%s posts are marked as not in English, the only language that the models read"
-        log.warning(message, f"{others:,}")
 
 
 def add_checked_arguments(parser: argparse.ArgumentParser, required: bool) -> None:

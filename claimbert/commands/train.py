@@ -7,6 +7,7 @@ stages:
   claim    learn to find claims, from labelled rows
   graph    learn argument graphs, from marked-up comments
   stance   learn whether replies support, deny, query or comment
+  pair     learn how two texts relate, from rows with text, text_pair and label
 
 examples:
   claimbert train --stage claim --init small
@@ -14,6 +15,7 @@ examples:
   claimbert train --stage claim --data checkthat claimbuster labelled.csv --init small --lora 8
   claimbert train --stage claim --data labelled.csv --init small --seeds 3 --out runs/three
   claimbert train --stage claim --data posts.csv --teacher runs/mine --init tiny --out runs/fast
+  claimbert train --stage pair --data pairs.jsonl --init e5
   claimbert train --stage mlm --data posts.txt
   claimbert train --stage claim --init runs/mlm --data labelled.csv
   claimbert train --stage claim --resume
@@ -52,8 +54,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         parser,
         "init",
-        "the model to start from: base (the default), small, tiny, ready, a hub name, a folder, or "
-        "random:tiny, random:small, random:base or random:large",
+        "the model to start from: base (the default), small, tiny, e5, ready, a hub name, a "
+        "folder, or random:tiny, random:small, random:base or random:large",
         metavar="NAME_OR_FOLDER",
     )
     add(parser, "out", "where the result goes (default: runs/STAGE)", metavar="FOLDER")
@@ -77,8 +79,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     either = argparse.BooleanOptionalAction
     add(group, "hashtag_words", "keep a hashtag's words after [TAG]", action=either)
 
-    group = parser.add_argument_group("claim and stance")
+    group = parser.add_argument_group("claim, stance and pair")
     add(group, "teacher", "learn this claim model's probabilities, not labels", metavar="MODEL")
+    add(group, "vectors", "learn vectors, close for pairs with this label", metavar="LABEL")
     add(group, "binary", "merge the classes into claim and no_claim")
     add(group, "balance", "weight rare classes (soft: by the root), or sample equal numbers")
     add(group, "meaning", "what your labels mean by a claim, for the model card", metavar="TEXT")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from claimbert.evaluation import metrics
 from claimbert.evaluation.graphs import score_graphs
 from claimbert.models.classifier import Classifier, choose_label, claim_probability
-from claimbert.models.detector import ClaimDetector, Prediction, topic_for
+from claimbert.models.detector import Prediction, detector_for, topic_for
 from claimbert.models.folder import ModelInfo
 from claimbert.models.loader import TrainedModel
 from claimbert.models.miner import ArgumentMiner
@@ -26,7 +26,7 @@ from data.download import locate
 from data.errors import InputError
 from data.graphs import ArgumentGraph
 from data.graphs.reader import read_arguments
-from data.labels import TWO_CLASSES, labelled, without_placeholders
+from data.labels import TWO_CLASSES, labelled, pair_labelled, without_placeholders
 from data.names import split_named
 from data.starter import starter_file
 
@@ -68,7 +68,7 @@ def paths_to_score(settings: EvaluationSettings, stage: str) -> list[str]:
 
 
 def evaluate(settings: EvaluationSettings) -> Evaluation:
-    saved = TrainedModel(settings.model, "claim", "stance", "graph")
+    saved = TrainedModel(settings.model, "claim", "stance", "graph", "pair")
     folder, info = saved.folder, saved.info
     paths = paths_to_score(settings, info.stage)
     if info.stage == "graph":
@@ -86,7 +86,11 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
             raise InputError(f"no row has the topic {settings.only_topic!r}")
     records = records if settings.split else without_placeholders(records)
     labels = list(TWO_CLASSES) if settings.binary or info.graded else info.labels
-    records, _ = labelled(chosen_items(records, settings, info), classes=labels)
+    records = chosen_items(records, settings, info)
+    if info.is_bi_encoder:
+        records, _ = pair_labelled(records, labels[1])
+    else:
+        records, _ = labelled(records, classes=labels)
     theirs = meaning_of_claim(records[0].corpus)
     if theirs and theirs not in (info.claim_meaning or theirs):
         log.info("a claim is, to this data: %s; to the model: %s", theirs, info.claim_meaning)
@@ -150,7 +154,7 @@ def share_a_path(paths: Sequence[str], others: Sequence[str]) -> bool:
 def _probabilities(
     classifier: Classifier, records: list[Record], topic: str | None
 ) -> metrics.Floats:
-    info, detector, results = classifier.info, ClaimDetector(classifier), []
+    info, detector, results = classifier.info, detector_for(classifier), []
     topics = [topic_for(record, topic, detector) for record in records]
     with progress_bar(total=len(records), unit=" rows") as bar:
         for chunk in chunks(records, CHUNK):

@@ -15,12 +15,13 @@ _PURPOSES = {
     "claim": "Finds claims in posts (`claimbert predict`). It does not say whether they are true.",
     "graph": "Finds propositions, and the links between them, in comments (`claimbert mine`).",
     "stance": "Finds the stance of replies (`claimbert threads`). A stance is no verdict on truth.",
+    "pair": "Says how two texts relate (`claimbert predict`, on rows with `text` and `text_pair`).",
 }
 _OF_VOCABULARIES = ("vocab_size", "add_pieces", "score", "hashtag_words")
 _OF_MODELS = (
     *("optimizer", "lr", "head_lr", "layer_decay", "schedule", "warmup", "weight_decay", "dropout"),
     *("batch_size", "max_length", "hashtag_words", "binary", "balance", "hold_out_topic"),
-    *("whole_words", "nsp_alone", "positional_encodings"),
+    *("whole_words", "nsp_alone", "positional_encodings", "vectors"),
 )
 _LIMITS = (
     "Validation figures run high, as they guided the training; score test data with "

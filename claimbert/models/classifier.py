@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 
 from bert.heads import BertForSequenceClassification
 from bert.packed import Tokens, batches_by_length, pack
+from claimbert.models.embedder import BiEncoder
 from claimbert.models.loader import TrainedModel
+from claimbert.models.text import chunks
 from claimbert.models.workers import map_batches
 from data.errors import InputError
 from data.labels import CLAIM, NO_CLAIM
@@ -45,13 +47,17 @@ def choose_label(probabilities: Mapping[str, float], threshold: float | None) ->
 
 
 def text_logits(
-    model: BertForSequenceClassification, texts: Sequence[Sequence[Tokens]], labels: Sequence[str]
+    model: BertForSequenceClassification | BiEncoder,
+    texts: Sequence[Sequence[Tokens]],
+    labels: Sequence[str],
 ) -> list[NDArray[np.float32]]:
     """One row of logits for each text, given as its windows."""
     inputs = list(itertools.chain.from_iterable(texts))
     if not inputs:
         return []
-    device, width = model.classifier.weight.device, model.bert.config.hidden_size
+    device, width = model.bert.pooler.dense.weight.device, model.bert.config.hidden_size
+    if isinstance(model, BiEncoder):  # whose "windows" are the two texts of a pair
+        return list(torch.cat(map_batches(model, list(chunks(texts, 16)), device)).cpu().numpy())
     lengths = [len(tokens.ids) for tokens in inputs]
     batches = list(batches_by_length(lengths, device, width))
     packed = [pack([inputs[index] for index in batch], device) for batch in batches]
@@ -73,12 +79,13 @@ def _combine(windows: NDArray[np.float32], labels: Sequence[str]) -> NDArray[np.
 
 
 class Classifier:
-    """A trained claim or stance model, ready to predict."""
+    """A trained claim, stance or pair model, ready to predict."""
 
     def __init__(self, saved: TrainedModel, device: str, precision: str) -> None:
         self.saved, self.info, self.preprocessor = saved, saved.info, saved.preprocessor
         add_head = functools.partial(BertForSequenceClassification, classes=len(saved.info.labels))
-        self.model = saved.for_inference(add_head, device, precision)
+        head: Any = BiEncoder if saved.info.is_bi_encoder else add_head
+        self.model = saved.for_inference(head, device, precision)
         self._recent: OrderedDict[bytes, list[float]] = OrderedDict()
         self._lock = threading.Lock()  # for `_recent`, as several threads may share a classifier
 

@@ -8,7 +8,7 @@ from typing import Any
 from claimbert.models.checks import as_text, check_texts, check_threshold
 from claimbert.models.classifier import Classifier, choose_label
 from claimbert.models.loader import TrainedModel
-from claimbert.models.text import CHUNK, chunks
+from claimbert.models.text import CHUNK, chunks, pair_inputs, text_pair
 from data import Record
 from data.errors import InputError
 from data.labels import CLAIM, NO_CLAIM, TWO_CLASSES
@@ -24,10 +24,12 @@ class Prediction:
 class ClaimDetector:
     """Says whether texts make claims. Get one from `ClaimDetector.load`."""
 
-    def __init__(self, classifier: Classifier) -> None:
+    def __init__(self, classifier: Classifier, each_grade: bool = False) -> None:
         self._classifier = classifier
         self.labels = TWO_CLASSES if classifier.info.graded else tuple(classifier.info.labels)
         self.grades_claims = classifier.info.graded
+        grades = classifier.info.labels[2:] if each_grade else ["check_worthy"]
+        self._grades = grades if self.grades_claims else []
         self.uses_topics = classifier.info.uses_topics
         self.topic_column = classifier.info.columns.get("topic", "topic")  # as in its training
 
@@ -74,9 +76,7 @@ class ClaimDetector:
         threshold: float | None = None,
     ) -> list[dict[str, Any]]:
         """The same in the columns of `claimbert predict`, ready for `pandas.DataFrame`."""
-        names = {
-            f"p_{name}": name for name in (*self.labels, *["check_worthy"] * self.grades_claims)
-        }
+        names = {f"p_{name}": name for name in (*self.labels, *self._grades)}
         rows = []
         for each in self.predict(texts, topics, threshold=threshold):
             row: dict[str, Any] = {"prediction": each.label}
@@ -100,16 +100,37 @@ class ClaimDetector:
         for pair, scores in zip(inputs, self._classifier.probabilities(windows), strict=True):
             if scores and self.grades_claims:
                 none, *claims = scores.values()
-                worthy = scores["check_worthy"]
-                scores = {NO_CLAIM: none, CLAIM: sum(claims), "check_worthy": worthy}
+                scores = {NO_CLAIM: none, CLAIM: sum(claims)} | {g: scores[g] for g in self._grades}
             label = choose_label(scores, threshold) if scores else None
             yield Prediction(
                 label, scores, not (preprocessor.rules.windows or preprocessor.fits(*pair))
             )
 
 
+class PairClassifier(ClaimDetector):
+    """A model of `--stage pair`, which reads a second text where a claim model reads a topic."""
+
+    def _predict(
+        self, pairs: list[tuple[str, str | None]], threshold: float | None
+    ) -> Iterator[Prediction]:
+        texts, model = [(text, other or "") for text, other in pairs], self._classifier
+        inputs = pair_inputs(model.preprocessor, texts, model.info.is_bi_encoder)
+        inputs = [
+            each if text.strip() else [] for each, (text, _) in zip(inputs, texts, strict=True)
+        ]
+        for scores in model.probabilities(inputs):
+            yield Prediction(choose_label(scores, None) if scores else None, scores)
+
+
+def detector_for(classifier: Classifier, each_grade: bool = False) -> ClaimDetector:
+    kind = PairClassifier if classifier.info.stage == "pair" else ClaimDetector
+    return kind(classifier, each_grade)
+
+
 def topic_for(record: Record, given: str | None, detector: ClaimDetector) -> str | None:
-    """The topic to read a file's row under, where `given` is `--topic`."""
+    """What to read beside a file's row: its topic, where `given` is `--topic`, or its pair."""
+    if isinstance(detector, PairClassifier):
+        return text_pair(record)
     own = record.topic or record.fields.get(detector.topic_column)
     topic = (given or (own and str(own))) if detector.uses_topics else None
     if detector.uses_topics and not topic and record.text.strip():

@@ -51,6 +51,10 @@ class ModelInfo:
             k: v for k, v in self.training["settings"].get("columns", {}).items() if v is not None
         }
 
+    @property
+    def is_bi_encoder(self) -> bool:
+        return bool(self.training["settings"].get("vectors"))
+
     def write(self, folder: Path) -> None:
         """Write it beside the model's other files, with their checksums."""
         stored = {**dataclasses.asdict(self), "checksums": checksums(folder)}

@@ -1,16 +1,21 @@
 """From raw text to a model's input. Training and predicting both come through here."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from bert.packed import Tokens
+from data import Record
+from data.errors import InputError
+from data.names import bare
 from tokenizer import WordPieceTokenizer, normalize_tweet, split_sentences
 from tokenizer.normalizer import VERSION, normalize_aligned
 from tokenizer.wordpiece import truncate_pair
 
 CHUNK = 512  # texts that are tokenised and sorted by length together
+_PLACEHOLDER = re.compile(r"^\[RT\] ?:? ?\[MEN\] ?:?|\[(?:RT|MEN|TAG|URL)\]")
 
 Item = TypeVar("Item")
 
@@ -72,6 +77,29 @@ class Preprocessor:
 
 
 InputMaker = Preprocessor  # its name in release 0.1.0
+
+
+def pair_inputs(
+    preprocessor: Preprocessor, pairs: Sequence[Sequence[str]], apart: bool
+) -> list[list[Tokens]]:
+    """For each pair of texts one input that holds both or, read `apart`, an input for each."""
+    firsts, seconds = (preprocessor.pieces(pair[side] for pair in pairs) for side in (0, 1))
+    join, both = preprocessor.join, zip(firsts, seconds, strict=True)
+    return [[join(a), join(b)] if apart else [join(a, b)] for a, b in both]
+
+
+def text_pair(record: Record) -> str:
+    """A row's second text."""
+    found = next((v for name, v in record.fields.items() if bare(name) == "textpair"), None)
+    if found is None or isinstance(found, dict | list) or not str(found).strip():
+        cause = "a pair needs its second text in a column named text_pair, and this row has none"
+        raise InputError(f"{record.where}: {cause}")
+    return str(found)
+
+
+def plain(text: str) -> str:
+    """A text's own words: normalised, and without links, mentions or a retweet's prefix."""
+    return " ".join(_PLACEHOLDER.sub(" ", normalize_tweet(text, hashtag_words=True)).split())
 
 
 def window_starts(length: int, room: int) -> list[int]:

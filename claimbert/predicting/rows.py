@@ -14,12 +14,13 @@ from typing import Any
 from tqdm import tqdm
 
 from claimbert.models.classifier import NOTHING_FOUND, Classifier, claim_probability
-from claimbert.models.detector import ClaimDetector, topic_for
+from claimbert.models.detector import ClaimDetector, PairClassifier, detector_for, topic_for
 from claimbert.models.loader import TrainedModel
 from claimbert.models.text import CHUNK, chunks
 from claimbert.output.tables import with_columns, write_rows
 from claimbert.predicting.partial import Partial, saved_work
 from data import Record
+from data.errors import InputError
 from data.labels import glossed
 from tokenizer import split_sentences
 
@@ -35,14 +36,19 @@ class Job:
     topic: str | None
     threshold: float | None
     sentences: bool
+    each_grade: bool = False  # also give `p_routine` and `p_fragment`, if the model has them
 
 
 class Scorer:
     """A job's model. With a `partial`, it scores no chunk that a stopped run had already."""
 
     def __init__(self, job: Job, partial: Partial | None) -> None:
-        classifier = Classifier(TrainedModel(job.model, "claim"), job.device, job.precision)
-        self.detector, self._job, self._partial = ClaimDetector(classifier), job, partial
+        classifier = Classifier(TrainedModel(job.model, "claim", "pair"), job.device, job.precision)
+        self.detector, self._job, self._partial = (
+            detector_for(classifier, job.each_grade),
+            job,
+            partial,
+        )
         self.detector.predict([], threshold=job.threshold)  # refuses a threshold that doesn't apply
         model = [classifier.info, classifier.saved.checksums if partial else None]
         self._identity = ascii([model, job.precision, job.topic, job.threshold, job.sentences])
@@ -53,6 +59,8 @@ class Scorer:
 
     def require_claims(self) -> None:
         """Refuse a model whose labels are the user's own, which can't be ranked."""
+        if isinstance(self.detector, PairClassifier):
+            raise InputError(f"{self._job.model} compares pairs, and does not find claims")
         claim_probability(dict.fromkeys(self.detector.labels, 0.0))
 
     def score(self, inputs: list[tuple[str, str | None]]) -> list[Row]:

@@ -39,7 +39,7 @@ def train(
 
 def run_stage(given: Mapping[str, Any]) -> None:
     """`given` holds the settings that the user chose. The recipe fills in the rest."""
-    from claimbert.stages import baker, claim, graph, mlm, nsp, srivastava, stance, vocab
+    from claimbert.stages import baker, claim, graph, mlm, nsp, pair, srivastava, stance, vocab
     from claimbert.training.launch import launch
 
     with launch(given) as (settings, start, output, world):
@@ -56,6 +56,8 @@ def run_stage(given: Mapping[str, Any]) -> None:
                 graph.train(settings, start, output, world)
             case "stance", "default":
                 stance.train(settings, start, output, world)
+            case "pair", "default":
+                pair.train(settings, start, output, world)
             case "mlm", "paper":
                 baker.train_mlm(settings, start, output, world)
             case "nsp", "paper":

@@ -14,6 +14,7 @@ from bert.model import BertModel
 from bert.packed import pack, to_device
 from claimbert.evaluation import metrics
 from claimbert.models.classifier import softmax, text_logits
+from claimbert.models.embedder import BiEncoder
 from claimbert.training.dataset import is_starter_only
 from claimbert.training.examples import Example, Sampler, balanced
 from claimbert.training.loop import Task, fit
@@ -44,6 +45,8 @@ class Classification(Task):
         self.lengths = self.sampler.lengths
 
     def logits(self, examples: Sequence[Example]) -> Tensor:
+        if isinstance(self.model, BiEncoder):
+            return self.model([each.windows for each in examples])
         return self.model(pack([each.windows[0] for each in examples], self.device))
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:

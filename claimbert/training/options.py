@@ -14,8 +14,9 @@ from data.errors import InputError
 _ONLY_FOR = {
     **dict.fromkeys(("binary", "meaning", "hold_out_topic", "teacher"), ("claim",)),
     **dict.fromkeys(("vocab_size", "add_pieces", "score"), ("vocab",)),
-    "balance": ("claim", "stance"),
-    "lora": ("claim", "stance", "graph"),
+    "balance": ("claim", "stance", "pair"),
+    "vectors": ("pair",),
+    "lora": ("claim", "stance", "graph", "pair"),
     "whole_words": ("mlm", "nsp"),
     "show": ("mlm",),
     "nsp_alone": ("nsp",),

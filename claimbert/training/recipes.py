@@ -21,6 +21,7 @@ _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
         "claim": {"lr": (2e-4, 1e-4, 5e-5), "layer_decay": (1.0, 1.0, 0.9)},
         "distillation": {"lr": (1.5e-3, 1e-4, 5e-5), "batch_size": 32, "dropout": 0.0},
         "stance": {"lr": (3e-4, 1e-4, 4e-5), "balance": "soft"},
+        "pair": {"lr": (3e-4, 1e-4, 3e-5)},
         "graph": {"lr": (5e-4, 1.5e-4, 5e-5), "head_lr": 1e-3, "batch_size": 4, "max_length": 512},
     },
     "paper": {
@@ -40,6 +41,7 @@ _BUDGETS: dict[str, tuple[Any, Any]] = {
     "claim": (3, (60_000, 36_000, 7_000)),
     "distillation": ((6, 3, 3), (300_000, 60_000, 10_000)),
     "stance": ((6, 4, 4), (30_000, 16_000, 9_000)),
+    "pair": (3, (60_000, 24_000, 7_000)),
     "graph": ((20, 12, 6), 10**12),
 }
 

@@ -38,7 +38,7 @@ from data.starter import starter_file
 
 Items = Sequence[Record | ArgumentGraph]
 Plan = dict[str, Any]  # what runs.json holds
-_LABELLED_STAGES = ("claim", "stance", "graph")
+_LABELLED_STAGES = ("claim", "stance", "graph", "pair")
 
 log = logging.getLogger(__name__)
 
@@ -125,7 +125,7 @@ def _settle(
     if chosen["stage"] == "vocab":
         raise InputError("a vocabulary is the same for every seed; drop --seeds and --folds")
     if folds and (chosen["stage"] not in _LABELLED_STAGES or "val" in chosen):
-        raise InputError("--folds is for --stage claim, stance or graph, without --val")
+        raise InputError("--folds is for --stage claim, stance, graph or pair, without --val")
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise InputError("--seeds and --folds use one process; start them without torchrun")
     if holds_model(folder) or (folder / "checkpoint").exists():

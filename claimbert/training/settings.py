@@ -15,7 +15,7 @@ from data.errors import InputError
 VERSION = 3
 DEFAULT_INIT = "google-bert/bert-base-uncased"
 CHOICES = {
-    "stage": ("vocab", "mlm", "nsp", "claim", "graph", "stance"),
+    "stage": ("vocab", "mlm", "nsp", "claim", "graph", "stance", "pair"),
     "recipe": ("default", "paper"),
     "precision": ("auto", "fp32", "bf16", "fp16"),
     "balance": ("none", "weights", "soft", "sample"),

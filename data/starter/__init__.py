@@ -6,5 +6,5 @@ FOLDER = Path(__file__).resolve().parent
 
 
 def starter_file(stage: str) -> str:
-    names = {"graph": "comments.jsonl", "stance": "conversations.jsonl"}
+    names = {"graph": "comments.jsonl", "stance": "conversations.jsonl", "pair": "pairs.jsonl"}
     return str(FOLDER / names.get(stage, "posts.jsonl"))

@@ -10,7 +10,7 @@ from tests.released.outlines import keys, learnt, parsed
 from tests.released.weights import seeded
 
 # The names under which that release's weights ship today.
-SAME_WEIGHTS = {"ready": "ready", "ready-tiny": "ready-tiny"}
+SAME_WEIGHTS = {"ready": "ready-1", "ready-tiny": "ready-tiny-1"}
 WAS = EXPECTED[SECOND]
 
 

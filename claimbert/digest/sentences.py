@@ -1,0 +1,51 @@
+"""Cut a post into sentences, less what surrounds them: retweet marks, addressees, links, tags."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from tokenizer import split_sentences
+
+Span = tuple[int, int]
+
+_LINK = r"(?:https?://\S*|pic\.twitter\.com/\S+|\bh(?:t(?:t(?:ps?(?::/?)?)?)?)? ?(?:…|\.\.\.))"
+_QUOTING = r"[\"“]?\b[RM]T:? ?@\w+:?|[\"“]@\w+:"  # what follows is someone else's post
+_BREAK = re.compile(rf"(?={_QUOTING})|https?://\S++(?! [a-z])")
+_LEAD = re.compile(
+    rf"(?:\s|{_QUOTING}|{_LINK}|[.:,|]+(?!\d)|@\w+:|@\w+ (?=[@A-Z])|(?:\d\d?[-).]|[-–—•>*]+) )*"
+)
+_TRAILING = re.compile(rf"{_LINK}\W*|[-–—|:…]|\(?via")
+_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’]t\b)?")
+
+
+def sentence_spans(text: str) -> Iterator[Span]:
+    for start, end in split_sentences(text):
+        breaks = (match.end() for match in _BREAK.finditer(text, start, end))
+        for span in itertools.pairwise([start, *breaks, end]):
+            if (trimmed := _trimmed(text, *span))[0] < trimmed[1]:
+                yield trimmed
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    """One tag may be a sentence's last word, and stays. So does the mark of a cut-off sentence."""
+    start += len(lead[0]) if (lead := _LEAD.match(text, start, end)) else 0
+    words = list(re.compile(r"\S+").finditer(text, start, end))
+    while len(words) > 1:
+        before, last = words[-2][0], words[-1][0]
+        is_extra = last[0] in "#@" and (
+            before[0] in "#@" or before[-1] in ".!?" or _TRAILING.fullmatch(before)
+        )
+        is_cut_off = last == "…" and before[0] not in "#@" and not _TRAILING.fullmatch(before)
+        if is_cut_off or not (is_extra or _TRAILING.fullmatch(last)):
+            break
+        words.pop()
+    return start, words[-1].end() if words else start
+
+
+def is_quoted(text: str, start: int) -> bool:
+    """Whether the sentence that starts here comes after the mark of someone else's post."""
+    return bool(re.search(_QUOTING, text[max(0, start - 300) : start]))
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())

@@ -1,0 +1,38 @@
+"""`--stage pair`: learn how two texts relate, such as whether they make the same claim.
+
+    a cross-encoder   [CLS] text [SEP] text_pair [SEP]  ->  a class
+    a bi-encoder      text -> a vector, text_pair -> a vector  ->  their cosine      (--vectors)
+
+The first is the better judge, as its tokens attend across both texts. The second reads each text
+only once, so it can search many.
+"""
+
+from claimbert.models.embedder import BiEncoder
+from claimbert.models.text import pair_inputs, text_pair
+from claimbert.stages.classification import Classification, fit_and_save, with_head
+from claimbert.training.dataset import examples_hash, paths_of, read_data, split_rows
+from claimbert.training.examples import Example, as_examples
+from claimbert.training.next_command import reading_flags, suggest
+from claimbert.training.output import Output
+from claimbert.training.settings import Settings
+from claimbert.training.start import StartingModel
+from claimbert.training.world import World
+from data import Record
+from data.labels import pair_labelled
+
+
+def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
+    records, labels = pair_labelled(read_data(settings), close := settings.data.vectors)
+    output.note_splits(record.split for record in records)
+
+    def examples_of(rows: list[Record]) -> list[Example]:
+        pairs = [(row.text, text_pair(row)) for row in rows]
+        return as_examples(rows, pair_inputs(start.preprocessor, pairs, bool(close)), labels)
+
+    examples, held_out = map(examples_of, split_rows(records, settings))
+    output.begin(examples_hash(settings, labels, examples, held_out))
+    bert = start.encoder()
+    model = BiEncoder(bert) if close else with_head(bert, labels, start, settings)
+    task = Classification(model, labels, examples, held_out, settings)
+    fit_and_save(task, settings, start, output, world)
+    suggest("predict", "--model", output.folder, *paths_of(settings), *reading_flags(settings))
