@@ -1,30 +1,29 @@
 """Build a ready model: train it, write its adapter into the package, and score it.
 
-    python -m benchmarks.ready ready
+    python -m benchmarks.ready ready-open ready    `ready` goes on from `ready-open`
+    python -m benchmarks.ready ready-tiny          a student of `ready`
+    python -m benchmarks.ready ready-vectors ready-pair
     python -m benchmarks.ready ready-graph ready-stance
-    python -m benchmarks.ready ready-tiny    a teacher that goes on from `ready`, then its student
-    python -m benchmarks.ready open          the openly licensed corpora alone; not shipped
-    python -m benchmarks.ready few-labels    50 and 200 labels, from `ready` and from `small`
+    python -m benchmarks.ready few-labels          50 and 200 labels, from `ready` and from `small`
 
-Runs stay in --out, and resume. `ready_examples.tsv` is model-written and model-labelled.
+Runs stay in --out, and resume. `benchmarks.claims` scores the claim and pair models.
 """
 
 import argparse
-import csv
 import dataclasses
 import json
 import random
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from benchmarks import labelled
 from benchmarks.common import (
     corpus,
-    pretraining_texts,
     print_table,
     run_claimbert,
-    spliced,
     spread,
     write_jsonl,
 )
@@ -35,63 +34,91 @@ from claimbert import ClaimDetector, ready
 from claimbert.evaluation import metrics
 from claimbert.models.card import model_card
 from claimbert.models.folder import ModelInfo
-from claimbert.ready import BASE
+from claimbert.models.text import plain
 from data import Record, read_records
-from data.labels import labelled
+from data.labels import labelled as with_classes
 
-EXAMPLES = Path(__file__).with_name("ready_examples.tsv")
-OPEN = ["claimbuster", "claimify", EXAMPLES.name]
 TINY = {
     "name": "google/bert_uncased_L-2_H-128_A-2",
     "revision": "30b0a37ccaaa32f332884b96992754e246e48c5f",
 }
+# Claims: the best on CheckThat's and PoliClaim's dev together. Pairs: see `benchmarks.claims tune`.
 THRESHOLDS = {
-    "ready": 0.4,
-    "ready-tiny": 0.4,
-}  # the best on CheckThat's and PoliClaim's dev together
-SAMPLED = {"claimbuster": 4000, "claimify": 1500}  # rows for the teacher, so that tweets count more
-SPLICED = 8000  # more tweets for the student, made of halves of CheckThat's training ones
-_MIXED = "--batch-size 32 --lr 1.5e-3"
-RECIPES = {  # the stage, its data and its flags
-    "ready": ("claim", ["checkthat", "checkthat-1a", *OPEN], f"{_MIXED} --lora 8 --epochs 1"),
-    "open": ("claim", OPEN, f"{_MIXED} --lora 16 --balance weights --max-steps 500"),
+    "ready": {"claim": 0.5},
+    "ready-open": {"claim": 0.5},
+    "ready-tiny": {"claim": 0.5},
+    "ready-pair": {"same": 0.6, "conflict": 0.5},
+}
+SAMPLED = {"claimbuster": 2000, "claimify": 1200}  # rows, read only as claim or no claim
+_LORA = "--dropout 0 --lora"
+RECIPES = {  # the stage, the corpora beside our own labels, and the flags
+    "ready-open": ("claim", [*SAMPLED], f"{_LORA} 8 --lr 1.5e-3 --epochs 2"),
+    "ready": ("claim", ["checkthat", "checkthat-1a", *SAMPLED], f"{_LORA} 8 --lr 1e-3 --epochs 1"),
+    "ready-tiny": ("claim", ["checkthat", *SAMPLED], "--epochs 5"),
+    "ready-vectors": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 2 --vectors same"),
+    "ready-pair": ("pair", [], f"{_LORA} 16 --lr 1.2e-3 --epochs 1"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
     "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
-    "teacher": ("claim", ["checkthat", "checkthat-1a", *OPEN], "--batch-size 32 --epochs 2"),
-    "ready-tiny": ("claim", ["checkthat", "lesa", *OPEN], "--epochs 5"),
 }
 
 
 def base_of(name: str) -> dict[str, str]:
-    return TINY if name == "ready-tiny" else BASE
+    is_on_e5 = RECIPES[name][0] in ("claim", "pair")
+    return TINY if name == "ready-tiny" else ready.E5 if is_on_e5 else ready.BASE
 
 
 def base_folder(name: str) -> Path:
     return find_checkpoint(base_of(name)["name"], revision=base_of(name)["revision"])
 
 
-def sample(name: str, out: Path) -> Path:
-    [source] = corpus(name).glob("*.csv")
-    with source.open(encoding="utf-8", newline="") as file:
-        header, *rows = csv.reader(file)
-    out.mkdir(parents=True, exist_ok=True)
-    with (path := out / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([header, *random.Random(0).sample(rows, SAMPLED[name])])
-    return path
+def graded_sentences(name: str) -> list[dict[str, str]]:
+    """Our sentences in five grades, and a sample of other corpora's in two."""
+    rows, is_open = labelled.sentences("train", "val"), name == "ready-open"
+    rows = [row for row in rows if row["source"] in labelled.OPEN or not is_open]
+    for row in rows:
+        if row["stands_alone"] == "no" and row["label"] != "trivial":
+            row["label"] = "fragment"
+    spelt = {"not_factual": "no_claim", "unimportant": "claim"}
+    for row in labelled.table(labelled.FOLDER / "ready_examples.tsv"):
+        rows.append(row | {"label": spelt.get(row["label"], row["label"]), "split": "train"})
+    known = {labelled.hash_of(row["text"]) for row in rows}
+    for each, count in SAMPLED.items():
+        records, _ = with_classes(read_records([corpus(each)]), binary=True)
+        for record in random.Random(name).sample(records, count):
+            if labelled.hash_of(record.text) not in known:
+                rows.append({"text": record.text, "label": str(record.label), "split": "train"})
+    return [{key: row[key] for key in ("text", "label", "split")} for row in rows]
+
+
+def claim_pairs(name: str, sources: Container[str] = labelled.OPEN) -> list[dict[str, str]]:
+    rows = [row for row in labelled.pairs("train", "val") if row["source"] in sources]
+    rows = [row | {key: plain(row[key]) for key in ("text", "text_pair")} for row in rows]
+    rows = [row for row in rows if row["text"] and row["text_pair"]]
+    if name == "ready-vectors":  # a claim's opposite should stay near it, so as to be found
+        rows = [row for row in rows if (row["batch"], row["label"]) != ("written", "conflict")]
+    else:  # in both orders
+        rows += [
+            row | {"text": row["text_pair"], "text_pair": row["text"]}
+            for row in rows
+            if row["split"] == "train"
+        ]
+    return [{key: row[key] for key in ("text", "text_pair", "label", "split")} for row in rows]
 
 
 def train(name: str, out: Path) -> Path:
-    stage, data, flags = RECIPES[name]
-    paths = {each: EXAMPLES if each == EXAMPLES.name else corpus(each) for each in data}
+    stage, corpora, flags = RECIPES[name]
+    data = [corpus(each) for each in corpora if each not in SAMPLED]
+    own, init = (
+        out / f"{name}.jsonl",
+        train("ready-open", out) if name == "ready" else base_folder(name),
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    if stage in ("claim", "pair"):
+        make = claim_pairs if stage == "pair" else graded_sentences
+        data.append(own if own.exists() else write_jsonl(own, make(name)))
     more = [*flags.split(), "--precision", "fp32", "--out", out / name, "--resume"]
-    init: object = base_folder(name)
-    if name == "teacher":
-        init, paths = "ready", paths | {each: sample(each, out) for each in SAMPLED}
-    elif name == "ready-tiny":
-        more += ["--teacher", train("teacher", out)]
-        tweets = spliced(pretraining_texts("checkthat"), SPLICED)
-        paths["spliced"] = write_jsonl(out / "spliced.jsonl", ({"text": text} for text in tweets))
-    run_claimbert("train", "--stage", stage, "--init", init, "--data", *paths.values(), *more)
+    more += ["--teacher", "ready"] * (name == "ready-tiny")
+    run_claimbert("train", "--stage", stage, "--init", init, "--data", *data, *more)
     return out / name
 
 
@@ -100,6 +127,7 @@ def export(trained: Path, name: str) -> None:
     info, base = ModelInfo.read(trained), base_of(name)
     assert info is not None
     rank, before, adapter = info.training["settings"]["lora"], read_weights(base_folder(name)), {}
+    rank = 2 * rank if name == "ready" else rank  # its own change, on top of ready-open's
     for key, weight in read_weights(trained).items():
         if key.startswith("bert.embeddings.") or (key in before and weight.equal(before[key])):
             continue  # frozen
@@ -111,19 +139,20 @@ def export(trained: Path, name: str) -> None:
         else:
             adapter[key] = weight.half()
 
-    data = RECIPES[name][1]
-    own = {EXAMPLES.name: f"benchmarks/{EXAMPLES.name} (model-written and model-labelled)"}
-    places = {"init": f"{base['name']} at {base['revision']}", "out": name}
-    if info.training["settings"].get("teacher"):
-        places["teacher"] = "ready, trained further in all its weights (benchmarks/ready.py)"
-        data = [*data, f"{SPLICED:,} tweets spliced from checkthat's training split"]
-    settings = info.training["settings"] | places | {"data": [own.get(d, d) for d in data]}
-    info = dataclasses.replace(info, base=base, training=info.training | {"settings": settings})
-    if info.graded:
-        meaning = "a statement of fact that can be verified"
-        info = dataclasses.replace(
-            info, claim_meaning=meaning, thresholds={"claim": THRESHOLDS[name]}
-        )
+    stage, data, _ = RECIPES[name]
+    places = {"init": f"{base['name']} at {base['revision']}", "out": name, "lora": rank}
+    if stage in ("claim", "pair"):
+        kept = "all sources" if name in ("ready", "ready-tiny") else "openly licensed sources"
+        data = [*data, f"model-labelled and model-written rows from {kept} (docs/labels.md)"]
+    settings = info.training["settings"] | places | {"data": data}
+    info = dataclasses.replace(
+        info,
+        base=base,
+        training=info.training | {"settings": settings},
+        thresholds=THRESHOLDS.get(name, info.thresholds),
+        claim_meaning="a statement of fact that can be verified" if info.graded else None,
+        corpora=sorted({*info.corpora, *RECIPES[name][1]}),
+    )
     (folder := ready.FOLDER / name).mkdir(exist_ok=True)
     write_safetensors(folder / "adapter.safetensors", adapter)
     (folder / "README.md").write_text(model_card(info), encoding="utf-8")
@@ -156,22 +185,16 @@ def check_worthy_auc(model: object, split: str = "test") -> str:
     return figure({"auc": auc(np.arange(len(rows))), "auc_interval": interval}, "auc")
 
 
-def report(name: str, model: object) -> None:
-    stage, data, _ = RECIPES[name]
-    scores = evaluate(model, corpus("checkthat" if stage == "claim" else data[0]))
+def report(name: str) -> None:
+    stage, [data], _ = RECIPES[name]
     main = "link_f1" if stage == "graph" else "macro_f1"
-    rows = [(f"test split, {main}", figure(scores, main))]
-    if stage == "claim":
-        rows.append(
-            ("PoliClaim, accuracy", figure(evaluate(model, corpus("policlaim")), "accuracy"))
-        )
-        rows.append(("check-worthy among dev_test, AUC", check_worthy_auc(model)))
+    rows = [(f"test split, {main}", figure(evaluate(name, corpus(data)), main))]
     print_table([name, "Score (95% interval)"], rows)
 
 
 def few_labels(out: Path) -> None:
     """Train with the defaults on some of PoliClaim's dev, and score its test split."""
-    records, _ = labelled(read_records([corpus("policlaim") / "dev"]))
+    records, _ = with_classes(read_records([corpus("policlaim") / "dev"]))
     rows = []
     for size in (50, 200):
         for init in ("small", "ready"):
@@ -204,11 +227,10 @@ def main() -> None:
     for name in args.names:
         if name == "few-labels":
             few_labels(args.out)
-        elif name in ready.ALL:
-            export(train(name, args.out), name)
-            report(name, name)
         else:
-            report(name, train(name, args.out))
+            export(train(name, args.out), name)
+            if RECIPES[name][0] in ("graph", "stance"):
+                report(name)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,20 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 NAMES = {"claim": "ready", "graph": "ready-graph", "stance": "ready-stance"}
-ALL = (*NAMES.values(), "ready-tiny", "ready-1", "ready-tiny-1")
+ALL = (
+    *NAMES.values(),
+    "ready-open",
+    "ready-tiny",
+    "ready-1",
+    "ready-tiny-1",
+    "ready-pair",
+    "ready-vectors",
+)
 BASE = {
     "name": "sentence-transformers/all-MiniLM-L6-v2",
     "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
+E5 = {"name": "intfloat/e5-small-v2", "revision": "ffb93f3bd4047442299a41ebb6fa998a38507c52"}
 FOLDER = Path(__file__).resolve().parent
 
 
