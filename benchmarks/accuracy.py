@@ -8,6 +8,7 @@ Models stay in --out. Run again, a command resumes, and trains nothing twice.
 """
 
 import argparse
+import csv
 import json
 import random
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.common import corpus, key, print_table, run_claimbert, spread, write_jsonl
-from benchmarks.ready import SAMPLED, sample
 from data import Record, read_records
 
 Result = tuple[str, list[dict[str, Any]]]  # a row's name, and each run's scores
@@ -95,6 +95,19 @@ class Experiments:
         pairs = zip(records, splits, strict=True)
         rows = ({"text": r.text, "label": r.label, "split": split} for r, split in pairs)
         return write_jsonl(self._out / name, rows)
+
+
+SAMPLED = {"claimbuster": 4000, "claimify": 1500}  # rows in the mixture, so that tweets count more
+
+
+def sample(name: str, out: Path) -> Path:
+    [source] = corpus(name).glob("*.csv")
+    with source.open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    out.mkdir(parents=True, exist_ok=True)
+    with (path := out / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *random.Random(0).sample(rows, SAMPLED[name])])
+    return path
 
 
 def train_on_mixture(init: str, out: Path) -> str:

@@ -16,7 +16,6 @@ import random
 from collections.abc import Container
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from benchmarks import labelled
@@ -30,8 +29,7 @@ from benchmarks.common import (
 from bert.checkpoint import read_weights
 from bert.hub import find_checkpoint
 from bert.safetensors import write_safetensors
-from claimbert import ClaimDetector, ready
-from claimbert.evaluation import metrics
+from claimbert import ready
 from claimbert.models.card import model_card
 from claimbert.models.folder import ModelInfo
 from claimbert.models.text import plain
@@ -42,7 +40,7 @@ TINY = {
     "name": "google/bert_uncased_L-2_H-128_A-2",
     "revision": "30b0a37ccaaa32f332884b96992754e246e48c5f",
 }
-# Claims: the best on CheckThat's and PoliClaim's dev together. Pairs: see `benchmarks.claims tune`.
+# Chosen on the validation splits, by `python -m benchmarks.claims sentences pairs --split val`.
 THRESHOLDS = {
     "ready": {"claim": 0.5},
     "ready-open": {"claim": 0.5},
@@ -167,22 +165,6 @@ def evaluate(model: object, data: Path, *more: str) -> dict:
 
 def figure(scores: dict, name: str) -> str:
     return "{:.3f} ({:.3f} to {:.3f})".format(scores[name], *scores[f"{name}_interval"])
-
-
-def check_worthy_auc(model: object, split: str = "test") -> str:
-    """How often a check-worthy tweet (task 1A) ranks above another tweet of task 1B."""
-    worthy = {r.id for r in read_records([corpus("checkthat-1a")]) if r.label == "1"}
-    rows = [record for record in read_records([corpus("checkthat")]) if record.split == split]
-    found = ClaimDetector.load(str(model)).predict([row.text for row in rows])
-    scores = np.array([each.probabilities["check_worthy"] for each in found])
-    gold = np.array([row.id in worthy for row in rows])
-
-    def auc(some: np.ndarray) -> float:
-        return (np.sign(scores[some][gold[some], None] - scores[some][~gold[some]]).mean() + 1) / 2
-
-    draws = np.random.default_rng(0).integers(len(rows), size=(metrics.RESAMPLES, len(rows)))
-    interval = metrics.interval([auc(draw) for draw in draws])
-    return figure({"auc": auc(np.arange(len(rows))), "auc_interval": interval}, "auc")
 
 
 def report(name: str) -> None:
