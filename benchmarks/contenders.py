@@ -67,7 +67,7 @@ def our_training(
         task = Classification(
             BertForSequenceClassification(bert, 2), ["no", "yes"], examples, [], settings
         )
-    optimizer = make_optimizer(task.to(world.device).train(), settings.optimization)
+    optimizer = make_optimizer(world.place(task).train(), settings.optimization)
     scaler = torch.amp.GradScaler(world.device.type, enabled=precision == "fp16")
 
     def work(tweets: list[str]) -> None:

@@ -22,7 +22,7 @@ import urllib3
 from filelock import FileLock
 from tqdm import tqdm
 
-from bert.errors import ModelError
+from bert.errors import ModelError, NoSuchFolderError
 
 SHORT_NAMES = {
     "base": "google-bert/bert-base-uncased",
@@ -120,7 +120,7 @@ def _hub_name(name_or_folder: str | Path) -> str:
     owner = name.rpartition("/")[0]
     local = isinstance(name_or_folder, Path) or owner == "runs" or os.path.isdir(owner)
     if local or not _HUB_NAME.fullmatch(name):
-        raise ModelError(
+        raise NoSuchFolderError(
             f"{name}: no such folder; give a model's folder, its name on the Hugging Face hub, "
             f"or one of {', '.join(SHORT_NAMES)}"
         )
@@ -133,7 +133,8 @@ class _HubModel:
     def __init__(self, name: str, revision: str | None) -> None:
         default_home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
         self.home = Path(os.environ.get("HF_HOME") or default_home).expanduser()
-        cache = Path(os.environ.get("HF_HUB_CACHE") or self.home / "hub").expanduser()
+        chosen = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
+        cache = Path(chosen or self.home / "hub").expanduser()
         self.name, self.root = name, cache / f"models--{name.replace('/', '--')}"
         self.commit = revision or _read_line(self.root / "refs/main") or "main"
 

@@ -2,10 +2,14 @@
 
     ids -> Embeddings -> EncoderLayer x N -> one vector for each token -> Pooler -> one for the text
 
-Everything that trains or predicts runs this file. In the shape comments, B is the number of texts
-in the batch, L their length in tokens, H the hidden size, A the number of attention heads, and
-D = H / A. A batch may also come packed, without padding (`bert/packed.py`). Then (B, L, H) is
-(T, H), for its T real tokens, everywhere but inside attention.
+In the shape comments, B is the number of texts in the batch, L their length in tokens, H the hidden
+size, A the number of attention heads, and D = H / A.
+
+On a first reading, skip `layout`: it does nothing to a padded batch. A batch may also come packed,
+without padding (`bert/packed.py`), and then (B, L, H) is (T, H) everywhere but inside attention.
+
+Everything that trains or predicts runs this file. But to predict, or to train on a GPU,
+`SelfAttention` is swapped for a faster twin (`bert/fused.py`). `claimbert inspect` never swaps it.
 """
 
 import math
@@ -21,7 +25,7 @@ from bert.checkpoint import load_weights, read_checkpoint, without_weights, writ
 from bert.config import BertConfig
 from bert.dropout import Dropout
 from bert.errors import ModelError
-from bert.packed import PackedBatch, from_grid, to_grid
+from bert.packed import PADDED, Layout, PackedBatch
 
 
 class Embeddings(nn.Module):
@@ -57,37 +61,23 @@ class SelfAttention(nn.Module):
         self.dropout = Dropout(config.attention_probs_dropout_prob)
 
     def forward(
-        self,
-        hidden: Tensor,
-        is_real: Tensor,  # (B, L) the attention mask: false at padding
-        cells: Tensor | None = None,  # if packed: each token's place in the B x L grid
-        wanted: Tensor | None = None,  # if packed: the tokens to give results for; None for all
-        need_weights: bool = True,
-    ) -> tuple[Tensor, Tensor | None]:
-        """What each token gathered (B, L, H), and the attention weights."""
-        query, key, value = self.query(hidden), self.key(hidden), self.value(hidden)
-        if cells is not None:
-            query, key, value = (to_grid(each, is_real) for each in (query, key, value))
-        query, key, value = map(self.split_heads, (query, key, value))
-        if not self.training and wanted is not None and len(wanted) == len(is_real):
-            query, wanted = query[:, :, :1], None  # one token of each text is wanted: its [CLS]
-            cells = torch.arange(len(query), device=query.device)
+        self, hidden: Tensor, is_real: Tensor, layout: Layout = PADDED
+    ) -> tuple[Tensor, Tensor]:
+        """What each token gathered (B, L, H), and the weights. `is_real` is false at padding."""
+        query = self.split_heads(self.query(hidden), layout)  # (B, A, L, D)
+        key = self.split_heads(self.key(hidden), layout)
+        value = self.split_heads(self.value(hidden), layout)
+        weights = attention_weights(query, key, is_real)  # (B, A, L, L)
+        mixed = self.dropout(weights) @ value  # (B, A, L, D)
+        return self.output(self.join_heads(mixed, layout)), weights
 
-        if need_weights or (self.training and hidden.is_cpu):
-            weights = attention_weights(query, key, is_real)  # (B, A, L, L)
-            mixed = self.dropout(weights) @ value  # (B, A, L, D)
-        else:  # the same two lines as one fused kernel, which on a CPU is slow with dropout
-            weights, mask, rate = None, is_real[:, None, None, :], self.dropout.p * self.training
-            mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask, rate)
-
-        joined = mixed.transpose(1, 2).flatten(2)  # (B, L, A, D) -> (B, L, H)
-        if cells is not None:
-            joined = from_grid(joined, cells if wanted is None else cells[wanted])
-        return self.output(joined), weights
-
-    def split_heads(self, vectors: Tensor) -> Tensor:
+    def split_heads(self, vectors: Tensor, layout: Layout = PADDED) -> Tensor:
         # (B, L, H) -> (B, L, A, D) -> (B, A, L, D)
-        return vectors.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return layout.to_grid(vectors).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+    def join_heads(self, vectors: Tensor, layout: Layout = PADDED) -> Tensor:
+        # (B, A, L, D) -> (B, L, A, D) -> (B, L, H)
+        return layout.from_grid(vectors.transpose(1, 2).flatten(2))
 
 
 def attention_weights(query: Tensor, key: Tensor, is_real: Tensor) -> Tensor:
@@ -123,16 +113,10 @@ class EncoderLayer(nn.Module):
         self.dropout = Dropout(config.hidden_dropout_prob)
 
     def forward(
-        self,
-        hidden: Tensor,
-        is_real: Tensor,
-        cells: Tensor | None = None,
-        wanted: Tensor | None = None,
-        need_weights: bool = True,
-    ) -> tuple[Tensor, Tensor | None]:
-        attended, weights = self.attention(hidden, is_real, cells, wanted, need_weights)
-        if wanted is not None:  # the other tokens have served as keys and values
-            hidden = hidden.index_select(0, wanted)
+        self, hidden: Tensor, is_real: Tensor, layout: Layout = PADDED
+    ) -> tuple[Tensor, Tensor]:
+        attended, weights = self.attention(hidden, is_real, layout)
+        hidden = layout.keep_wanted(hidden)
         hidden = self.attention_norm(hidden + self.dropout(attended))
         hidden = self.feed_forward_norm(hidden + self.dropout(self.feed_forward(hidden)))
         return hidden, weights
@@ -154,7 +138,7 @@ class BertOutput:
     last_hidden_state: Tensor  # (B, L, H)
     pooler_output: Tensor  # (B, H)
     hidden_states: tuple[Tensor, ...] | None  # the embeddings, then each layer: (B, L, H)
-    attentions: tuple[Tensor, ...] | None  # each layer: (B, A, L, L)
+    attentions: tuple[Tensor, ...] | None  # each layer: (B, A, L, L), or None if it is fused
 
 
 class BertModel(nn.Module):
@@ -181,23 +165,20 @@ class BertModel(nn.Module):
         The mask is 1 at a real token and 0 at padding. A token's type is its segment: 0 in the
         first text of a pair, and 1 in the second.
         """
-        cells: Tensor | None
         if isinstance(batch := input_ids, PackedBatch):
             ids, positions, segments = batch.ids, batch.positions, batch.segments
-            is_real, cells, wanted = batch.is_real, batch.cells, batch.wanted
+            is_real, layouts = batch.is_real, batch.layouts(len(self.layers))
         else:
             ids, positions = batch, torch.arange(batch.size(1), device=batch.device)
             segments = torch.zeros_like(ids) if token_type_ids is None else token_type_ids
             is_real = (torch.ones_like(ids) if attention_mask is None else attention_mask).bool()
-            cells = wanted = None
-        if (length := is_real.size(1)) > (limit := self.config.max_position_embeddings):
-            raise ModelError(f"{length} tokens are more than this model's {limit} positions")
+            layouts = [PADDED] * len(self.layers)
+        self.check_length(is_real.size(1))
 
         hidden = self.embeddings(ids, positions, segments)
         hidden_states, attentions = [hidden], []
-        for layer in self.layers:
-            only = wanted if layer is self.layers[-1] else None  # most heads read a few tokens
-            hidden, weights = layer(hidden, is_real, cells, only, output_attentions)
+        for layer, layout in zip(self.layers, layouts, strict=True):
+            hidden, weights = layer(hidden, is_real, layout)
             if output_hidden_states:
                 hidden_states.append(hidden)
             if output_attentions:
@@ -210,6 +191,10 @@ class BertModel(nn.Module):
             hidden_states=tuple(hidden_states) if output_hidden_states else None,
             attentions=tuple(attentions) if output_attentions else None,
         )
+
+    def check_length(self, length: int) -> None:
+        if length > (limit := self.config.max_position_embeddings):
+            raise ModelError(f"{length} tokens are more than this model's {limit} positions")
 
     @classmethod
     def from_pretrained(cls, name_or_folder: str | Path) -> "BertModel":
@@ -242,7 +227,7 @@ def initialise(module: nn.Module, config: BertConfig) -> None:
 
 
 def replace_modules(model: nn.Module, kind: type, replacement: Callable[[Any], nn.Module]) -> None:
-    """Swap each part of one `kind` for another, as LoRA and the faster precisions do."""
+    """Swap each part of one `kind` for another, as LoRA and the fast paths do."""
     for name, part in list(model.named_modules()):
         if isinstance(part, kind):
             model.set_submodule(name, replacement(part))

@@ -5,7 +5,7 @@
     packed (T)       [CLS] so true [SEP] [CLS] bike lanes work . [SEP]
 
 Every step of BERT but attention works on each token alone, so it can skip the padding. Attention
-needs to know which tokens share a text, and for that step `to_grid` pads them again.
+needs to know which tokens share a text, and for that step a `Layout` pads them again.
 """
 
 import itertools
@@ -30,6 +30,32 @@ class Tokens(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Layout:
+    """How one layer gets from packed tokens to attention's B x L grid, and back."""
+
+    sources: Tensor | None = None  # (B, L) the token that fills each cell
+    cells: Tensor | None = None  # the place in the flattened grid of each token that comes back
+    wanted: Tensor | None = None  # which tokens those are; None for all
+
+    def to_grid(self, vectors: Tensor) -> Tensor:
+        """(T, H) -> (B, L, H). Padding repeats its text's last token, and the mask hides it."""
+        if self.sources is None:
+            return vectors
+        return vectors.index_select(0, self.sources.flatten()).unflatten(0, self.sources.shape)
+
+    def from_grid(self, grid: Tensor) -> Tensor:
+        """(B, L, H) -> (wanted tokens, H)"""
+        return grid if self.cells is None else grid.flatten(0, 1).index_select(0, self.cells)
+
+    def keep_wanted(self, vectors: Tensor) -> Tensor:
+        """(T, H) -> (wanted tokens, H). The others have served as keys and values."""
+        return vectors if self.wanted is None else vectors.index_select(0, self.wanted)
+
+
+PADDED = Layout()  # a padded batch is a grid already, so each method returns what it is given
+
+
+@dataclass(frozen=True)
 class PackedBatch:
     ids: Tensor  # (T)
     positions: Tensor  # (T)
@@ -44,6 +70,12 @@ class PackedBatch:
         wanted = self.starts if tokens is None else torch.cat([tokens, self.starts])
         rows = torch.arange(len(wanted), device=wanted.device)
         return replace(self, wanted=wanted, starts=rows[-len(self.starts) :])
+
+    def layouts(self, layers: int) -> list[Layout]:
+        """One for each layer. Only the last can leave out the tokens that are not wanted."""
+        sources = (self.is_real.flatten().cumsum(0) - 1).view_as(self.is_real)
+        last = self.cells if self.wanted is None else self.cells[self.wanted]
+        return [Layout(sources, self.cells)] * (layers - 1) + [Layout(sources, last, self.wanted)]
 
     def rounded_up(self, multiple: int) -> "PackedBatch":
         """This batch with filler after its last token, so that T is a multiple of `multiple`.
@@ -67,16 +99,6 @@ def pack(inputs: Sequence[Tokens], device: torch.device) -> PackedBatch:
     per_token = to_device(np.stack([ids, positions, segments, np.flatnonzero(is_real)]), device)
     per_text = (to_device(values, device) for values in (is_real, lengths.cumsum() - lengths))
     return PackedBatch(*per_token, *per_text)
-
-
-def to_grid(vectors: Tensor, is_real: Tensor) -> Tensor:
-    """(T, H) -> (B, L, H). Padding repeats its text's last token, and the mask hides it."""
-    return vectors.index_select(0, is_real.flatten().cumsum(0) - 1).unflatten(0, is_real.shape)
-
-
-def from_grid(grid: Tensor, cells: Tensor) -> Tensor:
-    """(B, L, H) -> (T, H)"""
-    return grid.flatten(0, 1).index_select(0, cells)
 
 
 def encode(model: nn.Module, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:

@@ -5,12 +5,13 @@ that passes from layer to layer stay in fp32, where they cost little and keep th
 """
 
 import platform
-import threading
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from bert.errors import ModelError
+from bert.fused import FusedAttention
 from bert.model import BertModel, SelfAttention, replace_modules
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -54,6 +55,10 @@ class FloatLinear(nn.Module):
             return linear(hidden, self.weight, self.bias, "none", [], "")  # no activation
         return nn.functional.linear(hidden, self.weight, self.bias)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """oneDNN's layout suits one processor, so a pickle holds plain weights to lay out anew."""
+        return FloatLinear, (self.weight.to_dense(), self.bias, self.weight.dtype)
+
 
 class Int8Linear(nn.Module):
     """A dense layer that multiplies 8-bit integers.
@@ -84,28 +89,38 @@ class Int8Linear(nn.Module):
         )  # fmt: skip
         return torch.addcmul(self.bias, product, scale, out=product)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the rounded weights as floats, since the range of integers may differ."""
+        return Int8Linear, (self.weight.to_dense().T.contiguous() * self.scale[:, None], self.bias)
+
 
 class Projection(nn.Module):
-    """The query, key or value: a third of one product, so their input is converted only once.
+    """The query, key or value alone, for a caller who asks for one: a third of their product."""
 
-    The first of the three computes it, and leaves it in `shared` for the others.
-    """
-
-    def __init__(self, joined: nn.Module, third: int, shared: dict[int, Tensor]) -> None:
+    def __init__(self, joined: nn.Module, third: int) -> None:
         super().__init__()
-        self.joined, self.third, self.shared = joined, third, shared
+        self.joined, self.third = joined, third
 
     def forward(self, hidden: Tensor) -> Tensor:
-        thread = threading.get_ident()  # several may predict with one model
-        if self.third == 0:
-            self.shared[thread] = self.joined(hidden)
-        product = self.shared.pop(thread) if self.third == 2 else self.shared[thread]
-        return product.chunk(3, dim=-1)[self.third]
+        return self.joined(hidden).chunk(3, dim=-1)[self.third]
+
+
+class JoinedAttention(FusedAttention):
+    """One product makes the query, key and value, so that their input is converted only once."""
+
+    def __init__(self, plain: SelfAttention, joined: nn.Module) -> None:
+        super().__init__(plain)
+        self.joined = joined
+        for third, name in enumerate(("query", "key", "value")):
+            self.add_module(name, Projection(joined, third))
+
+    def project(self, hidden: Tensor) -> tuple[Tensor, ...]:
+        return self.joined(hidden).chunk(3, dim=-1)
 
 
 @torch.no_grad()
 def prepare_for_inference(model: BertModel, precision: str) -> None:
-    """Change `model` in place, on its device. It is called as before, but no longer trains."""
+    """Change `model` in place, on its device. It no longer trains or gives attention weights."""
     if precision == "int8" and not has_onednn(model.pooler.dense.weight.device):
         raise ModelError("int8 needs an x86 processor and --device cpu; use --precision auto")
 
@@ -117,10 +132,9 @@ def prepare_for_inference(model: BertModel, precision: str) -> None:
             return Int8Linear(weight, bias)
         return FloatLinear(weight, bias, DTYPES[precision])
 
-    for attention in [each for each in model.modules() if isinstance(each, SelfAttention)]:
-        joined = faster(attention.query, attention.key, attention.value)
-        shared: dict[int, Tensor] = {}
-        for third, name in enumerate(("query", "key", "value")):
-            attention.add_module(name, Projection(joined, third, shared))
+    def joined(plain: SelfAttention) -> nn.Module:
+        return JoinedAttention(plain, faster(plain.query, plain.key, plain.value))
+
+    replace_modules(model.layers, SelfAttention, joined)
     replace_modules(model.layers, nn.Linear, faster)
     model.eval()

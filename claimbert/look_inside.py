@@ -1,4 +1,7 @@
-"""`claimbert inspect`: look inside a model as it reads one text."""
+"""`claimbert inspect`: look inside a model as it reads one text.
+
+Nothing is swapped in for speed, so an edit to any line of `bert/model.py` shows here.
+"""
 
 import functools
 import logging
@@ -9,9 +12,10 @@ import torch
 
 from bert.heads import BertForMaskedLM
 from bert.model import BertModel, BertOutput
+from claimbert.models.classifier import Classifier
 from claimbert.models.detector import ClaimDetector
 from claimbert.models.guessing import mask_guesses
-from claimbert.models.loader import SavedModel
+from claimbert.models.loader import SavedModel, TrainedModel
 from claimbert.models.text import Preprocessor, TextRules
 from claimbert.output.files import replacing
 from data.errors import InputError
@@ -52,7 +56,8 @@ class Inspection:
             return None
         words = self._text.split()
         shorter = [" ".join(words[:i] + words[i + 1 :]) for i in range(len(words))]
-        detector = ClaimDetector.load(self._name, precision="fp32")
+        saved = TrainedModel(self._name, "claim")
+        detector = ClaimDetector(Classifier(saved, "auto", "fp32", fast=False))
         whole, *others = detector.predict([self._text, *shorter], topic)
         if whole.label is None:
             return None

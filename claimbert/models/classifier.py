@@ -81,13 +81,19 @@ def _combine(windows: NDArray[np.float32], labels: Sequence[str]) -> NDArray[np.
 class Classifier:
     """A trained claim, stance or pair model, ready to predict."""
 
-    def __init__(self, saved: TrainedModel, device: str, precision: str) -> None:
+    def __init__(self, saved: TrainedModel, device: str, precision: str, fast: bool = True) -> None:
         self.saved, self.info, self.preprocessor = saved, saved.info, saved.preprocessor
         add_head = functools.partial(BertForSequenceClassification, classes=len(saved.info.labels))
         head: Any = BiEncoder if saved.info.is_bi_encoder else add_head
-        self.model = saved.for_inference(head, device, precision)
+        self.model = saved.for_inference(head, device, precision, fast)
         self._recent: OrderedDict[bytes, list[float]] = OrderedDict()
         self._lock = threading.Lock()  # for `_recent`, as several threads may share a classifier
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_recent": OrderedDict(), "_lock": None}  # a lock can't be pickled
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
 
     def probabilities(self, texts: Sequence[Sequence[Tokens]]) -> list[dict[str, float]]:
         """Each label's probability for each text. A text with no windows gets none."""

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from bert.checkpoint import load_weights, read_weights, stored_name, without_weights
 from bert.config import SIZES, BertConfig
-from bert.errors import ModelError
+from bert.errors import ModelError, NoSuchFolderError
 from bert.hub import find_checkpoint, origin_of
 from bert.model import BertModel
 from bert.precision import prepare_for_inference
@@ -131,22 +131,28 @@ class TrainedModel(SavedModel):
         remedy = f"train one with: claimbert train --stage {stages[0]}"
         try:
             super().__init__(name)
-        except ModelError as error:
-            cause, is_missing, _ = str(error).partition("; give a model's")  # Google's are no help
-            if not is_missing:
-                raise
+        except NoSuchFolderError:  # its advice is to name one of Google's, which are no help here
             others = [*ready.ALL, *(p.parent for p in Path("runs").glob(f"*/{INFO}"))]
             listed = ", ".join(map(str, others))
-            raise ModelError(f"{cause}; {remedy}, or give --model (there is {listed})") from None
+            raise NoSuchFolderError(
+                f"{name}: no such folder; {remedy}, or give --model (there is {listed})"
+            ) from None
         if not self.info or self.info.stage not in stages:
             what = f"was made by --stage {self.info.stage}" if self.info else f"has no {INFO}"
             raise ModelError(f"{name} {what}, so it is not a {stages[0]} model; {remedy}")
         self.preprocessor = Preprocessor(self.tokenizer, self.info.text)
 
     def for_inference(
-        self, add_head: Callable[[BertModel], Network], device: str, precision: str
+        self,
+        add_head: Callable[[BertModel], Network],
+        device: str,
+        precision: str,
+        fast: bool = True,
     ) -> Network:
-        """The network that `add_head` builds around the encoder, ready to predict."""
+        """The network that `add_head` builds around the encoder, ready to predict.
+
+        Unless it is `fast`, it runs `bert/model.py` just as that is written, in fp32.
+        """
         where = choose_device(device, precision)
         precision = choose_precision(precision, where)
         if self.info.starter_only:
@@ -160,5 +166,6 @@ class TrainedModel(SavedModel):
         load_weights(network, self.weights, source=self.folder)
         del self.weights  # the network holds what it needs
         network.to(where).eval()
-        prepare_for_inference(bert, precision)
+        if fast:
+            prepare_for_inference(bert, precision)
         return network

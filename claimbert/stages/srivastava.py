@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from bert.fused import fuse_attention
 from bert.heads import BertForSequenceClassification
 from bert.packed import to_device
 from claimbert.arguments import scores
@@ -48,6 +49,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     typing = Classification(typer, data.types, examples, held_out, settings)
     typed = fit(typing, settings, output, world)
 
+    fuse_attention(typer)  # from here on it only predicts
     torch.manual_seed(settings.seed)
     network = PaperNetwork(typer, start.preprocessor, settings.model.positional_encodings)
     with evaluating(network, world):

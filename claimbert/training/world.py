@@ -14,6 +14,7 @@ import torch.distributed as distributed
 from numpy.typing import NDArray
 from torch import nn
 
+from bert.fused import fuse_attention
 from bert.precision import DTYPES
 
 Item = TypeVar("Item")
@@ -50,6 +51,12 @@ class World:
             generator = torch.cuda.default_generators[self.device.index]
         state = np.random.SeedSequence([seed, step, self.rank]).generate_state(1)
         generator.manual_seed(int(state[0]))
+
+    def place(self, model: nn.Module) -> nn.Module:
+        """Move `model` to the device. A GPU gets the fused attention, and a CPU the written one."""
+        if self.device.type != "cpu":
+            fuse_attention(model)
+        return model.to(self.device)
 
     def replicate(self, model: nn.Module) -> nn.Module:
         """`model`, made to average its gradients with the other processes'."""

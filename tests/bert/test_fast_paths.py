@@ -1,5 +1,7 @@
 """Each fast path against the written-out model."""
 
+import pickle
+
 import pytest
 import torch
 
@@ -7,6 +9,7 @@ from bert import BertModel
 from bert import precision as precisions
 from bert.adam import BertAdam
 from bert.dropout import Dropout
+from bert.fused import fuse_attention, kernels_for
 from bert.packed import Tokens, encode, pack
 
 INPUTS = [
@@ -22,30 +25,92 @@ needs_onednn = pytest.mark.skipif(
 
 
 def plain(model, device="cpu"):
-    """Each text alone and unpacked, with the written-out attention."""
+    """Each text alone and unpacked."""
     states = []
     for ids, first_length in INPUTS:
         types = (torch.arange(len(ids), device=device) >= first_length).long()
-        out = model(torch.tensor([ids], device=device), None, types[None], output_attentions=True)
+        out = model(torch.tensor([ids], device=device), None, types[None])
         states.append(out.last_hidden_state[0])
     return torch.cat(states)
 
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("training", [False, True])
+@pytest.mark.parametrize("fused", [False, True])
 @pytest.mark.parametrize("wanted", [None, [0, 8, 12]])
-def test_packing_gives_the_same_states_and_gradients(toy_folder, device, training, wanted):
+def test_packing_gives_the_same_states_and_gradients(toy_folder, device, training, fused, wanted):
     model = BertModel.from_pretrained(toy_folder).to(device).train(training)
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 0.0
+    used = [weight for name, weight in model.named_parameters() if "pooler" not in name]
+    slow = plain(model, device)[wanted or slice(None)]
+    if fused:
+        fuse_attention(model)
     positions = wanted and torch.tensor(wanted, device=device)
     fast = encode(model, pack(INPUTS, torch.device(device)), positions)
-    slow = plain(model, device)[wanted or slice(None)]
     torch.testing.assert_close(fast, slow, atol=1e-5, rtol=1e-4)
-    used = [weight for name, weight in model.named_parameters() if "pooler" not in name]
     gradients = [torch.autograd.grad(each.sin().sum(), used) for each in (fast, slow)]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+def test_fusing_keeps_the_weights_their_names_and_their_order(toy_folder):
+    model = BertModel.from_pretrained(toy_folder)
+    before = [(name, id(weight)) for name, weight in model.named_parameters()]
+    fuse_attention(model)
+    assert [(name, id(weight)) for name, weight in model.named_parameters()] == before
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_fused_attention_has_dropout_only_in_training(toy_folder, training):
+    model = BertModel.from_pretrained(toy_folder).train(training)
+    fuse_attention(model)
+    hidden, is_real = torch.randn(1, 30, 32), torch.ones(1, 30, dtype=torch.bool)
+    first, second = (model.layers[0].attention(hidden, is_real)[0] for _ in range(2))
+    assert torch.equal(first, second) != training
+
+
+def test_a_gpu_is_kept_from_cudnn_attention():
+    with kernels_for(torch.device("cuda")):
+        assert not torch.backends.cuda.cudnn_sdp_enabled()
+        assert torch.backends.cuda.mem_efficient_sdp_enabled()
+    assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
+@torch.no_grad()
+def test_a_query_for_cls_alone_gives_the_same_summary(toy_folder):
+    model, batch = BertModel.from_pretrained(toy_folder), pack(INPUTS, torch.device("cpu"))
+    expected = model(batch).pooler_output
+    precisions.prepare_for_inference(model, "fp32")
+    torch.testing.assert_close(model(batch.only()).pooler_output, expected)
+
+
+@torch.no_grad()
+def test_a_prepared_projection_answers_for_its_own_input(toy_folder):
+    written, prepared = (BertModel.from_pretrained(toy_folder) for _ in range(2))
+    precisions.prepare_for_inference(prepared, "fp32")
+    for name in ("query", "key", "value", "key"):
+        hidden, part = torch.randn(5, 32), f"layers.0.attention.{name}"
+        found, expected = (model.get_submodule(part)(hidden) for model in (prepared, written))
+        torch.testing.assert_close(found, expected)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16", pytest.param("int8", marks=needs_onednn)])
+def test_a_fast_dense_layer_survives_pickling(precision):
+    torch.manual_seed(0)
+    weight, bias, hidden = torch.randn(512, 384), torch.randn(512), torch.randn(7, 384)
+    if precision == "int8":
+        layer = precisions.Int8Linear(weight, bias)
+    else:
+        layer = precisions.FloatLinear(weight, bias, precisions.DTYPES[precision])
+    assert torch.equal(pickle.loads(pickle.dumps(layer))(hidden), layer(hidden))
+
+
+def test_check_length(toy_folder):
+    model = BertModel.from_pretrained(toy_folder)
+    model.check_length(64)
+    with pytest.raises(ValueError, match="65 tokens are more than this model's 64 positions"):
+        model.check_length(65)
 
 
 @pytest.mark.parametrize("multiple, tokens", [(7, 42), (64, 64), (96, 96)])  # 96 cells in the grid

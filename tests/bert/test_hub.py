@@ -90,7 +90,7 @@ def serving(hub):
 def hub(tmp_path, monkeypatch):
     hub = SimpleNamespace(files=dict(FILES), commit=COMMIT, etag=None, cache=tmp_path / "home/hub")
     hub.requests, hub.statuses, hub.faults, hub.headers = [], [], [], {}
-    for variable in [name for name in os.environ if name.startswith("HF_")]:
+    for variable in [name for name in os.environ if name.startswith(("HF_", "HUGGINGFACE_"))]:
         monkeypatch.delenv(variable)
     monkeypatch.setattr(hub_module, "_RETRY", hub_module._RETRY.new(total=2, backoff_factor=0))
     monkeypatch.chdir(tmp_path)
@@ -118,8 +118,10 @@ def test_a_model_is_downloaded_once(hub):
     assert not hub.requests
 
 
-def test_short_names_and_the_cache_variable(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "elsewhere"))
+@pytest.mark.parametrize("variable", ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"])
+def test_short_names_and_the_cache_variable(tmp_path, monkeypatch, variable):
+    monkeypatch.setenv("HUGGINGFACE_HUB_CACHE", str(tmp_path / "outranked"))
+    monkeypatch.setenv(variable, str(tmp_path / "elsewhere"))
     (tmp_path / "google").mkdir()  # doesn't make the name a path
     assert find_checkpoint("tiny") == find_checkpoint(SHORT_NAMES["tiny"])
     assert find_checkpoint("tiny").is_relative_to(tmp_path / "elsewhere")
