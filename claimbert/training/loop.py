@@ -1,7 +1,6 @@
 """The one training loop. `train_step` learns from a batch, and `fit` calls it for every batch."""
 
 import contextlib
-import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -86,37 +85,36 @@ def fit(
     """
     world.wait()  # until the first process has cleared away any older run's checkpoints
     options, accumulate = settings.optimization, settings.hardware.accumulate
-    replica = world.replicate(task.to(world.device).train())
+    replica = world.replicate(world.place(task).train())
     optimizer = make_optimizer(task, options)
     scaler = torch.amp.GradScaler(world.device.type, enabled=world.precision == "fp16")
     parts = {"model": task, "optimizer": optimizer, "scaler": scaler}
     checkpoints = Checkpoints(output.checkpoints, settings.stage + ("-2" if after else ""), parts)
     progress = checkpoints.restore(settings.total_steps(len(task.lengths)))
-    validate_every = settings.duration.validate_every or progress.total
+    monitor = Monitor(progress, checkpoints, len(task.lengths), settings, output, world, after)
 
-    @functools.lru_cache(maxsize=1)
-    def batches(epoch: int) -> list[NDArray[Any]]:
-        return epoch_batches(task.lengths, options.batch_size, settings.seed, epoch)
+    def validate_if_due() -> None:
+        if monitor.validation_is_due():  # after each epoch, and every --validate-every steps
+            with monitor.interruptible(), evaluating(task, world):
+                figures = task.validate(world)
+            monitor.end_validation(figures)  # which keeps the best weights, and may finish the run
+            task.show_progress(world)
 
-    with Monitor(
-        progress, checkpoints, len(task.lengths), settings, output, world, after
-    ) as monitor:
-        while not progress.finished:
-            epoch, position = divmod(progress.step, monitor.steps_per_epoch)
-            epoch_is_over = position == 0 or progress.step == progress.total
-            is_due = epoch_is_over or progress.step % validate_every == 0
-            if is_due and progress.validated_at < progress.step:
-                with monitor.interruptible(), evaluating(task, world):
-                    figures = task.validate(world)
-                monitor.end_epoch(figures)  # which keeps the best weights, and may finish the run
-                task.show_progress(world)
-                continue
-            for group in optimizer.param_groups:
-                group["lr"] = group["peak_lr"] * lr_schedule(progress.step, progress.total, options)
-            world.seed_dropout(settings.seed, progress.step)
-            batch = batches(epoch)[position]
-            loss = train_step(replica, batch, epoch, optimizer, scaler, world, accumulate)
-            monitor.end_step(loss)  # which counts the step, logs, and saves checkpoints
+    with monitor:
+        validate_if_due()  # a resumed run may have stopped just before one
+        for epoch in monitor.epochs_left():
+            batches = epoch_batches(task.lengths, options.batch_size, settings.seed, epoch)
+            for batch in batches[progress.step % len(batches) :]:  # a run can resume mid-epoch
+                share = lr_schedule(progress.step, progress.total, options)
+                for group in optimizer.param_groups:
+                    group["lr"] = group["peak_lr"] * share
+                world.seed_dropout(settings.seed, progress.step)
+                loss = train_step(replica, batch, epoch, optimizer, scaler, world, accumulate)
+                progress.step += 1
+                monitor.end_step(loss)  # which logs, and saves checkpoints
+                validate_if_due()
+                if progress.finished:
+                    break
 
     monitor.announce_best()
     world.wait()

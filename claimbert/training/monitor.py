@@ -69,9 +69,18 @@ class Monitor(contextlib.ExitStack):
                 self.callback(signal.signal, number, signal.signal(number, self._on_signal))
         return self
 
+    def epochs_left(self) -> Iterator[int]:
+        """The epoch of the next step, until the run reaches its last step or stops early."""
+        while not self._progress.finished:
+            yield self._progress.step // self.steps_per_epoch
+
+    def validation_is_due(self) -> bool:
+        step, total = self._progress.step, self._progress.total
+        periods = (self.steps_per_epoch, self._settings.duration.validate_every or total, total)
+        return self._progress.validated_at < step and any(step % each == 0 for each in periods)
+
     def end_step(self, loss: Tensor) -> None:
         self._losses.append(loss)
-        self._progress.step += 1
         self._bar.update()
         stop = self._world.any(self._stop_asked)
         if stop or self._progress.step % LOG_EVERY == 0:
@@ -81,7 +90,7 @@ class Monitor(contextlib.ExitStack):
         if time.monotonic() - self._saved_at >= 60 * self._settings.hardware.checkpoint_minutes:
             self._save()
 
-    def end_epoch(self, figures: dict[str, float]) -> None:
+    def end_validation(self, figures: dict[str, float]) -> None:
         progress = self._progress
         self._record("val", figures)
         self._check_finite(sum(figures.values()))
