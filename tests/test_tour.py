@@ -1,13 +1,17 @@
-"""The tour's examples run, and all that it and the architecture page name exists."""
+"""The tour's examples and exercises work, and all that it and the architecture page name exists."""
 
 import ast
 import doctest
 import pkgutil
 import re
+import shlex
+import types
 from pathlib import Path
 
 import pytest
 import torch
+
+from bert import model
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("bert", "tokenizer", "data", "claimbert")
@@ -55,7 +59,7 @@ def missing(text, defined):
     """The files and names in a page's links, diagrams and code spans that don't exist."""
     examples = doctest.DocTestParser().get_examples(text)
     known = defined | names_in(ast.parse("".join(example.source for example in examples)))
-    diagrams = "".join(re.findall(r"```text\n(.*?)```", text, re.DOTALL))
+    diagrams = "".join(blocks("text", text))
     prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
 
     def exists(name):
@@ -79,6 +83,73 @@ def test_the_examples_print_what_the_tour_says(tiny_folder):
         result = runner.run(tour, out=report.append)
     assert result.attempted
     assert not result.failed, "".join(report)
+
+
+def blocks(language, text):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_short_way_has_the_losses_of_stage_mlm(tiny_folder, cli, tmp_path, monkeypatch):
+    [script], [command] = (blocks(language, read("tour.md")) for language in ("python", "sh"))
+    losses, backward = [], torch.Tensor.backward
+
+    def noting(loss):
+        losses.append(loss.item())
+        backward(loss)
+
+    monkeypatch.setattr(torch.Tensor, "backward", noting)
+    cli(*shlex.split(command)[1:], "--out", tmp_path)
+    exec(script, names := {})
+    stage, pretraining = losses[:100], losses[100:200]
+    assert len(losses) == 300  # the last hundred are the fine-tuning's
+    assert pretraining == pytest.approx(stage, abs=1e-4)
+    assert names["accuracy"] > 0.9 and names["truth"].float().mean() == 0.5
+
+
+UNEDITED, *EXERCISES = re.split(r"\n\*\*\d\. ", read("tour.md").partition("## Six exercises")[2])
+
+
+def edit_the_model(diff, monkeypatch):
+    """Give each function that is loaded from bert/model.py the code of its edited self."""
+    lines = diff.splitlines(keepends=True)
+    old, new = ("".join(line[1:] for line in lines if line[0] == sign) for sign in "-+")
+    source = Path(model.__file__).read_text(encoding="utf-8")
+    assert source.count(old) == 1
+    exec(source.replace(old, new), edited := {"__name__": model.__name__})
+    for name, part in edited.items():
+        loaded = getattr(model, name)
+        if isinstance(part, type) and part is not loaded and hasattr(part, "forward"):
+            part, loaded = part.forward, loaded.forward
+        if isinstance(part, types.FunctionType) and part is not loaded:
+            monkeypatch.setattr(loaded, "__code__", part.__code__)
+
+
+def words_of(line):
+    parts = re.split(r"([+-]?\d\.\d+)", line)  # words and numbers, in turn
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def prints_what_is_shown(cli, exercise):
+    """To within the last digit, which can differ between processors."""
+    [session], found = blocks("console", exercise), []
+    for line in session.splitlines():
+        if line.startswith("$ claimbert "):
+            printed = list(map(words_of, cli(*shlex.split(line)[2:]).out.splitlines()))
+        else:
+            found.append(pytest.approx(words_of(line), abs=0.0015) in printed)
+    return found and all(found)
+
+
+def test_the_exercises_start_from_what_is_shown(tiny_folder, cli):
+    assert prints_what_is_shown(cli, UNEDITED)
+
+
+@pytest.mark.parametrize("number", range(1, 7))
+def test_each_exercise_needs_its_edit_to_print_what_is_shown(tiny_folder, cli, monkeypatch, number):
+    exercise = EXERCISES[number - 1]
+    assert not prints_what_is_shown(cli, exercise)
+    edit_the_model(*blocks("diff", exercise), monkeypatch)
+    assert prints_what_is_shown(cli, exercise)
 
 
 @pytest.mark.parametrize("page", PAGES)
