@@ -16,7 +16,7 @@ from tests.toy import FAST, ROOT
 OURS = {"bert", "tokenizer", "data", "claimbert"}
 ALLOWED = {
     "bert": {"bert", "torch", "numpy", "requests", "urllib3", "filelock", "tqdm"},
-    "tokenizer": {"tokenizer", "emoji", "regex"},
+    "tokenizer": {"tokenizer", "emoji", "regex", "requests", "urllib3"},
     "data": {
         *("data", "requests", "urllib3", "filelock", "charset_normalizer", "regex", "tqdm"),
         *("openpyxl", "webvtt"),
@@ -35,9 +35,6 @@ def test_each_package_imports_only_what_it_may(package):
                 imported |= {alias.name.split(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
                 imported.add(node.module.split(".")[0])
-        if path == ROOT / "tokenizer/wordpiece.py":  # a model's name is looked up in one place
-            assert [n for n in imports_of(path) if "bert" in n] == ["bert.hub.find_checkpoint"]
-            imported.remove("bert")
         assert imported - sys.stdlib_module_names <= ALLOWED[package], path
         assert "MultiheadAttention" not in source and "nn.Transformer" not in source
 

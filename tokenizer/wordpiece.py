@@ -6,6 +6,7 @@ It departs from the reference in two ways. A control token typed in a text is or
 that a post can't steer the model. And the four placeholders are always tokens of their own.
 """
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,9 +74,9 @@ class WordPieceTokenizer:
 
         `folder` may also be a hub name or a short name, as for the model.
         """
-        from bert.hub import find_checkpoint  # all that this package takes from another; no torch
+        from tokenizer.by_name import find_vocabulary  # `requests` is slow to import
 
-        found = folder if isinstance(folder, Path) else find_checkpoint(folder, weights=False)
+        found = folder if isinstance(folder, Path) else find_vocabulary(os.fspath(folder))
         pieces, settings = files.read_folder(found)
         return cls(pieces, **settings)
 

@@ -16,6 +16,8 @@ import pytest
 
 from bert import hub as hub_module
 from bert.hub import SHORT_NAMES, find_checkpoint
+from tokenizer import by_name
+from tokenizer.by_name import find_vocabulary
 
 NAME, COMMIT, WEIGHTS = "demo/bert", "c" * 40, "model.safetensors"
 FILES = {
@@ -123,6 +125,7 @@ def test_short_names_and_the_cache_variable(tmp_path, monkeypatch, variable):
     monkeypatch.setenv("HUGGINGFACE_HUB_CACHE", str(tmp_path / "outranked"))
     monkeypatch.setenv(variable, str(tmp_path / "elsewhere"))
     (tmp_path / "google").mkdir()  # doesn't make the name a path
+    assert find_vocabulary("tiny") == find_checkpoint("tiny")
     assert find_checkpoint("tiny") == find_checkpoint(SHORT_NAMES["tiny"])
     assert find_checkpoint("tiny").is_relative_to(tmp_path / "elsewhere")
 
@@ -140,6 +143,9 @@ def test_a_mistyped_path_stays_off_the_network(hub, tmp_path, name):
     (tmp_path / "models").mkdir()
     with pytest.raises(ValueError, match="no such folder"):
         find_checkpoint(name)
+    if isinstance(name, str):
+        with pytest.raises(ValueError, match="no such folder"):
+            find_vocabulary(name)
     assert not hub.requests
 
 
@@ -305,3 +311,62 @@ def test_a_pinned_revision_is_fetched_by_its_commit_and_leaves_main_alone(hub):
     assert find_checkpoint(NAME, revision=pinned) == main.with_name(pinned)
     assert all(pinned in r.path for r in hub.requests if "/resolve/" in r.path) and hub.requests
     assert find_checkpoint(NAME) == main
+
+
+# The tokenizer's own look-up, which shares the cache
+
+
+def test_the_tokenizer_knows_the_same_short_names():
+    assert by_name.SHORT_NAMES == SHORT_NAMES
+
+
+def test_the_tokenizer_downloads_by_name_without_bert(hub):
+    hub.files["vocab.txt"] = b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nrent\n"
+    program = (
+        "import sys; from tokenizer import WordPieceTokenizer as W; "
+        "print(W.from_pretrained('tiny').encode('Rent').ids, 'bert' in sys.modules)"
+    )
+    command = [sys.executable, "-c", program]
+    root = Path(by_name.__file__).parent.parent
+    assert subprocess.check_output(command, cwd=root, text=True) == "[2, 5, 3] False\n"
+
+
+@pytest.mark.parametrize("first", [find_vocabulary, find_checkpoint])
+def test_neither_fetches_what_the_other_has(hub, first):
+    first(NAME)
+    assert find_vocabulary(NAME) == find_checkpoint(NAME)
+    assert contents(find_vocabulary(NAME)) == FILES
+    fetched = [r.file for r in hub.requests if r.method == "GET" and "/resolve/" in r.path]
+    assert sorted(name for name in fetched if name in FILES) == sorted(FILES)
+    hub.requests.clear()
+    assert find_vocabulary(NAME) and not hub.requests
+
+
+def test_a_vocabulary_offline(hub, monkeypatch):
+    del hub.files["vocab.txt"]
+    hub.files["tokenizer.json"], hub.statuses = b"{}", [503]
+    folder = find_vocabulary(NAME)
+    assert set(contents(folder)) == {"config.json", "tokenizer_config.json", "tokenizer.json"}
+    (folder / "tokenizer_config.json").unlink()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    hub.requests.clear()
+    assert find_vocabulary(NAME) == folder
+    with pytest.raises(ValueError, match="unset HF_HUB_OFFLINE"):
+        find_vocabulary("demo/other")
+    assert not hub.requests
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    assert "tokenizer_config.json" in contents(find_vocabulary(NAME))
+
+
+@pytest.mark.parametrize(
+    "status, commit, message",
+    [(401, COMMIT, "HF_TOKEN"), (200, COMMIT, "verified"), (None, "../x", "verified")],
+)
+def test_a_refused_or_unverified_vocabulary_is_not_kept(hub, monkeypatch, status, commit, message):
+    monkeypatch.setenv("HF_TOKEN", "hf_invented")
+    hub.statuses, hub.commit = [status] if status else [], commit
+    hub.headers = {"X-Repo-Commit": commit, "ETag": "0" * 40}
+    with pytest.raises((ValueError, ConnectionError), match=message) as caught:
+        find_vocabulary(NAME)
+    assert hub.requests[0].headers["Authorization"] == "Bearer hf_invented"
+    assert "hf_invented" not in str(caught.value) and not hub.cache.exists()
