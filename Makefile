@@ -46,5 +46,5 @@ scratch: .venv/base
 	touch $@
 
 .venv/dev: .venv/base
-	$(PIP) --editable ".[dev,plot,xlsx,captions]"
+	$(PIP) --editable ".[dev,all]"
 	touch $@

@@ -1,45 +1,56 @@
 """Read claims that have been checked already: any table, or ClaimReview JSON."""
 
+import io
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from data.errors import InputError
 from data.formats.json_stream import file_values
 from data.platforms import as_object, objects
-from data.reader import read_records
+from data.reader import records_of, sources_in
 from data.records import Columns, Row
-from data.sources import walk
+from data.sources import Source
+
+_OUTSIDE_SCRIPTS = re.compile(rb"(?is)(?:\A|</script>).*?(?:<script[^<>]*ld\+json[^<>]*>|\Z)")
 
 
 def read_checked(path: str, text_column: str | None = None) -> list[Row]:
     """A row for each claim: its `id`, its `text`, and the file's other columns."""
-    rows = [] if text_column else list(_claim_reviews(path))
+    rows: list[Row] = []
     try:
-        records = [] if rows else list(read_records([path], Columns(text=text_column)))
+        for source in sources_in(path):
+            reviews = None if text_column else _claim_reviews(source)
+            rows += _table(source, text_column) if reviews is None else reviews
     except InputError as error:
         raise InputError(str(error).replace("--text-column", "--checked-text-column")) from None
-    for record in records:
-        used = (record.layout.chosen["text"], record.layout.chosen.get("id", "column_1"))
-        own = {
-            k if k not in ("id", "text") else f"input_{k}": v
-            for k, v in record.fields.items()
-            if k not in used
-        }
-        rows.append({"id": record.id or record.fields.get(used[1]), "text": record.text, **own})
     rows = [row | {"id": str(row["id"] or number)} for number, row in enumerate(rows, start=1)]
     if not (rows := [row for row in rows if row["text"].strip()]):
         raise InputError(f"{path} holds no checked claims")
     return rows
 
 
-def _claim_reviews(path: str) -> Iterator[Row]:
-    for source in walk(path):
-        if source.path.suffix.lower() in (".json", ".jsonld", ".jsonl", ".ndjson"):
-            with source.open() as stream:
-                content = stream.read()
-            if b'"claimReview' in content.replace(b"\0", b""):
-                for _, value in file_values(source):
-                    yield from _reviews_in(value)
+def _table(source: Source, text_column: str | None) -> Iterator[Row]:
+    for record in records_of(source, Columns(text=text_column), set()):
+        used = (record.layout.chosen["text"], record.layout.chosen.get("id", "column_1"))
+        kept = ((name, cell) for name, cell in record.fields.items() if name not in used)
+        own = {f"input_{name}" if name in ("id", "text") else name: cell for name, cell in kept}
+        yield {"id": record.id or record.fields.get(used[1]), "text": record.text, **own}
+
+
+def _claim_reviews(source: Source) -> list[Row] | None:
+    """None, unless the file is JSON with reviews in it, or has such JSON in script tags."""
+    if not source.path.suffix:  # a pipe can be read only once
+        return None
+    with source.open() as stream:
+        content = stream.read()
+    if not re.search(rb'"claimReview(ed)?"\s*:', content.replace(b"\0", b"")):
+        return None
+    if re.match(rb"[^\w\[{]*<", content):  # its lines keep their numbers
+        content = _OUTSIDE_SCRIPTS.sub(lambda match: b"\n" * match[0].count(b"\n"), content)
+    values = file_values(replace(source, open_raw=lambda: io.BytesIO(content)))
+    return [row for _, value in values for row in _reviews_in(value)]
 
 
 def _reviews_in(value: Any) -> Iterator[Row]:
@@ -48,11 +59,13 @@ def _reviews_in(value: Any) -> Iterator[Row]:
         rating, publisher = (
             next(iter(objects(value.get(k))), {}) for k in ("reviewRating", "author")
         )
+        stars = f"{rating.get('ratingValue')} of {rating.get('bestRating') or 5}"  # -1 is no rating
+        verdicts = (rating.get("alternateName"), rating.get("name"), stars * stars[0].isdigit())
         yield {
             "id": None,
             "text": value["claimReviewed"],
             "title": value.get("name"),
-            "verdict": rating.get("alternateName") or rating.get("name"),
+            "verdict": next((str(each) for each in verdicts if each not in (None, "")), None),
             "url": value.get("url"),
             "publisher": publisher.get("name"),
             "date": value.get("datePublished"),

@@ -17,7 +17,9 @@ _LAST_RESORT = 10  # added to a rank
 def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
     """Give each role its column, going by the names and values in the first rows of a file."""
     names = list(dict.fromkeys(name for row in sample for name in row))
-    paths = list(dict.fromkeys(path for row in sample[:200] for path in _paths(row)))
+    paths = list(dict.fromkeys(path for row in sample[:200] for path in paths_in(row)))
+    if len(paths) > 30:  # the list is cut, so the longest texts come first
+        paths.sort(key=lambda path: -str(value_at(sample[0], path)).count(" "))
     listed = ", ".join(repr(path[:60]) for path in paths[:30]) + (", ..." if paths[30:] else "")
     chosen = {}
     corpus = corpora.recognise(names, where)
@@ -68,10 +70,21 @@ def only_label(value: Any) -> Any:
     return next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
 
 
-def _paths(row: Row) -> Iterator[str]:
+def answered(row: Row) -> Row:
+    """In Prodigy's rows, `label` is the question that was put. The label comes from the answer."""
+    if "answer" not in row or not row.keys() & {"_input_hash", "_task_hash", "_view_id"}:
+        return row
+    asked = row.get("label")
+    opposite = re.sub(r"(?i)^not no[nt]?[\W_]+", "", f"not {asked}") if asked else None
+    label = {"accept": row.get("accept", asked), "reject": opposite}.get(str(row["answer"]))
+    return {k: v for k, v in row.items() if k != "answer"} | {"label": label}
+
+
+def paths_in(row: Row) -> Iterator[str]:
+    """The names in a row, with dotted ones for what is nested."""
     for name, value in row.items():
         nested = isinstance(value, dict) and value
-        yield from (f"{name}.{path}" for path in _paths(value)) if nested else [name]
+        yield from (f"{name}.{path}" for path in paths_in(value)) if nested else [name]
 
 
 def _named(wanted: str, names: list[str], sample: Sequence[Row]) -> str | None:

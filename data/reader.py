@@ -10,8 +10,9 @@ from pathlib import Path
 
 from data import corpora, limits
 from data.columns import choose, only_label, value_at
+from data.doubts import doubts
 from data.errors import InputError
-from data.formats import DATA_SUFFIXES, read_rows
+from data.formats import DATA_SUFFIXES, DOCUMENT_SUFFIXES, read_rows
 from data.names import is_usual, split_named, split_of_path
 from data.records import DEFAULTS, REMOVED, STANDARD_NAMES, Columns, Layout, Record
 from data.sources import Source, report_skipped, walk
@@ -38,16 +39,20 @@ def read_records(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> It
     """Every row of `paths`, in order: files, folders, zips, or "-" for standard input."""
     announced: set[str] = set()
     for path in [paths] if isinstance(paths, str | Path) else paths:
-        skipped, found = [], False
-        for source in walk(path):
-            if source.named or _holds_posts(source):
-                found = True
-                yield from _records(source, columns, announced)
-            else:
-                skipped.append(source.name)
-        report_skipped(skipped, "not named like a file of posts")
-        if not found:
-            raise InputError(f"{path} holds no file of posts ({', '.join(sorted(DATA_SUFFIXES))})")
+        for source in sources_in(path):
+            yield from records_of(source, columns, announced)
+
+
+def sources_in(path: str | Path) -> list[Source]:
+    """The files to read. Documents that lie beside posts are attachments or reports."""
+    sources = list(walk(path))
+    found = [s for s in sources if s.named or _holds_posts(s)]
+    found = found or [s for s in sources if s.path.suffix.lower() in DOCUMENT_SUFFIXES]
+    skipped = sorted({s.name for s in sources} - {s.name for s in found})
+    report_skipped(skipped, "not named like a file of posts")
+    if not found:
+        raise InputError(f"{path} holds no file of posts ({', '.join(sorted(DATA_SUFFIXES))})")
+    return found
 
 
 def _holds_posts(source: Source) -> bool:
@@ -59,7 +64,7 @@ def _holds_posts(source: Source) -> bool:
     return bool(is_archive) or source.path.suffix.lower() in DATA_SUFFIXES
 
 
-def _records(source: Source, columns: Columns, announced: set[str]) -> Iterator[Record]:
+def records_of(source: Source, columns: Columns, announced: set[str]) -> Iterator[Record]:
     rows = read_rows(source, columns)
     if not (first := list(islice(rows, 200))):
         return log.warning("%s holds no rows", source.name)
@@ -81,6 +86,8 @@ def _records(source: Source, columns: Columns, announced: set[str]) -> Iterator[
         return layout
 
     layout = lay_out(source.name)
+    for doubt in doubts(sample, layout.chosen["text"], bool(columns.text or layout.corpus)):
+        log.warning("%s: %s", source.name, doubt)
     if file_split and "split" not in layout.chosen:
         hint = (
             f"{source.name}: the {file_split} split, by its name; --split-column none undoes that"
@@ -112,7 +119,7 @@ def _fill(record: Record) -> dict[str, str]:
         raise InputError(f"{record.where}: {chosen['text']!r} {cause}")
     if text is None and chosen["text"] not in row:
         oddities["no text"] = chosen["text"]
-    record.text = "" if text is None or text in REMOVED else str(text)
+    record.text = "" if text is None or REMOVED.fullmatch(str(text)) else str(text)
     if len(record.text) > limits.MAX_ROW_CHARACTERS:
         raise limits.row_too_long(record.source, record.line)
     if ("\\" in record.text or record.text.startswith("b")) and _ESCAPED.search(record.text):

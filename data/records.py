@@ -1,5 +1,6 @@
 """The record that every file is read into, and the options that steer the reading."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,7 +8,12 @@ Row = dict[str, Any]
 # Each role that a column can have, with its standard name, which is its attribute of a Record.
 STANDARD_NAMES = {role: role for role in ("text", "label", "id", "topic", "split", "lang")}
 STANDARD_NAMES |= {"parent": "parent_id", "conversation": "conversation_id"}
-REMOVED = ("[removed]", "[deleted]", "[deleted by user]", "[ Removed by Reddit ]")  # no text
+REMOVED = re.compile(  # what a site leaves in place of a post
+    r"\s*(\[ ?([Rr]emoved|[Dd]eleted)( by .*)? ?\]|NaN|This message was deleted|You deleted this"
+    r" message|This (Post|Tweet) (was deleted|is (from an? (suspended|account that)|unavailable)"
+    r"|violated the)[^.]*|@\w+['’]s account (is temporarily unavailable|has been withheld)[^.]*)"
+    r"\.?( Learn more\.?)?\s*"
+)
 
 
 @dataclass(frozen=True)

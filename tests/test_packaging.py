@@ -19,7 +19,7 @@ ALLOWED = {
     "tokenizer": {"tokenizer", "emoji", "regex", "requests", "urllib3"},
     "data": {
         *("data", "requests", "urllib3", "filelock", "charset_normalizer", "regex", "tqdm"),
-        *("openpyxl", "webvtt"),
+        *("openpyxl", "webvtt", "trafilatura", "pypdf", "docx"),
     },
     "claimbert": OURS
     | {"torch", "numpy", "tqdm", "filelock", "matplotlib", "openpyxl", "dateutil"},

@@ -9,14 +9,15 @@ from data.columns import value_at
 from data.decoding import Text
 from data.errors import InputError
 from data.formats.json_stream import file_values, json_values
+from data.formats.speech import segments_in
 from data.names import RANKS, bare, is_usual, split_named
-from data.platforms import as_object, bluesky, mastodon, objects, reddit, telegram, x, youtube
+from data.platforms import as_object, at, bluesky, objects, reddit, sites, telegram, x
 from data.records import Columns, Row
 from data.sources import Source
 
 log = logging.getLogger(__name__)
 
-_SITES = (reddit.posts, bluesky.posts, mastodon.posts, telegram.posts, youtube.posts)
+_SITES = (reddit.posts, bluesky.posts, sites.posts, telegram.posts)
 _REPLIES = ("replies", "comments", "children")
 # Beside a list with one of these names, a "title" or a "message" is about the file.
 _WRAPPERS = {"data", "posts", "tweets", "statuses", "items", "results", "records", "rows"}
@@ -29,7 +30,7 @@ def read_json(text: Text, source: Source, columns: Columns) -> Iterator[tuple[in
     finder = _Finder(columns, x.archive_notes(v for _, v in file_values(notes)) if notes else {})
     found = not columns.posts_at
     for line, value in json_values(text):
-        items = _at(value, columns.posts_at) if columns.posts_at else [value]
+        items = at(value, columns.posts_at) if columns.posts_at else [value]
         finder.unread[f"entries with nothing at {columns.posts_at!r}"] += not items
         found = found or bool(items)
         for item in items:
@@ -58,11 +59,12 @@ class _Finder:
             return rows
         if not any(isinstance(part, dict | list) for part in value.values()):
             return [value]
+        if not self.columns.text and (rows := segments_in(value)):
+            return rows
         places, own = self._places(value), self._text_key(value)
         lists = [path for path, is_list in places.items() if is_list]
-        wraps = own != (self.columns.text or "text") and _WRAPPERS & {
-            p.split(".")[0] for p in lists
-        }
+        is_wrapper = not _WRAPPERS.isdisjoint(path.split(".")[0] for path in lists)
+        wraps = is_wrapper and own != (self.columns.text or "text")
         if (own and not wraps) or ("replies" in lists and _ranked(value, "id", self.columns.id)):
             return self._with_replies(value)
         if isinstance(value.get("tweet"), dict):  # an entry of X's account archive
@@ -75,7 +77,7 @@ class _Finder:
         self.unread.update(_named(path) for path in places if path not in lists)
         self.unread[f"the {own!r} beside the list of posts"] += bool(own)
         parts = (
-            [row for item in _at(value, path) for row in self.rows(item, where)] for path in lists
+            [row for item in at(value, path) for row in self.rows(item, where)] for path in lists
         )
         if all(map(split_named, splits)):  # {"train": [...], "test": [...]}
             return [
@@ -96,10 +98,10 @@ class _Finder:
         return [] if any(value[key] == [] for key in value.keys() & _WRAPPERS) else [value]
 
     def _site_rows(self, value: Row, unread: Counter[str]) -> list[Row] | None:
-        rows = x.posts(value, unread, self.notes)
-        if self.columns.text in (None, "text") or not self._text_key(value):  # else the user knows
-            for posts in _SITES:
-                rows = posts(value, unread) if rows is None else rows
+        rows, named = x.posts(value, unread, self.notes), self.columns.text or "text"
+        if rows is None and (named == "text" or not self._text_key(value)):  # else the user knows
+            found = (posts(value, unread) for posts in _SITES)
+            return next((rows for rows in found if rows == [] or (rows and named in rows[0])), None)
         return rows
 
     def _text_key(self, value: Row) -> str | None:
@@ -119,7 +121,7 @@ class _Finder:
                 places[key] = is_list
                 continue
             for item in items:
-                places |= {f"{key}.{at}": is_list or of for at, of in self._places(item).items()}
+                places |= {f"{key}.{to}": is_list or of for to, of in self._places(item).items()}
         return places
 
     def _with_replies(self, post: Row) -> list[Row]:
@@ -127,8 +129,10 @@ class _Finder:
         places = [path for path, is_list in self._places(post).items() if is_list]
         followed = [path for path in places if path.split(".")[0] in _REPLIES]
         self.unread.update(_named(path) for path in places if path not in followed)
-        replies = [reply for path in followed for reply in _at(post, path)]
+        replies = [reply for path in followed for reply in at(post, path)]
         gone = {path.split(".")[0] for path in followed} | {"replies"}
+        for key in set(_REPLIES) - {path.split(".")[0] for path in places}:
+            self.unread[_named(key)] += isinstance(post.get(key), list) and bool(post[key])
         rows = [{k: v for k, v in post.items() if k not in gone or not isinstance(v, list | dict)}]
         if not replies:
             return rows
@@ -155,15 +159,6 @@ def _ranked(keys: Any, role: str, given: str | None) -> list[str]:
 
 def _named(path: str) -> str:
     return f"what look like posts at {path!r}; --posts-at reads those instead"
-
-
-def _at(value: Any, path: str) -> list[Any]:
-    """Everything at a dotted path, which may lead through lists."""
-    found = [value]
-    for key in [path] if path in as_object(value) else path.split("."):
-        parts = (item[key] for item in objects(found) if item.get(key) is not None)
-        found = [item for part in parts for item in (part if isinstance(part, list) else [part])]
-    return found
 
 
 def _from_data_frame(value: Row, columns: Columns) -> list[Row] | None:

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 ASSIGNMENT = re.compile(r"\s*(?:window\.YTD|Grailbird)\.[\w.]+\s*=")
 _TOKEN = re.compile(r"[^\s\ufeff]|\Z")  # files that were joined have a byte-order mark each
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None)  # pandas writes a blank as NaN
+_CONTROL = re.compile(r"(?<!\\)((?:\\\\)*)\\x(?=[01][0-9A-F])")  # Telegram wrote \x0C
 _CHUNK = 1 << 16
 
 
@@ -50,6 +51,9 @@ def json_values(text: Text) -> Iterator[tuple[int, Any]]:
             if brackets > limits.MAX_JSON_DEPTH and _depth(value) > limits.MAX_JSON_DEPTH:
                 raise RecursionError
         except json.JSONDecodeError as error:
+            if buffer.startswith("\\x", error.pos) and _CONTROL.search(buffer, at, error.pos + 4):
+                buffer, at = _CONTROL.sub(r"\1\\u00", buffer[at:]), 0
+                continue
             rest, in_string = buffer[error.pos :].strip(), "Unterminated" in error.msg
             if in_string or len(rest) < 20:  # more text can mend only the last token
                 if len(buffer) - at > limits.MAX_JSON_CHARACTERS:

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from data.archives import open_zip
-from data.errors import InputError
+from data.errors import InputError, missing_extra
 from data.formats.header import find_header, is_blank, named_rows
 from data.records import Columns, Row
 
@@ -28,8 +28,7 @@ def import_openpyxl() -> ModuleType:
     try:
         import openpyxl
     except ImportError:
-        remedy = 'in the claimbert folder, run pip install -e ".[xlsx]"'
-        raise InputError(f"Excel files need the xlsx extra; {remedy}") from None
+        raise missing_extra("Excel files", "xlsx") from None
     return openpyxl
 
 

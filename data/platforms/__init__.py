@@ -1,10 +1,12 @@
-"""A module for each site, which flattens its posts into plain rows with the same columns.
+"""Flatten each site's posts into plain rows with the same columns.
 
-Each has `posts(value, unread)`: the rows in a JSON object, or None if it is not that site's. What
-it leaves out is counted in `unread`. A flat row has none of the keys that mark a site's shapes, so
-reading one again never unescapes its text twice.
+Each module has `posts(value, unread)`: the rows in a JSON object, or None if it is not that site's.
+What it leaves out is counted in `unread`. A flat row has none of the keys that mark a site's
+shapes, so reading one again never unescapes its text twice.
 """
 
+import html
+import re
 from collections.abc import Container
 from datetime import UTC, datetime
 from typing import Any
@@ -12,6 +14,10 @@ from typing import Any
 from data.records import Row
 
 COLUMNS = ("id", "text", "created_at", "author", "lang", "conversation_id", "parent_id")
+_MENTION = re.compile(r"@(?:\u2068[^\u2069]*\u2069|\+?\d{7,})|<@!?\d+>")
+_PHONE = re.compile(
+    r"(?:\+|(?<=wa\.me/)|(?<![\w.,/-])(?<!\d )\(?0)\d(?:[\s()\u2011-]{0,2}\d){8,13}\b(?<!000)"
+)
 
 
 def flat_row(post: Row, restated: Container[str], **columns: Any) -> Row:
@@ -23,9 +29,10 @@ def flat_row(post: Row, restated: Container[str], **columns: Any) -> Row:
 
 
 def iso_time(seconds: Any) -> Any:
-    """A Unix time as X's API writes times; anything else as it is."""
+    """A Unix time, in seconds or milliseconds, as X's API writes times; anything else as it is."""
     try:
-        return f"{datetime.fromtimestamp(float(seconds), UTC):%Y-%m-%dT%H:%M:%S}.000Z"
+        scale = 1000 if float(seconds) > 1e11 else 1
+        return f"{datetime.fromtimestamp(float(seconds) / scale, UTC):%Y-%m-%dT%H:%M:%S}.000Z"
     except (TypeError, ValueError, OverflowError, OSError):
         return seconds
 
@@ -37,6 +44,27 @@ def paragraphs(*parts: Any) -> str:
 def unescape(text: str) -> str:
     """Undo the only three escapes that X and Reddit make."""
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def from_html(text: str) -> str:
+    """The text of the sanitised HTML that a server sends, with its paragraphs and line breaks."""
+    text = re.sub(r"<br ?/?>|</li>", "\n", re.sub(r"</(?:p|blockquote|pre|h\d)>", "\n\n", text))
+    text = re.sub(r"</?[a-z]+\d?(?: [\w-]+=[^<>]*+)?>", "", text)
+    return html.unescape(re.sub(r"\n{3,}", "\n\n", text))
+
+
+def anonymous(text: str) -> str:
+    """A chat's message without the phone numbers in it, or whom it mentions."""
+    return _PHONE.sub("[phone]", _MENTION.sub("@user", text))
+
+
+def at(value: Any, path: str) -> list[Any]:
+    """Everything at a dotted path, which may lead through lists."""
+    found = [value]
+    for key in [path] if path in as_object(value) else path.split("."):
+        parts = (item[key] for item in objects(found) if item.get(key) is not None)
+        found = [item for part in parts for item in (part if isinstance(part, list) else [part])]
+    return found
 
 
 def as_object(value: Any) -> Row:

@@ -1,11 +1,12 @@
 """Bluesky's posts: views, feeds and threads from the API, repository records and Jetstream."""
 
+import re
 from collections import Counter
 
 from data.platforms import as_object, flat_row, objects
 from data.records import Row
 
-_POST = "app.bsky.feed.post"
+_POST, _EVENTS = "app.bsky.feed.post", r"\.jetstream\.|^(commit|identity|account)$"
 
 
 def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
@@ -17,15 +18,16 @@ def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
         parts = [*objects(value.get("parent")), post, *objects(value.get("replies"))]
         return [row for part in parts for row in posts(part, unread) or []]
     uri, record = str(value.get("uri")), as_object(value.get("record") or value.get("value"))
+    event = as_object(value.get("payload")) or value
     if value.get("$type") == _POST:
         record = value
-    elif "did" in value and value.get("kind") in ("commit", "identity", "account"):
-        commit = as_object(value.get("commit"))
-        uri = f"at://{value['did']}/{commit.get('collection')}/{commit.get('rkey')}"
+    elif "did" in event and re.search(_EVENTS, str(event.get("$type") or event.get("kind"))):
+        commit = event | as_object(event.get("commit"))
+        uri = f"at://{commit.get('did')}/{commit.get('collection')}/{commit.get('rkey')}"
         record = as_object(commit.get("record"))
     elif not uri.startswith("at://") or "text" in value:
         return None
-    if "text" not in record:
+    if "text" not in record or (uri.startswith("at://") and f"/{_POST}/" not in uri):
         unread["deleted or blocked posts, likes and other records"] += 1
         return []
     did, _, key = uri.removeprefix("at://").partition(f"/{_POST}/")

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 
+from data.conversations import plain_id
 from data.platforms import as_object, flat_row, iso_time, objects, paragraphs, unescape
 from data.records import REMOVED, Row
 
 _RESTATED = {"title", "selftext", "selftext_html", "body", "body_html"}
-_MARKDOWN = re.compile(
-    r"\[([^\[\]]*+)\]\((https?://[^\s\[]+)\)|\*\*(\w[^*\n]*+)\*\*|\\([_*#.\[\]])"
+_MARKDOWN = re.compile(  # a link, bold text, an escape, and words that were struck out
+    r"\[([^\[\]]*+)\]\((https?://[^\s\[]+)\)|\*\*(\w[^*\n]*+)\*\*|\\([!-/:-@\[-`{-~])|~~[^~\n]+~~ ?"
 )
+_QUOTATION = re.compile(r"(?m)^ *>(?![!\d]).*\n?")  # but neither a spoiler nor ">50% of them"
 
 
 def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
@@ -39,22 +41,26 @@ def is_submission(row: Row) -> bool:
 
 def flat_post(post: Row) -> Row:
     title, body = post.get("title"), post.get("selftext") or post.get("body")
-    body = _MARKDOWN.sub(lambda match: " ".join(filter(None, match.groups())), str(body or ""))
+    parts = unescape(str(title or "")), plain(str(body or ""), is_reply=not title)
     link = re.sub(r"^/", "https://www.reddit.com/", str(post.get("permalink") or ""))
     return flat_row(
         {"linked_url": post.get("url")} | post,
         _RESTATED,
         id=post.get("id"),
-        text=unescape(paragraphs(*(part for part in (title, body) if str(part) not in REMOVED))),
+        text=paragraphs(*(part for part in parts if not REMOVED.fullmatch(part))),
         created_at=iso_time(post.get("created_utc")),
         author=post.get("author"),
         lang=post.get("lang"),
-        conversation_id=post.get("id") if title else _bare_id(post.get("link_id")),
-        parent_id=_bare_id(post.get("parent_id")),
+        conversation_id=post.get("id") if title else plain_id(str(post.get("link_id") or "")),
+        parent_id=plain_id(str(post.get("parent_id") or "")),
         reposts=post.get("num_crossposts"),
         url=link or None,
     )
 
 
-def _bare_id(name: object) -> str | None:
-    return re.sub(r"^t[13]_", "", str(name or "")) or None
+def plain(body: str, is_reply: bool) -> str:
+    """Without Markdown. What a reply quotes is not its author's claim."""
+    body = unescape(body).replace("&#x200B;", "").replace("&nbsp;", " ")
+    body = _QUOTATION.sub("", body) if is_reply else body
+    body = _MARKDOWN.sub(lambda match: " ".join(filter(None, match.groups())), body)
+    return re.sub(r"\n{3,}", "\n\n", body)

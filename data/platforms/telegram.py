@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from data.platforms import as_object, flat_row, iso_time, objects
+from data.platforms import anonymous, as_object, flat_row, iso_time, objects, paragraphs
 from data.records import Row
 
 _RESTATED = ("type", "from", "date_unixtime", "reply_to_message_id")
@@ -26,6 +26,15 @@ def _is_message(value: Row) -> bool:
     return value.get("type") in ("message", "service", "unsupported")
 
 
+def _text(value: object) -> str:
+    """Styled parts are joined, and the blocks of a rich message are paragraphs."""
+    if not isinstance(value, dict):
+        return "".join(map(_text, value)) if isinstance(value, list) else str(value or "")
+    keys = ("title", "caption", "blocks", "items", "rows", "cells")
+    blocks = [_text(block) for key in keys for block in objects(value.get(key))]
+    return paragraphs(_text(value.get("text")), *blocks) if blocks else _text(value.get("text"))
+
+
 def _chat(chat: Row, prefix: str, unread: Counter[str]) -> Iterator[Row]:
     roots: dict[str | None, str] = {}
     has_links = str(chat.get("type")).endswith(("channel", "supergroup"))
@@ -33,17 +42,16 @@ def _chat(chat: Row, prefix: str, unread: Counter[str]) -> Iterator[Row]:
         if message.get("type") in ("service", "unsupported"):
             unread["service messages, such as joins and pins"] += 1
             continue
-        text, own = message.get("text"), f"{prefix}{message.get('id')}"
-        parts = text if isinstance(text, list) else [text]
-        parts = parts if text else [as_object(message.get("poll")).get("question")]
+        own, poll = f"{prefix}{message.get('id')}", as_object(message.get("poll"))
+        text = _text(message.get("text") or message.get("rich_message") or poll.get("question"))
         is_reply = message.get("reply_to_message_id") and "reply_to_peer_id" not in message
         parent = f"{prefix}{message['reply_to_message_id']}" if is_reply else None
         roots[own] = roots.get(parent, parent or own)
         yield flat_row(
-            {"chat": chat.get("name")} | message,
+            {"chat": chat.get("name"), "chat_id": chat.get("id")} | message,
             _RESTATED,
             id=own,
-            text="".join(str((p.get("text") if isinstance(p, dict) else p) or "") for p in parts),
+            text=text if str(chat.get("type")).endswith("channel") else anonymous(text),
             created_at=iso_time(message.get("date_unixtime")) or message.get("date"),
             author=message.get("from"),
             conversation_id=roots[own],

@@ -208,3 +208,13 @@ def test_a_zip_of_several_sites_exports(tmp_path):
         "talk": 2,
         "telegram": 3,
     }
+
+
+def test_prodigys_answers_give_the_labels(read, caplog):
+    records, _ = labelled(case("labels/prodigy.jsonl"))
+    assert [record.label for record in records] == ["claim", "claim", "no_claim", "no_claim"]
+    assert "skipped 1 row with a blank label" in caplog.text
+    assert case("labels/prodigy.jsonl", label="answer")[2].label == "reject"
+    tasks = [{"label": "NOT_CLAIM", "answer": "reject"}, {"accept": ["A"], "answer": "accept"}]
+    rows = [{"text": "a", "_task_hash": 1} | task for task in tasks]
+    assert [record.label for record in read(lines(*rows), "a.jsonl")] == ["CLAIM", "A"]

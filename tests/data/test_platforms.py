@@ -10,7 +10,14 @@ import pytest
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from data import Columns, read_records
 from tests.data.reading import CASES, case, lines, texts, trees
-from tests.data.test_reader_fuzz import OLD_POST, ROUNDS, SEED, damage_values, read_or_refuse
+from tests.data.test_reader_fuzz import (
+    OLD_POST,
+    ROUNDS,
+    SEED,
+    damage_bytes,
+    damage_values,
+    read_or_refuse,
+)
 from tests.data.test_x_posts import PAGE
 
 PUBLIC = ["https://www.w3.org/ns/activitystreams#Public"]
@@ -234,3 +241,91 @@ def test_exports_that_were_trimmed_to_a_few_keys(read):
     assert texts(read(lines({"content": "<p>a</p>", "account": {"acct": "b"}}), "a.json")) == ["a"]
     dump = lines({"title": "[deleted by user]", "selftext": ""}, {"body": "b", "subreddit": "c"})
     assert texts(read(dump, "a.jsonl")) == ["", "b"]
+
+
+def test_a_direct_message_on_mastodon_is_left_out(caplog):
+    assert texts(case("sites/mastodon_direct.json")) == ["Fares rose 40%."]
+    assert "not read (1): direct messages" in caplog.text
+
+
+def test_jetstream_gives_blueskys_posts_alone():
+    post, reply = case("sites/jetstream_v2.jsonl")
+    assert (reply.text, reply.parent_id) == ("No, only 4%.", post.id)
+    assert texts(case("sites/jetstream_other_app.jsonl")) == [post.text]
+
+
+def test_youtubes_api(read):
+    records = case("sites/youtube_api.json")
+    assert trees(records) == ["A .A.1", "B"]
+    assert records[1].fields["url"] == "https://www.youtube.com/watch?v=v1&lc=A.1"
+    assert records[1].fields["created_at"] == "2025-03-14T10:00:00Z"
+    reply = {"id": "A.2", "snippet": {"textDisplay": "It isn&#39;t<br><b>so</b>", "parentId": "A"}}
+    [record] = read(lines({"kind": "youtube#commentListResponse", "items": [reply]}), "a.json")
+    assert (record.text, record.parent_id) == ("It isn't\nso", "A")
+
+
+def test_zeeschuimer(read):
+    records = case("sites/zeeschuimer.ndjson")
+    assert texts(records) == ["The ferry budget doubled to nine million pounds."] * 2
+    assert [record.id for record in records] == ["1_2", "2_2"]
+    assert texts(case("sites/zeeschuimer.ndjson", text="data.caption.text")) == texts(records)
+    others = {
+        "tiktok.com": {"desc": "a & b", "createTime": 1772355600, "stats": {"shareCount": 3}},
+        "twitter.com": {"legacy": {"full_text": "a &amp; b", "retweet_count": 3}},
+    }
+    for site, post in others.items():
+        [record] = read(lines({"item_id": "1", "source_platform": site, "data": post}), "a.ndjson")
+        assert (record.text, record.fields["reposts"]) == ("a & b", 3)
+    unknown = (CASES / "sites/zeeschuimer.ndjson").read_text().replace("instagram", "other")
+    with pytest.raises(ValueError, match=r"the columns are 'data\.caption\.text'"):
+        read(unknown, "a.ndjson")
+
+
+def test_crowdtangle(read):
+    first, second = case("sites/crowdtangle.csv")
+    assert second.text == "Share this!\n\nThe Harwick dam leaked 40 million litres last year."
+    assert (first.fields["created_at"], first.fields["reposts"]) == (
+        "2025-03-14 10:00:00 GMT",
+        "12",
+    )
+    assert first.fields["Page Name"] == "Harwick News"
+    assert texts(case("sites/crowdtangle.csv", text="Message"))[1] == "Share this!"
+    assert texts(read("ACCOUNT,post_created,Description\nann,2025-03-14,Tolls\n")) == ["Tolls"]
+    links = case("sites/crowdtangle_links.jsonl")
+    assert links[1].text == "The ferry budget doubled to nine million pounds"
+    assert links[1].fields["url"] == "https://social.example/p/1"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("chats/discord.json", "chats/messenger.json", "chats/whatsapp.txt"),
+        *("sites/crowdtangle.csv", "sites/crowdtangle_links.jsonl", "sites/youtube_api.json"),
+        *("sites/zeeschuimer.ndjson", "sites/reddit_placeholders.jsonl", "labels/prodigy.jsonl"),
+    ],
+)
+def test_flat_rows_read_back_unchanged_and_damage_is_no_crash(read, name):
+    rows = [record.fields for record in case(name)]
+    assert [record.fields for record in read(lines(*rows), "b.jsonl")] == rows
+    content, generator = (CASES / name).read_bytes(), random.Random(SEED)
+    for _ in range(ROUNDS // 3):
+        if name.endswith(".json"):
+            read_or_refuse(read, json.dumps(damage_values(json.loads(content), generator)), name)
+        else:
+            read_or_refuse(read, damage_bytes(content, generator), name)
+
+
+def test_what_stands_in_for_a_removed_post_is_no_text(read):
+    kept = [text for text in texts(case("sites/deleted.csv")) if text.strip()]
+    assert kept == ["https://t.co/x", "The council spent 4 million dollars on the new bridge."]
+    said = "This Post was deleted by the mayor. He hid 4 million."
+    assert texts(read(said, "a.txt")) == [said]
+
+
+def test_reddits_markdown_and_quotations(read):
+    assert texts(case("sites/reddit_placeholders.jsonl")) == [
+        *("", "", "Fares rose.\n\nBy ~40% - a lot.", "Fares rose 4% last year."),
+        "No they did not.",
+    ]
+    table = 'body,subreddit\n"> It rose.\n\nNo.",a\n>50% of us pay,a\n'
+    assert [text.strip() for text in texts(read(table))] == ["No.", ">50% of us pay"]

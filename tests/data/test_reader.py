@@ -134,7 +134,11 @@ def test_a_workbook(tmp_path, caplog):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"%PDF-1.7", "is a PDF"), (b"\xd0\xcf\x11\xe0", "old Excel"), (b"t\0e\0", "--encoding")],
+    [
+        (b"%PDF-1.7", r"can.t be read as \.pdf"),
+        (b"\xd0\xcf\x11\xe0", "old Excel"),
+        (b"t\0e\0", "--encoding"),
+    ],
 )
 def test_other_formats_are_refused_by_name(read, content, cause):
     with pytest.raises(ValueError, match=cause):

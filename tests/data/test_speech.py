@@ -1,7 +1,12 @@
+import html
+import json
 import random
 import sys
+from itertools import chain
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from data.errors import InputError
 from tests.data.reading import CASES, case, texts
@@ -108,3 +113,122 @@ def test_damaged_captions_never_crash(read, name):
     generator = random.Random(SEED)
     for _ in range(ROUNDS):
         read_or_refuse(read, damage_bytes((CASES / name).read_bytes(), generator), name)
+
+
+FERRY = "The ferry budget doubled to nine million pounds."
+SALES = "Ticket sales fell by a third in March."
+
+
+def test_only_the_formats_own_tags_are_markup(read):
+    assert texts(case("speech/less_than.vtt")) == ["Turnout was <5% in May but >40% in June."]
+    srt = '1\n00:00:01,000 --> 00:00:02,000\n<font color="red">If a <b and c> d</font>, or <5%.\n'
+    assert texts(read(srt, "a.srt")) == ["If a <b and c> d, or <5%."]
+
+
+@pytest.mark.parametrize("name", ["whisper_segments.json", "whisper_segments.tsv"])
+def test_whispers_segments_are_joined(name):
+    denial = "The council says the ferry budget did not double to nine million pounds last year."
+    assert spoken(case(f"speech/{name}"), "time") == [
+        ("00:00:00.000", denial),
+        ("00:00:06.000", SALES),
+    ]
+
+
+def test_whispers_words_and_highlights(read):
+    assert texts(case("speech/whisper_words.json")) == [FERRY]
+    assert spoken(case("speech/whisper_highlight.vtt"), "time") == [
+        ("00:00:00.000", "Ferry fares rose 40% last year."),
+        ("00:00:12.000", "The bridge opened in 1950."),
+    ]
+    twice = ["<u>Not</u> so.", "Not so.", "Not <u>so.</u>"] * 2
+    assert texts(read(vtt(*twice), "a.vtt")) == ["Not so."] * 2
+    words = [
+        {"word": w, "start": n, "end": n + 1} for n, w in enumerate([" Up", " 40", "%", " now"])
+    ]
+    assert texts(read(json.dumps(words), "a.json")) == ["Up 40% now"]
+
+
+def test_whisperx(read):
+    expected = [("SPEAKER_00", FERRY), ("SPEAKER_01", SALES)]
+    assert spoken(case("speech/whisperx_speakers.srt")) == expected
+    segments = [{"start": 1.5, "end": 3, "text": t, "speaker": s, "words": []} for s, t in expected]
+    assert (
+        spoken(read(json.dumps({"segments": segments, "word_segments": []}), "a.json")) == expected
+    )
+    words = [{"word": "Up", "start": 1, "end": 2}, {"word": "40%"}, {"word": "now.", "start": 3}]
+    assert texts(read(json.dumps({"word_segments": words}), "a.json")) == ["Up 40% now."]
+
+
+def test_a_pause_does_not_cut_a_sentence_that_goes_on(read):
+    table = "start,end,text\n0,2,It did not...\n9,11,...double.\n"
+    assert texts(read(table)) == ["It did not... ...double."]
+
+
+def test_posts_with_spans_or_labels_are_not_speech(read):
+    assert len(read("start,end,text,label\n0,2,It did not,1\n2,4,double.,0\n")) == 2
+    assert len(read(f"start,end,text\n0,47,{FERRY[:-1]}\n48,52,and more\n")) == 2
+    assert len(case("speech/whisper_segments.tsv", text="text")) == 3
+
+
+def test_speakers_are_a_habit_of_the_whole_file():
+    assert [name for name, _ in spoken(case("speech/zoom_names.vtt")) if name != "Ina Vell"] == [
+        *("bo tarn", "Cal Orr | Harbour Board", "iPhone", "Dee Marn - Transit"),
+        "Eli Sorn (she/her)",
+    ]
+    assert spoken(case("speech/lead_in.srt"))[0] == (None, "COVID-19: it killed 900 people here.")
+
+
+def test_zooms_saved_captions():
+    assert [tuple(r.fields.values()) for r in case("speech/zoom_saved_captions.txt")] == [
+        ("Welcome to the hearing.", "Ina Vell", "10:01:02"),
+        ("Fares rose 40% last year", "Bo Tarn", "10:01:07"),
+        ("Thank you.", "Ina Vell", "10:01:12"),
+    ]
+
+
+def cue_file(cues):
+    return vtt(*(html.escape(cue) for cue in cues))
+
+
+def highlighted(pieces):
+    return vtt(
+        *(
+            " ".join(f"<u>{w}</u>" if n == at else w for n, w in enumerate(map(html.escape, words)))
+            for words in pieces
+            for at in range(len(words))
+        )
+    )
+
+
+def timed(texts, key="text"):
+    return [{key: f" {text}", "start": at, "end": at + 0.9} for at, text in enumerate(texts)]
+
+
+WRITERS = {
+    "plain.vtt": lambda pieces: cue_file(map(" ".join, pieces)),
+    "rolling.vtt": lambda pieces: cue_file(
+        "\n".join(map(" ".join, pieces[max(0, at - 1) : at + 1])) for at in range(len(pieces))
+    ),
+    "highlighted.vtt": highlighted,
+    "speakers.srt": lambda pieces: "".join(
+        f"{n}\n00:00:{n:02},000 --> 00:00:{n:02},900\n[SPEAKER_0{n % 2}]: {' '.join(words)}\n\n"
+        for n, words in enumerate(pieces, 1)
+    ),
+    "segments.json": lambda pieces: json.dumps({"segments": timed(map(" ".join, pieces))}),
+    "words.json": lambda pieces: json.dumps(timed(chain(*pieces), "word")),
+    "segments.tsv": lambda pieces: (
+        "start\tend\ttext\n"
+        + "".join(f"{n}000\t{n}900\t{' '.join(words)}\n" for n, words in enumerate(pieces, 1))
+    ),
+}
+WORDS = ["not", "No.", "no", "The", "<5%", ">40%", "a&b", "Dr.", "3.5", "why?", "10:30", "so,", "é"]
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=6), min_size=1, max_size=9))
+def test_no_word_is_lost_or_doubled(read, name, pieces):
+    if name.endswith(".vtt"):  # a cue that starts with the whole of the last one is a rolling one
+        pieces = [[f"w{number}", *words] for number, words in enumerate(pieces)]
+    records = read(WRITERS[name](pieces), name)
+    assert " ".join(texts(records)).split() == list(chain(*pieces))

@@ -1,0 +1,169 @@
+"""Chats, as messages with dates and without their senders."""
+
+import json
+
+import pytest
+
+from claimbert.digest.posts import read_posts, spread
+from data.errors import InputError
+from tests.data.reading import CASES, case, lines, texts, trees
+from tests.data.test_reader_fuzz import zipped
+
+DAM = "The Harwick dam leaked 40 million litres last year."
+WHATSAPP = (CASES / "chats/whatsapp.txt").read_text()
+
+
+def dated(records):
+    return [(post.text, post.date) for post in read_posts((record, None) for record in records)]
+
+
+@pytest.mark.parametrize("options", [{}, {"transcript": True}, {"whole_files": True}])
+def test_whatsapp(options, caplog):
+    records = case("chats/whatsapp.txt", **options)
+    assert dated(records) == [
+        (DAM, "2025-03-14 20:05"),
+        (DAM, "2025-03-15 09:17"),
+        (DAM, "2025-03-16 18:41"),
+        ("Good morning all\nsee you later", "2025-03-17 07:30"),
+    ]
+    assert [record.line for record in records] == [2, 3, 4, 6]
+    assert "not read (2): notices" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "3/14/25, 8:05\u202fPM - ",
+        "14/03/2025, 8:05\xa0pm - ",
+        "14/3/25, 8:05 p.\xa0m. - ",
+        "14/03/2025 20:05 - ",
+        "14.03.25, 20:05 - ",
+        "14-03-2025 20:05 - ",
+        "14/03/25 20.05 - ",
+        "14/03/2025 à 20:05 - ",
+        "2025-03-14 20 h 05 - ",
+        "2025/3/14 下午8:05 - ",
+        "2025. 3. 14. 오후 8:05 - ",
+        "14.03.25, 8:05 abends – ",
+        "١٤\u200f/٣\u200f/٢٠٢٥، ٨:٠٥ م - ",
+        "[3/14/25, 8:05:09\u202fPM] ",
+        "[14.03.25, 20:05:09] ",
+        "[14.3.2025 klo 20.05.09] ",
+        "[2025-03-14, 8:05:09 PM] ",
+        "[20:05, 14/03/2025] ",
+    ],
+)
+@pytest.mark.parametrize("sender", ["\u202a+44 7700 900123\u202c", '~\u202fOrla "Ol" Venn'])
+def test_whatsapp_in_each_country_and_on_each_phone(read, start, sender):
+    content = f"{start}{sender} joined\r\n{start}{sender}: Note: {DAM}\r\n\r\nShare it\r\n"
+    assert dated(read(content, "a.txt")) == [(f"Note: {DAM}\n\nShare it", "2025-03-14 20:05")]
+
+
+def test_what_whatsapp_wrote_itself_is_no_text(read):
+    android = [
+        'Orla changed the subject from "a" to "News: Harwick"',
+        *("Orla: <Medien ausgeschlossen>", "Orla: Pim Tollan.vcf (file attached)", "Orla:"),
+        *("Orla: This message was deleted", "Orla: null", "Orla: POLL:\nOPTION: yes (2 votes)"),
+        f"Orla: IMG-20250314-WA0001.jpg (Datei angehängt)\n{DAM}",
+        f"Orla: {DAM} <This message was edited>",
+    ]
+    content = "".join(f"14/03/2025, 20:05 - {each}\n" for each in android)
+    assert texts(read(content, "a.txt")) == [DAM] * 2
+    ios = [
+        "[14/03/2025, 20:05:01] Street: \u200eOrla Venn hat +44 7700 900123 hinzugefügt.",
+        "\u200e[14/03/2025, 20:05:02] Orla: \u200e<attached: 00000012-PHOTO.jpg>",
+        "\u200e[14/03/2025, 20:05:03] Orla: Dam.pdf • \u200e3 pages \u200edocument omitted",
+        f"\u200e[14/03/2025, 20:05:04] Orla: {DAM} \u200eBild weggelassen",
+        f"[14/03/2025, 20:05:05] Orla: {DAM} \u200e<This message was edited>",
+    ]
+    assert texts(read("\n".join(ios), "_chat.txt")) == [DAM] * 2
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("@447700900123 and @\u2068Pim Tollan\u2069 lied", "@user and @user lied"),
+        ("Call +44 7700 900123 or 07700 900123.", "Call [phone] or [phone]."),
+        ("See wa.me/447700900123 or +1 (555) 010-0123", "See wa.me/[phone] or [phone]"),
+        ("[13/03, 09:00] Pim Tollan: Tolls rose", "Tolls rose"),
+        ("Debt is +12 000 000 000, or 1 023 456 789 012, on 01-02-2025 at 10", None),
+        ("Agenda\n14/03 10:30 - the vote", None),
+    ],
+)
+def test_no_number_or_mention_is_left_in_a_message(read, said, kept):
+    assert texts(read(f"14/03/2025, 20:05 - Orla: {said}", "a.txt")) == [kept or said]
+
+
+def test_whatsapps_zip_and_two_exports_of_one_chat(read):
+    files = {"_chat.txt": WHATSAPP, "1-PHOTO.jpg": b"\xff\xd8\xff", "2-scan.pdf": b"%PDF-"}
+    records = read(zipped(files), "WhatsApp Chat - Orla Venn.zip")
+    assert texts(records) == texts(case("chats/whatsapp.txt"))
+    posts = read_posts((record, None) for record in records + case("chats/whatsapp.txt"))
+    assert spread(posts) == (4, 0) and "Orla" not in repr(posts)
+
+
+def test_messenger(read, caplog):
+    said = "The Harwick clinic {} charge patients £40 for each flu jab last winter."
+    assert dated(case("chats/messenger.json")) == [
+        (said.format("didn’t"), "2025-03-14 20:05"),
+        (said.format("did"), "2025-03-14 20:03"),
+    ]
+    assert texts(case("chats/messenger.json", posts_at="messages"))[1] == said.format("did")
+    assert len(case("chats/messenger.json", text="content")) == 2
+    contents = ["Zoë sent an attachment.", "Zoë added Pim to the group.", "@Zoë Orr it is £4"]
+    chat = {"participants": [{"name": "Zoë Orr"}]}
+    chat["messages"] = [{"sender_name": "Zoë Orr", "content": each} for each in contents]
+    garbled = json.loads(json.dumps(chat, ensure_ascii=False).encode().decode("latin-1"))
+    assert texts(read(lines(garbled), "message_1.json")) == ["@user it is £4"]
+    assert "not read (2): direct messages, notices" in caplog.text
+
+
+def test_metas_other_exports(read):
+    message = {"senderName": "Zoë", "text": "It is £4", "timestamp": 1741982700000}
+    encrypted = {"participants": ["Zoë"], "threadName": "Zoë_1", "messages": [message]}
+    post = {"timestamp": 1741982700, "data": [{"post": "It is Â£4"}], "title": "Zoe updated"}
+    for value in (encrypted, [post]):
+        assert dated(read(lines(value), "a.json")) == [("It is £4", "2025-03-14 20:05")]
+
+
+def test_discord(read):
+    records = case("chats/discord.json")
+    assert trees(records) == ["101 .102"] and dated(records)[0] == (DAM, "2025-03-14 20:05")
+    assert records[1].fields["url"] == "https://discord.com/channels/9/8/102"
+    export = json.loads((CASES / "chats/discord.json").read_text())
+    export["messages"] = [
+        {"type": "RecipientAdd", "content": "Added orla to the group."},
+        {"type": "Default", "content": "@Pim T <@12> no", "mentions": [{"nickname": "Pim T"}]},
+        {"type": "Default", "content": "", "forwardedMessage": {"content": DAM}},
+    ]
+    assert texts(read(lines(export), "a.json")) == ["@user @user no", DAM]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '<!DOCTYPE html>\n<html><div class="from_name">Orla</div><div class="text">Hi</div>',
+        "=" * 62 + "\nGuild: Town\nChannel: general\n",
+    ],
+)
+def test_a_chat_whose_senders_would_be_read_as_text_is_refused(read, content):
+    with pytest.raises(InputError, match="export it as JSON"):
+        read(content, "messages.txt")
+
+
+def test_telegrams_polls_and_rich_messages(read):
+    assert texts(case("chats/telegram_poll.json")) == ["Fares doubled 😮"]
+    assert texts(case("chats/telegram_rich.json"))[1] == "Ferry fares rose 40% last year."
+    parts = [{"type": "plain", "text": "It did "}, {"type": "bold", "text": {"text": "not"}}]
+    blocks = [{"text": {"type": "concat", "text": parts}}, {"items": [{"text": {"text": "One"}}]}]
+    messages = [{"rich_message": {"blocks": blocks}}, {"text": "Call +44 7700 900123"}]
+    chat = {"type": "personal_chat", "messages": [{"type": "message"} | m for m in messages]}
+    assert texts(read(lines(chat), "a.json")) == ["It did not\n\nOne", "Call [phone]"]
+
+
+def test_telegrams_escapes(read):
+    assert texts(case("chats/telegram_x_escape.json"))[1] == "Fares rose 40%\f last year."
+    many = "[" + ",".join([r'"C:\\x0C \\\x1B\x01"'] * 9000) + "]"
+    assert set(texts(read(many, "a.json"))) == {"C:\\x0C \\\x1b\x01"}
+    with pytest.raises(InputError, match="not valid JSON"):
+        read(r'["\xZZ", "and some more text after it"]', "a.json")
