@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -93,15 +94,26 @@ def test_auto_precision_is_fp32_on_a_cpu_without_bf16(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """A wheel of the project, unpacked as pip would."""
-    source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
+def source(tmp_path_factory):
+    """A copy of the project, with a wheel in `whole` and an editable one in `editable`."""
+    source = tmp_path_factory.mktemp("source")
     skip = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__", "venv")
     shutil.copytree(ROOT, source, ignore=skip, dirs_exist_ok=True)
-    build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
-    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
-    zipfile.ZipFile(next((source / "dist").glob("*.whl"))).extractall(site)
-    return site
+    for call in ("build_wheel('whole')", "build_editable('editable')"):
+        build = f"from setuptools import build_meta; build_meta.{call}"
+        subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    return source
+
+
+def install(folder):
+    """Unpack the wheel in `folder`, as pip would."""
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+    return folder / "site"
+
+
+@pytest.fixture(scope="module")
+def installed(source):
+    return install(source / "whole")
 
 
 def python(installed, folder, *arguments):
@@ -127,3 +139,17 @@ def test_it_works_beside_a_users_own_data_module(installed, toy_folder, tmp_path
     assert '"prediction"' in result.stdout
     errors = python(installed, tmp_path, "-c", "import claimbert").stderr
     assert "data.py hides claimbert's own package 'data'" in errors
+
+
+@pytest.mark.parametrize("kind", ["whole", "editable"])
+def test_it_imports_beside_folders_named_like_our_packages(source, tmp_path, kind):
+    for name in OURS:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "posts.csv").write_text("text\nrent rose\n")
+    program = (
+        "import site, sys; site.addsitedir(sys.argv[1]); import claimbert as c; print(c.__file__)"
+    )
+    # -S leaves out the install that is running these tests.
+    result = python("", tmp_path, "-S", "-c", program, install(source / kind))
+    assert result.returncode == 0, result.stderr
+    assert Path(result.stdout.strip()).is_relative_to(source)
