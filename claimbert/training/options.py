@@ -27,6 +27,8 @@ OPTIONS = {
     *("epochs", "max_steps", "validate_every", "batch_size", "lr", "dropout", "max_length", "seed"),
     *("device", "precision", "accumulate", "checkpoint_minutes"),
 }
+_SWITCHES = ("binary", "whole_words", "nsp_alone", "resume", "overwrite", "hashtag_words")
+_PATHS = ("init", "out", "vocab", "teacher")
 
 
 def chosen_settings(stage: str, data: Data, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,6 +48,10 @@ def chosen_settings(stage: str, data: Data, options: Mapping[str, Any]) -> dict[
         elif isinstance(value, os.PathLike):
             value = as_path(value)
         given[name] = value.item() if hasattr(value, "item") else value  # as NumPy's numbers have
+        if name in _SWITCHES and value not in (True, False):
+            raise InputError(f"{flag(name)} must be True or False, not {value!r}")
+        if name in _PATHS and not isinstance(value, str):
+            raise InputError(f"{flag(name)} must be a path or a name, not {value!r}")
 
     if given.get("show") and given.get("recipe") == "paper":
         raise InputError("the paper's recipe guesses no word at its position; drop --show")

@@ -106,7 +106,8 @@ def _settle(
 ) -> Plan:
     """The plan: from a resumed one, and what is given now."""
     for name, count, least in (("seeds", seeds, 1), ("folds", folds, 2)):
-        if count is not None and not (isinstance(count, Integral) and count >= least):
+        is_count = isinstance(count, Integral) and count is not True and count >= least
+        if count is not None and not is_count:
             raise InputError(f"--{name} must be a whole number from {least} up, not {count!r}")
     chosen = {name: given[name] for name in given.keys() - {"resume", "overwrite", "out"}}
     if old and given.get("resume"):

@@ -113,10 +113,13 @@ class Settings:
             require(name, values[name] in choices, f"one of {', '.join(choices)}")
         counts = ["epochs", "max_steps", "validate_every", "batch_size", "accumulate", "lora"]
         counts += ["vocab_size", "add_pieces"]
-        for name in (*counts, "max_length", "seed"):
-            require(name, isinstance(values[name], int | None), "a whole number")
-        for name in ("lr", "dropout", "checkpoint_minutes"):
-            require(name, isinstance(values[name], int | float | None), "a number")
+        for names, kind, what in (
+            ([*counts, "max_length", "seed"], int, "a whole number"),
+            (["lr", "dropout", "checkpoint_minutes"], int | float, "a number"),
+        ):
+            for name in names:  # Python counts True as an int, but `lora=True` names no rank
+                is_number = isinstance(values[name], kind) and values[name] is not True
+                require(name, is_number or values[name] is None, what)
         for name in (*counts, "lr", "head_lr"):
             require(name, values[name] is None or 0 < values[name] < math.inf, "above 0")
         require("max_length", self.model.max_length >= 8, "at least 8")

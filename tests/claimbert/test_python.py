@@ -65,6 +65,20 @@ def test_numbered_columns_a_lone_column_and_numpys_counts_are_taken(toy_folder):
         claimbert.train("claim", toy.posts(), out="other", **options | {"lr": "1e-4"})
 
 
+@pytest.mark.parametrize(
+    "name, value, wanted",
+    [
+        *((name, True, "a whole number") for name in ("lora", "epochs", "seeds")),
+        ("dropout", True, "a number"),
+        ("overwrite", "no", "True or False"),
+        ("teacher", True, "a path or a name"),
+    ],
+)
+def test_an_option_of_the_wrong_type_is_named(toy_folder, name, value, wanted):
+    with pytest.raises(ValueError, match=f"--{name} must be {wanted}.*, not {value!r}"):
+        claimbert.train("claim", toy.posts(), init=toy_folder, **{name: value})
+
+
 def test_every_flag_of_train_is_an_option():
     args = parse(["train", "--stage", "claim"])
     assert arguments_of(args).keys() == vars(args).keys() - {"run"}
