@@ -167,7 +167,7 @@ def fitting_a_sheet(rows: Rows) -> Iterator[Mapping[str, Any]]:
         if longest > _SPREADSHEET_CELL_CHARACTERS or number >= sheets.MAX_SHEET_ROWS:
             raise InputError(
                 f"row {number:,} doesn't fit: a sheet holds {sheets.MAX_SHEET_ROWS:,} rows and "
-                f"{_SPREADSHEET_CELL_CHARACTERS:,} characters a cell; write .csv or .jsonl"
+                f"{_SPREADSHEET_CELL_CHARACTERS:,} characters a cell; write .csv or .json"
             )
         yield row
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from claimbert.output.screen import width_of
 from claimbert.output.tables import check_format, write_rows
+from claimbert.pages.digest import check_digest_format
 from data import read_records
 
 FORMATS = ["csv", "tsv", "jsonl", "json", "xlsx", "csv.gz", "jsonl.gz"]
@@ -122,3 +124,13 @@ def test_a_bad_format_is_refused_before_any_work(monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(ValueError, match="xlsx extra"):
         check_format(Path("a.xlsx"))
+
+
+def test_the_formats_advised_for_a_long_cell_suit_a_digest_too(tmp_path):
+    rows = [{"text": "a" * 40_000}]
+    with pytest.raises(ValueError, match="doesn't fit") as refusal:
+        write_rows(rows, tmp_path / "out.xlsx")
+    advised = re.findall(r"\.\w+", str(refusal.value).rpartition(";")[2])
+    assert advised
+    for path in (tmp_path / f"out{extension}" for extension in advised):
+        assert check_digest_format(path) == path.suffix and write_rows(rows, path) == 1
