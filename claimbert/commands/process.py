@@ -44,10 +44,6 @@ def command_line(args: argparse.Namespace) -> Iterator[None]:
         except KeyboardInterrupt as interrupt:
             log.info("%s", str(interrupt) or "interrupted")
             raise SystemExit(130) from None
-        except BrokenPipeError:  # the reader, such as `head`, has all it wants
-            _silence(sys.stdout)
-            left_unwritten = "stage" in args or getattr(args, "out", None)  # a model, or a file
-            raise SystemExit(1 if left_unwritten else 0) from None
         except (RuntimeError, MemoryError) as error:
             if isinstance(error, RuntimeError) and not any(
                 s in str(error).lower() for s in _NO_MEMORY
@@ -59,11 +55,16 @@ def command_line(args: argparse.Namespace) -> Iterator[None]:
                     "add --resume --accumulate 4, or use a smaller --max-length or --init small"
                 )
             _fail(f"out of memory; {advice}", 1)
-        except (FloatingPointError, ConnectionError) as error:
+        except FloatingPointError as error:
             _fail(error, 1)
         except OSError as error:
+            if _is_closed_pipe(error):  # the reader, such as `head`, has all it wants
+                _silence(sys.stdout)
+                left_unwritten = "stage" in args or getattr(args, "out", None)  # a model, or a file
+                raise SystemExit(1 if left_unwritten else 0) from None
             message = f"{error.filename}: {error.strerror}" if error.filename else error
-            _fail(message, 1 if error.errno in _MACHINE_FAULTS else 2)
+            is_machines = isinstance(error, ConnectionError) or error.errno in _MACHINE_FAULTS
+            _fail(message, 1 if is_machines else 2)
         except (InputError, ModelError, VocabularyError) as error:
             _fail(error, 2)
 
@@ -86,6 +87,12 @@ def tune_for_torch(stage: str | None = None) -> None:
         libc.mallopt(mmap_threshold, 32 << 20)  # the most that an older glibc accepts
         libc.mallopt(mmap_threshold, largest_reused_mb << 20)
         libc.mallopt(trim_threshold, 1 << 30)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports one as an invalid argument, as it does a bad file name."""
+    is_invalid = error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (is_invalid and platform.system() == "Windows")
 
 
 def _fail(message: object, status: int) -> NoReturn:

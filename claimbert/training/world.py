@@ -108,7 +108,8 @@ def joined(device: torch.device) -> Iterator[World]:
         return
     if device.type == "cuda":
         torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
+    has_nccl = device.type == "cuda" and distributed.is_nccl_available()  # Windows lacks it
+    distributed.init_process_group("nccl" if has_nccl else "gloo", timeout=_PATIENCE)
     try:
         group = distributed.new_group(backend="gloo", timeout=_PATIENCE)
         yield World(device, "fp32", distributed.get_rank(), distributed.get_world_size(), group)

@@ -1,7 +1,10 @@
 """What a command makes of bugs, full disks and closed streams."""
 
+import contextlib
 import errno
+import io
 import os
+import platform
 import sys
 import tempfile
 from pathlib import Path
@@ -48,3 +51,23 @@ def test_a_file_is_written_whatever_becomes_of_standard_error(posts_file, tmp_pa
 
     toy.finish(toy.start(["clean", posts_file, "--out", tmp_path / "a.csv"], preexec_fn=spoil))
     assert "rent" in (tmp_path / "a.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    "system, error, status",
+    [
+        ("Linux", OSError(errno.EPIPE, "Broken pipe"), 0),
+        ("Windows", OSError(errno.EINVAL, "Invalid argument"), 0),
+        ("Windows", OSError(errno.EINVAL, "Invalid argument", "a?.csv"), 2),
+        ("Linux", OSError(errno.EINVAL, "Invalid argument"), 2),
+    ],
+)
+def test_a_closed_pipe_ends_a_command_quietly(cli, tmp_path, monkeypatch, system, error, status):
+    class Closed(io.FileIO):
+        def write(self, text):
+            raise error
+
+    monkeypatch.setattr(platform, "system", lambda: system)
+    with Closed(tmp_path / "pipe", "w") as pipe, contextlib.redirect_stdout(pipe):
+        said = cli("corpora", status=status).err
+    assert error.strerror in said if status else said == ""

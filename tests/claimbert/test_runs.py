@@ -19,10 +19,14 @@ from claimbert.models import folder
 from claimbert.output.files import locked
 from claimbert.stages import mlm
 from claimbert.training import launch, loop, output
+from claimbert.training.world import joined
 from tests import toy
 from tests.claimbert.test_arguments import conversations, write_comments
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+needs_torchrun = pytest.mark.skipif(
+    sys.platform == "win32", reason="torchrun needs libuv, which torch for Windows lacks"
+)
 LONG = ["--epochs", 40, "--checkpoint-minutes", 0]
 TORCHRUN = ["-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"]
 
@@ -245,6 +249,7 @@ def assert_close(one, other):
     )
 
 
+@needs_torchrun
 @pytest.mark.parametrize("stage", ["claim", "nsp", "graph"])
 def test_two_ranks_with_accumulation_reach_one_processs_weights(
     toy_folder, data_for, tmp_path, stage
@@ -281,6 +286,23 @@ def test_one_rank_killed_does_not_hang_and_the_run_resumes(claim, tmp_path):
     assert toy.about(tmp_path / "run")["training"]["validation"]["accuracy"] > 0.9
 
 
+@pytest.mark.parametrize(
+    "device, has_nccl, backend",
+    [("cuda", True, "nccl"), ("cuda", False, "gloo"), ("cpu", True, "gloo")],
+)
+def test_processes_join_over_gloo_unless_gpus_have_nccl(monkeypatch, device, has_nccl, backend):
+    def join(chosen, **options):
+        raise SystemExit(chosen)
+
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
+    monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: has_nccl)
+    monkeypatch.setattr(torch.distributed, "init_process_group", join)
+    with pytest.raises(SystemExit, match=backend), joined(torch.device(device)):
+        pass
+
+
+@needs_torchrun
 def test_predict_under_torchrun_writes_each_row_once(claim_model, tmp_path):
     rows = [{"id": str(n), **row} for n, row in enumerate(toy.posts(11))]
     data = toy.write_jsonl(tmp_path / "rows.jsonl", rows)
