@@ -4,9 +4,10 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --constraint constraints.txt
 TRAIN := $(BIN)/python train.py --overwrite
+PYTEST := $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 TWEETS ?= tweeteval
 
-.PHONY: demo test lint parity pipeline scratch
+.PHONY: demo test test-all lint parity pipeline scratch
 
 demo: .venv/base
 	$(BIN)/python -m claimbert predict --model ready data/starter/examples.txt
@@ -15,7 +16,11 @@ demo: .venv/base
 	  --checked data/starter/town_checks.jsonl --out runs/digest.html
 
 test: .venv/dev
-	$(BIN)/python -m pytest
+	$(PYTEST) -m "not corpus"
+
+# Also the tests that read the public corpora in $CLAIMBERT_CORPORA (docs/corpora.md).
+test-all: .venv/dev
+	$(PYTEST)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -5,6 +5,15 @@ from pathlib import Path
 import pytest
 
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # as the command line does, before torch loads
+if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has one core
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "corpora" in item.fixturenames:
+            item.add_marker("corpus")
 
 
 def pretrained(name, revision=None):

@@ -1,12 +1,10 @@
-import html
-import json
+import io
 import os
-import re
 import shutil
-import subprocess
 
 import pypdf
 import pytest
+from playwright.sync_api import sync_playwright
 
 # What a test's script may call. `note` carries a value out of the browser.
 HARNESS = """
@@ -31,36 +29,29 @@ HTMLElement.prototype.focus = function () {
 };
 """
 WATCH = "<script>var errors = []; onerror = (message) => { errors.push(message); };</script>"
-REPORT = """<script>
-document.body.innerHTML = "<output></output>";
-one("output").textContent = JSON.stringify({ errors, notes });
-</script>"""
-FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--window-size=1280,800",
-]
 
 
 @pytest.fixture(scope="session")
-def chromium(tmp_path_factory):
+def chromium():
+    """One browser for all these tests. Each call opens a file in a window with its own storage."""
     names = ["chromium", "chromium-browser", "google-chrome", "chrome", "Google Chrome"]
-    browser = next(filter(None, map(shutil.which, names)), None)
-    if not browser:
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0  # its sandbox refuses to run as root
 
-    def run(*arguments):
-        profile = f"--user-data-dir={tmp_path_factory.mktemp('profile')}"
-        command = [browser, *FLAGS, *["--no-sandbox"] * as_root, profile, *arguments]
-        return subprocess.run(command, capture_output=True, check=True, timeout=180).stdout
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=program, chromium_sandbox=not as_root, args=["--disable-quic"]
+        )
 
-    return run
+        def opened(address, width=1280, **options):
+            window = browser.new_page(viewport={"width": width, "height": 800}, **options)
+            window.goto(address, timeout=180_000)
+            return window
+
+        yield opened
+        browser.close()
 
 
 @pytest.fixture(scope="session")
@@ -68,8 +59,8 @@ def printed(chromium):
     """The words of a page's PDF."""
 
     def run(page):
-        chromium(f"--print-to-pdf={page}.pdf", "--no-pdf-header-footer", page.as_uri())
-        pages = pypdf.PdfReader(f"{page}.pdf").pages
+        with chromium(page.as_uri()) as window:
+            pages = pypdf.PdfReader(io.BytesIO(window.pdf())).pages
         return " ".join(" ".join(each.extract_text() for each in pages).split())
 
     return run
@@ -79,14 +70,14 @@ def printed(chromium):
 def in_browser(chromium, tmp_path_factory):
     """Runs a script at the end of a copy of a page, in Chromium, and gives what it noted."""
 
-    def run(page, script, fragment="", flags=()):
+    def run(page, script, fragment="", **options):
         text = page.read_text(encoding="utf-8").replace("<body>", f"<body>{WATCH}")
-        scripts = f"<script>{HARNESS}</script><script>{{ {script} }}</script>{REPORT}"
+        scripts = f"<script>{HARNESS}</script><script>{{ {script} }}</script>"
         copy = tmp_path_factory.mktemp("browser") / "page.html"
         copy.write_text(text.replace("</body>", f"{scripts}</body>"), encoding="utf-8")
-        dumped = chromium(*flags, "--dump-dom", copy.as_uri() + fragment)
-        report = json.loads(html.unescape(re.search("<output>(.*)</output>", dumped.decode())[1]))
-        assert report["errors"] == []
-        return report["notes"]
+        with chromium(copy.as_uri() + fragment, **options) as window:
+            errors, notes = window.evaluate("[errors, notes]")
+        assert errors == []
+        return notes
 
     return run

@@ -56,8 +56,8 @@ def test_on_a_phone_in_dark_mode(in_browser, page):
     note("fits", document.documentElement.scrollWidth <= innerWidth);
     note("paper", getComputedStyle(document.body).backgroundColor);
     """
-    flags = ["--window-size=500,800", "--blink-settings=preferredColorScheme=0"]
-    assert in_browser(page, script, flags=flags) == {"fits": True, "paper": "rgb(23, 25, 28)"}
+    seen = in_browser(page, script, width=500, color_scheme="dark")
+    assert seen == {"fits": True, "paper": "rgb(23, 25, 28)"}
 
 
 def test_it_prints_whole(printed, page):

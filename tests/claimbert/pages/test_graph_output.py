@@ -193,7 +193,7 @@ def test_links_titles_and_the_slider_on_a_phone(in_browser, tmp_path):
     enter("#search", "essays"); note("path", one("#total").textContent);
     enter("#search", "bbb T"); note("marked", found());
     """
-    seen = in_browser(tmp_path / "out.html", script, "#fork.txt", ["--window-size=500,800"])
+    seen = in_browser(tmp_path / "out.html", script, "#fork.txt", width=500)
     assert seen["by id"] == [["fork.txt"], True] and seen["padded id"] == "3"
     assert seen["not linked"] == ["3"] and 0 < seen["gap"] < 150 and seen["path"] == "0"
     assert not seen["lost"][0] and "99" in seen["lost"][1]
