@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from claimbert.cli import COMMANDS
+from claimbert.cli import COMMANDS, main
 from claimbert.models import devices
 from tests.toy import FAST, ROOT
 
 OURS = {"bert", "tokenizer", "data", "claimbert"}
+HELPS = [*COMMANDS, "collect user", "collect replies"]
 ALLOWED = {
     "bert": {"bert", "torch", "numpy", "requests", "urllib3", "filelock", "tqdm"},
     "tokenizer": {"tokenizer", "emoji", "regex", "requests", "urllib3"},
@@ -80,12 +81,23 @@ def test_imports_run_one_way_and_none_is_dynamic():
                     assert part_of(name) == own or depth[part_of(name)] > depth[own], (path, name)
 
 
-@pytest.mark.parametrize("command", [*COMMANDS, "collect user", "collect replies"])
-def test_help_has_an_example_and_does_not_import_torch(command):
-    arguments = [sys.executable, "-X", "importtime", "-m", "claimbert", *command.split(), "--help"]
-    result = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True, check=True)
-    assert f"  claimbert {command} " in result.stdout
-    assert " torch" not in result.stderr
+@pytest.mark.parametrize("command", HELPS)
+def test_help_has_an_example(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([*command.split(), "--help"])
+    assert f"  claimbert {command} " in capsys.readouterr().out
+
+
+def test_no_help_imports_torch():
+    program = """import contextlib, runpy, sys
+for command in sys.argv[1:]:
+    sys.argv[1:] = [*command.split(), "--help"]
+    with contextlib.suppress(SystemExit):
+        runpy.run_module("claimbert", run_name="__main__")
+assert "torch" not in sys.modules"""
+    result = python(ROOT, ROOT, "-c", program, *HELPS)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("usage: ") == len(HELPS)
 
 
 def test_auto_precision_is_fp32_on_a_cpu_without_bf16(monkeypatch):

@@ -141,11 +141,12 @@ def test_kills_at_random_moments_lose_nothing(cli, claim, claim_model, unbroken,
 
 
 @posix_only
-def test_a_write_that_fails_leaves_the_last_checkpoint(cli, claim, unbroken, tmp_path):
+def test_a_write_that_fails_leaves_the_last_checkpoint(cli, claim, tmp_path):
     import resource
 
+    cli(*claim("--epochs", 4, "--out", tmp_path / "unbroken"))
     with at_step(15, ctrl_c):
-        cli(*claim("--epochs", 40), status=130)
+        cli(*claim("--epochs", 4), status=130)
     saved = (tmp_path / "run/checkpoint/claim.pt").read_bytes()
     limit = (len(saved) // 2,) * 2
     process = toy.start(
@@ -155,7 +156,7 @@ def test_a_write_that_fails_leaves_the_last_checkpoint(cli, claim, unbroken, tmp
     assert "claim.pt: File too large" in errors and "Traceback" not in errors
     assert (tmp_path / "run/checkpoint/claim.pt").read_bytes() == saved
     cli(*claim("--resume"))
-    assert toy.same_weights(tmp_path / "run", unbroken)
+    assert toy.same_weights(tmp_path / "run", tmp_path / "unbroken")
 
 
 @pytest.mark.parametrize("moved", [0, 2])
@@ -249,8 +250,14 @@ def assert_close(one, other):
     )
 
 
-@needs_torchrun
-@pytest.mark.parametrize("stage", ["claim", "nsp", "graph"])
+def start_ranks(arguments):
+    """Two processes that are started by hand, as on Windows."""
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
+    environment = {**os.environ, **shared, "OMP_NUM_THREADS": "1"}
+    return [toy.start(arguments, env={**environment, "RANK": rank}) for rank in "01"]
+
+
+@pytest.mark.parametrize("stage", [pytest.param("claim", marks=needs_torchrun), "nsp", "graph"])
 def test_two_ranks_with_accumulation_reach_one_processs_weights(
     toy_folder, data_for, tmp_path, stage
 ):
@@ -263,7 +270,10 @@ def test_two_ranks_with_accumulation_reach_one_processs_weights(
     arguments = toy.train_arguments(
         stage, toy_folder, data, tmp_path / "two", *more, "--accumulate", 2
     )
-    toy.finish(toy.start(arguments, [*TORCHRUN, "--master-port", free_port()]))
+    if stage == "claim":
+        toy.finish(toy.start(arguments, [*TORCHRUN, "--master-port", free_port()]))
+    else:
+        list(map(toy.finish, start_ranks(arguments)))
     assert_close(one, tmp_path / "two")
     first, second = (toy.about(each)["training"]["validation"] for each in (one, tmp_path / "two"))
     assert first == pytest.approx(second, abs=1e-3)
@@ -271,17 +281,12 @@ def test_two_ranks_with_accumulation_reach_one_processs_weights(
 
 @posix_only
 def test_one_rank_killed_does_not_hang_and_the_run_resumes(claim, tmp_path):
-    def ranks(*more):
-        shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
-        environment = {**os.environ, **shared, "OMP_NUM_THREADS": "1"}
-        return [toy.start(claim(*more), env={**environment, "RANK": rank}) for rank in "01"]
-
-    first, second = ranks("--epochs", 12, "--checkpoint-minutes", 0)
+    first, second = start_ranks(claim("--epochs", 12, "--checkpoint-minutes", 0))
     wait_for_a_new_checkpoint(first, tmp_path / "run")
     second.kill()
     toy.finish(second, -9)
     assert "another process of this run has stopped" in toy.finish(first, 1)
-    errors = [toy.finish(process) for process in ranks("--resume", "--checkpoint-minutes", 5)]
+    errors = list(map(toy.finish, start_ranks(claim("--resume", "--checkpoint-minutes", 5))))
     assert "resuming at step" in errors[0]
     assert toy.about(tmp_path / "run")["training"]["validation"]["accuracy"] > 0.9
 

@@ -94,26 +94,27 @@ def test_the_python_examples_run(unpack, tiny_folder, small_folder, release, nam
 
 
 @pytest.fixture
-def a_users_folder(unpack, release, request, monkeypatch, x):
+def a_users_folder(unpack, release, name, request, monkeypatch, x):
     """Toy files under the names in the manual, and the toy model under each BERT's name."""
     unpack("models/claim-default")
-    for name in [*SHORT_NAMES, SHORT_NAMES["base"]]:
-        shutil.copytree("toy", name)
+    for model in [*SHORT_NAMES, SHORT_NAMES["base"]]:
+        shutil.copytree("toy", model)
     for fixture in ("small_folder", "tiny_folder") if release != FIRST else ():
         request.getfixturevalue(fixture)  # for the ready models
     monkeypatch.setattr("data.download._fetch", lambda name: pytest.fail(f"no {name} here"))
 
-    rows = list({row["text"]: row for row in toy.posts(400)}.values())
+    count = 260 if name == "your-data" else 40  # that page labels a sample of 200
+    rows = list({row["text"]: row for row in toy.posts(count)}.values())
     table = "text,label\n" + "".join(f"{row['text']},{row['label']}\n" for row in rows)
-    for name in ("export.csv", "posts.csv", "many.csv", "comments.csv", "labelled.csv", "mine.csv"):
-        Path(name).write_text(table)
-    for name in ("posts.txt", "speech.txt"):
-        Path(name).write_text("".join(f"Rent {n} rose. Fuel {n} fell.\n" for n in range(40)))
+    for file in ("export.csv", "posts.csv", "many.csv", "comments.csv", "labelled.csv", "mine.csv"):
+        Path(file).write_text(table)
+    for file in ("posts.txt", "speech.txt"):
+        Path(file).write_text("".join(f"Rent {n} rose. Fuel {n} fell.\n" for n in range(40)))
     Path("corpus.csv").write_text(f"id,label\n{x.post('bike lanes lang:en')},1\n")
     Path("debate.txt").write_text("AMY LEE: Rents doubled last year.\nBOB RAY: No, rents fell.\n")
     Path("fact_checks.csv").write_text("claim,verdict\nRent rose in town.,true\n")
-    for name in ("replies.jsonl", "march.jsonl", "april.jsonl"):
-        shutil.copy("talk.jsonl", name)
+    for file in ("replies.jsonl", "march.jsonl", "april.jsonl"):
+        toy.write_jsonl(Path(file), toy.read_jsonl(Path("talk.jsonl").read_text())[:20])
     corpora = {"checkthat": "posts", "claimbuster": "posts", "cdcp": "comments"}
     corpora |= {"checkthat-1a": "posts", "tweeteval": "stories", "rumoureval": "talk"}
     for corpus, data in corpora.items():

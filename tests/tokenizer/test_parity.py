@@ -109,12 +109,13 @@ def test_folders_pass_both_ways_between_us_and_transformers(both, tmp_path):
     assert (again.pieces, again.settings) == (ours.pieces, ours.settings)
 
 
-def test_ids_on_every_line_of_the_corpora(corpora, both):
+@pytest.mark.parametrize("part", range(8))  # so that the workers can share it
+def test_ids_on_every_line_of_the_corpora(corpora, both, part):
     ours, reference = both
     reference.add_special_tokens(list(PLACEHOLDERS))
     paths = [p for p in corpora.rglob("*") if p.suffix in (".txt", ".tsv", ".csv", ".jsonl")]
     assert paths
-    for path in paths:
+    for path in sorted(paths)[part::8]:
         lines = path.read_text(encoding="utf-8").split("\n")
         expected = reference.encode_batch_fast(lines)
         for line, ids, theirs in zip(lines, ours.encode_ids(lines), expected, strict=True):
