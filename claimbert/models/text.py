@@ -76,7 +76,7 @@ class Preprocessor:
         return [self.join(part) if context is None else self.join(context, part) for part in parts]
 
 
-InputMaker = Preprocessor  # its name in release 0.1.0
+InputMaker = Preprocessor  # its name in releases f22e8ca and e826ca5
 
 
 def pair_inputs(
