@@ -35,9 +35,10 @@ def doubts(rows: Sequence[Row], column: str, was_named: bool) -> Iterator[str]:
     is_prose = any(text[0].isupper() for text in texts) and any("." in text for text in texts)
     if is_plain and sum(bool(SPEAKER.match(text)) for text in texts) > max(1, len(texts) / 4):
         yield "if its lines start with who speaks, add --transcript"
-    elif is_prose and broken > max(1, len(texts) / 3) and "speaker" not in rows[0]:
-        remedy = "add --whole-files, or for speech --transcript" if is_plain else "join them first"
-        yield f"its lines look wrapped in mid-sentence, and each is read as a post; {remedy}"
+    elif is_plain and is_prose and broken > max(1, len(texts) / 3):
+        yield "lines look wrapped in mid-sentence; add --whole-files, or for speech --transcript"
+    elif broken > len(texts) / 5 and any(name.lower().startswith("start") for name in rows[0]):
+        yield "its rows look like pieces of speech; to join them, keep only start, end and text"
     length = median([len(text) for text in texts] or [0])
     for name in [] if was_named else dict.fromkeys(path for row in rows for path in paths_in(row)):
         cells = [cell for row in rows if isinstance(cell := value_at(row, name), str)]

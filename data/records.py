@@ -12,7 +12,7 @@ REMOVED = re.compile(  # what a site leaves in place of a post
     r"\s*(\[ ?([Rr]emoved|[Dd]eleted)( by .*)? ?\]|NaN|This message was deleted|You deleted this"
     r" message|This (Post|Tweet) (was deleted|is (from an? (suspended|account that)|unavailable)"
     r"|violated the)[^.]*|@\w+['’]s account (is temporarily unavailable|has been withheld)[^.]*)"
-    r"\.?( Learn more\.?)?\s*"
+    r"\.?( Learn more\.?)?\s*".replace(" ", r"\s")
 )
 
 

@@ -18,6 +18,7 @@ _IN_FIGURES = re.compile(
 _ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "SAST": 2}
 _ZONES |= {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "UT": 0}
+_ZONES |= {"WAT": 1, "CAT": 2, "EAT": 3, "PKT": 5, "WIB": 7, "SGT": 8, "HKT": 8, "BRT": -3}
 # What dateutil would refuse or misread, and how it wants it.
 _RESPELT = {
     r"(?:GMT|UTC) ?(?=[+-]\d)": " ",  # it takes GMT+2 as POSIX does, for two hours behind

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 # The usual names of each column, as `bare` gives them. An earlier one wins.
 _DATE = (
     "createdat createdutc createdtime createtime creationtime postcreated publishedat postedat "
-    "date datetime timestamp timestampms published created postdate tweetdate datecreated "
+    "date timestamp datetime timestampms published created postdate tweetdate datecreated "
     "dateposted pubdate time"
 )
 _REPOSTS = "reposts retweetcount retweets repostcount shares sharecount sharescount retweetscount "
@@ -108,7 +108,11 @@ def web_address(row: Row) -> str | None:
 
 def _cells(row: Row) -> dict[str, str]:
     cells = ((bare(name), str(value).strip()) for name, value in row.items() if value is not None)
-    return {name: cell for name, cell in cells if cell.lower() not in BLANKS}
+    return {  # a date or a count whose formula failed is unreadable, and not blank
+        name: cell
+        for name, cell in cells
+        if cell.lower() not in BLANKS or (cell[:1] == "#" and name in f"{_DATE} {_REPOSTS}".split())
+    }
 
 
 def _first(cells: dict[str, str], names: str) -> str | None:

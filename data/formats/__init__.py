@@ -61,9 +61,9 @@ def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
             rows = read_workbook(stream.read(), columns, name)
         else:
             rows = _text_rows(Text(stream, name, columns.encoding), source, columns)
-        first = list(islice(rows, 1))
+        first = list(islice(rows, 5))
         rows, names = chain(first, rows), {bare(name) for _, row in first for name in row}
-        if first and not columns.text and speech.is_timed(first[0][1]):
+        if not columns.text and any(speech.is_timed(row) for _, row in first):
             rows = speech.read_segments(rows)
         for line, row in rows:
             if not columns.text and reddit.is_submission(row):  # a table has its text in two parts

@@ -115,7 +115,7 @@ def segments_in(value: Row) -> list[Row]:
 def is_timed(row: Row) -> bool:
     """Whether a row is a piece of speech. A span of characters starts and ends too."""
     text, _, start, end, *_ = _cue(0, row)
-    is_span = start is not None and end is not None and end - start == len(text) > 20
+    is_span = start is not None and end is not None and end - start == len(text)
     names = set(map(bare, row)) - _UNUSED
     is_piece = names <= _KEYS and len(names & {"text", "word"}) == 1
     return is_piece and start is not None and not is_span
@@ -151,7 +151,8 @@ def _cue(line: int, row: Row) -> Piece:
 
 def _seconds(value: Any) -> float | None:
     """Of a number, or of a time such as 01:02:03.5."""
-    if not re.fullmatch(r"(\d{1,3}:){0,2}\d{1,8}([.,]\d+)?", text := str(value).strip()):
+    text = "".join(str(value).split())
+    if not re.fullmatch(r"(\d{1,3}:){0,2}\d{1,8}([.,]\d+)?([eE][+-]?\d\d?)?", text):
         return None
     parts = reversed(text.replace(",", ".").split(":"))
     return sum(float(part) * 60**place for place, part in enumerate(parts))

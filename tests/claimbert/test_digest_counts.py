@@ -94,6 +94,11 @@ def test_the_order_can_be_given(posts, caplog):
         posts(table, date_order="us")
 
 
+def test_a_failed_formula_is_counted_and_a_blank_is_not(posts, caplog):
+    assert spread(posts("text,reposts\na,#REF!\nb,\nc,n/a\nd,3\n")) == (4, 3)
+    assert "left out (1): counts of reposts" in caplog.text
+
+
 def test_a_time_of_day_in_its_own_column(posts):
     [post] = posts("text,date,time\na,2026-03-25,10:05 PM\n")
     assert (post.date, post.time) == ("2026-03-25 22:05", None)

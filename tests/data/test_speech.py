@@ -164,9 +164,15 @@ def test_a_pause_does_not_cut_a_sentence_that_goes_on(read):
     assert texts(read(table)) == ["It did not... ...double."]
 
 
-def test_posts_with_spans_or_labels_are_not_speech(read):
+def test_times_that_a_spreadsheet_has_touched(read):
+    table = "start;end;text\nn/a;3 000;It did not\n3 000;6E+03;double.\n6 000;9 000;No.\n"
+    assert spoken(read(table), "time") == [(None, "It did not double."), ("00:00:06.000", "No.")]
+
+
+def test_posts_with_spans_or_labels_are_not_speech(read, caplog):
     assert len(read("start,end,text,label\n0,2,It did not,1\n2,4,double.,0\n")) == 2
-    assert len(read(f"start,end,text\n0,47,{FERRY[:-1]}\n48,52,and more\n")) == 2
+    assert "look like pieces of speech" in caplog.text
+    assert len(read(f"start,end,text\n0,47,{FERRY[:-1]}\n48,56,and more\n")) == 2
     assert len(case("speech/whisper_segments.tsv", text="text")) == 3
 
 
