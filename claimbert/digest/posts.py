@@ -3,9 +3,11 @@
 import itertools
 import logging
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from claimbert.digest.cells import read_counts, read_dates
@@ -33,6 +35,11 @@ _AUTHOR = "author username screenname userscreenname authorusername user"
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
 _CLOCK = re.compile(r"\d+:\d\d(:\d\d)?(\.\d+)?(\s?[ap]m)?", re.IGNORECASE)
 _RETWEET = re.compile(r"\s*RT @(\w+):? ")
+_CHAT_NAMES = {
+    "(?i)whatsapp": "a WhatsApp chat",
+    "^Direct Messages - ": "a Discord chat",
+    r"^\w+_\d{15,}(\.zip)?$": "a Messenger chat",
+}
 _LONG_ID = 15  # characters. No two sources share an id as long as this.
 _OPENING = 30  # letters of a text, which a retweet never cuts
 
@@ -104,6 +111,12 @@ def spread(posts: Iterable[Post]) -> tuple[int, int]:
 def web_address(row: Row) -> str | None:
     """The row's link, provided that it is http or https."""
     return _link(_cells(row))
+
+
+def shown_name(path: str) -> str:
+    """A file's name, for the digest. Chat apps name an export after the other person."""
+    name = Path(path).name
+    return next((chat for pattern, chat in _CHAT_NAMES.items() if re.search(pattern, name)), name)
 
 
 def _cells(row: Row) -> dict[str, str]:
@@ -224,12 +237,13 @@ def _find_originals(rows: list[_Row]) -> None:
         letters = _letters(row.post.text[lead.end() if lead else 0 :])
         reposts[row.original_id, lead[1].casefold() if lead else "", letters].append(row.post)
     originals = [row for row in rows if reposts and not row.post.is_repost]
-    by_id, by_opening = {row.id: row.post for row in originals if row.id}, defaultdict(list)
-    for row in originals:
-        by_opening[_letters(row.post.text)[:_OPENING]].append(row)
+    by_id = {row.id: row.post for row in originals if row.id}
+    by_text = sorted((_letters(row.post.text), at) for at, row in enumerate(originals))
     for (named, handle, letters), posts in reposts.items():
-        alike = _retweeted(by_opening[letters[:_OPENING]], handle, letters, posts[0].reposts)
-        original = by_id.get(named) if named else next(alike, None)
+        beyond = letters + ("\U0010ffff" if len(letters) >= _OPENING else "\0")
+        alike = by_text[bisect_left(by_text, (letters,)) : bisect_left(by_text, (beyond,))]
+        rivals = [originals[at] for _, at in alike if letters and not named]
+        original = by_id.get(named) if named else _retweeted(rivals, handle, posts[0].reposts)
         for post in posts:
             post.original = original or post.original
             post.original_key = named or (handle, letters[:_OPENING])
@@ -237,10 +251,8 @@ def _find_originals(rows: list[_Row]) -> None:
                 post.original.original_key = named
 
 
-def _retweeted(rows: list[_Row], handle: str, letters: str, reposts: int) -> Iterator[Post]:
-    """The posts that `RT @handle: letters` could repeat, the likeliest first."""
-    authors = {row.post: (row.author or "").lstrip("@").casefold() for row in rows}
-    for post in sorted(authors, key=lambda p: (authors[p] != handle, abs(p.reposts - reposts))):
-        could_be = authors[post] in (handle, "") or not handle or post.reposts == reposts > 0
-        if could_be and _letters(post.text).startswith(letters):
-            yield post
+def _retweeted(rows: list[_Row], handle: str, reposts: int) -> Post | None:
+    """Of the rows that start as a retweet of `handle` does, the likeliest to be its original."""
+    by = {row.post: (row.author or "").lstrip("@").casefold() for row in rows}
+    possible = (p for p in by if by[p] in (handle, "") or not handle or p.reposts == reposts > 0)
+    return min(possible, key=lambda p: (by[p] != handle, abs(p.reposts - reposts)), default=None)

@@ -95,11 +95,11 @@ def read_captions(text: Text) -> Iterator[tuple[int, Row]]:
     grows = any(0 < count < len(each) for count, each in zip(repeats, words, strict=False))
     rolling = grows and 2 * sum(map(bool, repeats)) >= len(cues) - 1
     parts = []
-    for cue, each, count in zip(cues, words, repeats, strict=False):
+    for piece, each, count in zip(cues, words, repeats, strict=False):
         for part in re.split(r"\n| (?=>>|&gt;&gt;)|(?=<v[ .])", "".join(each[count * rolling :])):
             voice = re.match(r"<v[^\s>]* ([^>]+)>", part)
             said = html.unescape(part[voice.end() if voice else 0 :])
-            parts.append(cue._replace(text=said, speaker=voice and html.unescape(voice[1])))
+            parts.append(piece._replace(text=said, speaker=voice and html.unescape(voice[1])))
     return _sentences(parts)
 
 
@@ -213,7 +213,8 @@ def _labels(pieces: list[Piece], is_timed: bool) -> list[re.Match[str] | None]:
 
 def _words(pieces: list[Piece]) -> Iterator[tuple[int, Piece]]:
     """Each word, with the number of its turn."""
-    time, speaker, turn, end = None, None, 0, 0.0
+    speaker: str | None = None
+    time, turn, end = None, 0, 0.0
     is_timed = any(piece.start is not None for piece in pieces)
     punctuated = sum(piece.text[-1] in ".?!" for piece in pieces) > len(pieces) / 50
     for piece, label in zip(pieces, _labels(pieces, is_timed), strict=True):

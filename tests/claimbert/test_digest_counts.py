@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from claimbert.digest.cells import read_counts, read_dates
-from claimbert.digest.posts import read_posts, spread
+from claimbert.digest.posts import read_posts, shown_name, spread
 from data import Columns, read_records
 from tests.data.reading import CASES
 
@@ -172,3 +172,9 @@ def test_what_tells_two_posts_apart(posts):
     assert count(*(f"id,text,url\n{long},a,http://{h}.org/{long}\n" for h in "ab")) == 1
     chat = "text,author,date\n" + "a,amy,2026-03-01 10:00\n" * 2
     assert count(chat, chat + "a,bo,2026-03-01 10:00\n") == 3
+
+
+def test_a_chats_file_name_does_not_show_its_sender():
+    names = ["a/Conversa do WhatsApp com +44 7700 900123.txt", "inbox/orla_1022334455667788"]
+    assert list(map(shown_name, names)) == ["a WhatsApp chat", "a Messenger chat"]
+    assert shown_name("exports/posts_1.json") == "posts_1.json"
