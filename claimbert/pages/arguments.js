@@ -226,7 +226,7 @@ byId("summary").textContent = count(content.graphs.length, "comment");
 fill(byId("legend"), [...hues].map(([type, hue]) => tinted(element("span", "tag", type), hue)));
 browse(content.graphs, {
   idsOf: (each) => [title(each) ?? ""].filter((id) => id),
-  textOf: ({ text }) => text,
+  textOf: (each) => `${title(each) ?? ""}\n${each.text}`,
   preview: ({ text, propositions }) => [
     words("preview", text.slice(0, 300)),
     element("span", "quiet", count(propositions.length, "proposition")),

@@ -1,65 +1,235 @@
 // The digest. Every claim is on the page at once, so that it reads and prints as one document.
+// What is folded is drawn only when it is opened, as a claim may have thousands of posts.
+
+const UNFOLDED = 3; // of each list of wordings, conflicts or related claims
+const FIRST_DRAWN = 50; // of a fold; the others wait for a second click
+const [BLUE, RED, YELLOW] = [255, 25, 85];
+
+const tag = (text, hue) => tinted(element("span", "tag", text), hue);
+const utc = (moment) => moment && `${moment} UTC`;
+const repostsOf = ({ reposts }) => reposts > 0 && count(reposts, "repost");
+const disputeTag = ({ disputed_by: posts }) => posts > 0 && tag(`disputed by ${count(posts, "post")}`, RED);
 
 function link(text, address) {
   if (!/^https?:\/\//i.test(address ?? "")) return null;
   return Object.assign(element("a", "", text), { href: address, target: "_blank", rel: "noreferrer" });
 }
 
-function facts({ count: posts, reposts, first_seen: first, last_seen: last, post }) {
-  const chip = (text) => text && tinted(element("span", "tag", text), 255);
-  const days = [...new Set([first, last].map((moment) => moment?.slice(0, 10)))].join(" to ");
+function smallPrint(...parts) {
+  const present = parts.filter((part) => part).map((part) => element("bdi", "", part));
+  return element("span", "quiet", ...present.flatMap((part) => [" · ", part]).slice(1));
+}
+
+// What a search looks through in an entry, a claim under it, a wording or a post.
+function textOf({ text, before = "", after = "", date, speaker, time, checked, ...lists }) {
+  const check = checked ? [checked.text, checked.verdict, checked.title, checked.publisher, checked.date] : [];
+  const inside = [lists.wordings, lists.related, lists.posts].flatMap((list) => list ?? []).map(textOf);
+  return [before + text + after, date?.slice(0, 10), speaker, time, ...check, ...inside].join("\n");
+}
+
+const idsOf = ({ id, ids = [id], related = [] }) => [...ids, ...related.flatMap(idsOf)].filter((each) => each);
+
+// `sought` has the search's `terms`, those of them that are `unseen` in the entry so far, and the
+// `id` of a post. A claim that holds every term is a hit. Its wordings and posts mostly repeat it,
+// so they are hits only for what is unseen.
+function isHit(item, { terms, unseen, id }) {
+  if (id && idsOf(item).includes(id)) return true;
+  if (item.relation && terms.length > 0 && terms.every((term) => term.test(item.text))) return true;
+  return unseen.some((term) => term.test(textOf(item)));
+}
+
+const seeing = (text, sought) => ({ ...sought, unseen: sought.unseen.filter((term) => !term.test(text)) });
+const wordsIn = (part) => [...part.querySelectorAll("[dir]")].map((each) => each.textContent).join("\n");
+const NOTHING = { terms: [], unseen: [] };
+
+// A button that opens a list of `items`. If some are sought it starts open, with those alone.
+function fold(label, items, draw, sought) {
+  const hits = new Set(items.filter((item) => isHit(item, sought)));
+  const waiting = [...hits, ...items.filter((item) => !hits.has(item))];
+  const [button, list, rest] = [element("button", "", label), element("ul", ""), element("button", "rest")];
+  const body = element("div", "", list, rest);
+
+  function drawNext(most) {
+    const drawn = waiting.splice(0, most).map((item) => draw(item, sought));
+    for (const each of drawn) list.append(each);
+    rest.hidden = waiting.length === 0;
+    rest.textContent = rest.hidden ? "" : `and ${waiting.length.toLocaleString("en")} more`;
+    return drawn;
+  }
+
+  function setOpen(open) {
+    if (open && !list.firstChild) drawNext(Math.min(hits.size || Infinity, FIRST_DRAWN));
+    body.hidden = !open;
+    button.setAttribute("aria-expanded", open);
+  }
+
+  button.onclick = () => setOpen(body.hidden);
+  rest.onclick = () => Object.assign(drawNext(Infinity)[0], { tabIndex: -1 }).focus();
+  setOpen(hits.size > 0);
+  return element("div", "fold", button, body);
+}
+
+function section(className, heading, items, draw, sought) {
+  if (items.length === 0) return null;
+  const folded = items.slice(UNFOLDED);
+  return element("section", className,
+    element("h4", "", heading),
+    element("ul", "", ...items.slice(0, UNFOLDED).map((item) => draw(item, sought))),
+    folded.length > 0 && fold(`and ${folded.length.toLocaleString("en")} more`, folded, draw, sought));
+}
+
+function postsFold(label, { posts, count: total }, sought) {
+  const draw = (post) => {
+    const kind = post.is_repost ? "a repost" : post === posts[0] && posts.length > 1 && "the original";
+    const made = element("li", "", words("post-text", post.text), smallPrint(
+      kind, utc(post.date), post.speaker, post.time, !post.is_repost && repostsOf(post),
+      `id ${post.id}`, link("Open", post.url)));
+    made.classList.toggle("linked", post.id === sought.id);
+    return made;
+  };
+  const made = fold(label, posts, draw, sought);
+  made.classList.add("posts");
+  if (total > posts.length) made.lastChild.prepend(element("p", "quiet", "Exact copies are listed once."));
+  return made;
+}
+
+function wording({ text, count: posts, date, url }) {
+  return element("li", "", words("", text), smallPrint(count(posts, "post"), utc(date), link("Open", url)));
+}
+
+// A conflicting or related claim, under an entry.
+function nearClaim(claim, sought) {
+  const { text, wordings } = claim;
+  const inside = seeing(text, sought);
+  const others = wordings.length > 0 && fold(count(wordings.length, "other wording"), wordings, wording, inside);
+  const label = [count(claim.count, "post"), repostsOf(claim)].filter((part) => part).join(" · ");
+  const posts = postsFold(label, claim, others ? seeing(wordsIn(others), inside) : inside);
+  posts.firstChild.className = "counted";
+  return element("li", "", words("", text), posts, others);
+}
+
+function facts(claim) {
+  const { first_seen: first, last_seen: last, post, posts } = claim;
+  const end = first !== last && last.replace(first.slice(0, 11), ""); // the same day is said once
+  const isRepost = posts.find(({ id }) => id === post.id)?.is_repost;
   return element("p", "row",
-    chip(posts === 1 ? "seen once" : `seen ${count(posts, "time")}`),
-    chip(reposts > 0 && count(reposts, "repost")),
-    ...[days, post.speaker, post.time].map((text) => text && words("", text)),
-    link("Open the post", post.url));
+    tag(count(claim.count, "post"), BLUE),
+    claim.reposts > 0 && tag(repostsOf(claim), BLUE),
+    disputeTag(claim),
+    smallPrint(utc(end ? `${first} to ${end}` : first), post.speaker, post.time,
+      link(isRepost ? "Open a repost" : "Open the post", post.url)));
 }
 
-function checked({ id, text, score, url, ...others }) {
-  const details = Object.entries(others).filter(([, value]) => value && typeof value !== "object");
-  return element("p", "checked",
-    element("b", "", `Possibly checked already (similarity ${score.toFixed(2)})`),
+function factCheck({ relation, heading, text, verdict, title, publisher, date, url }) {
+  const whose = relation === "same" ? "Verdict: " : "Verdict on that claim: ";
+  return element("section", `checked ${relation}`,
+    element("h4", "", heading),
     words("", text),
-    words("quiet", details.map(([name, value]) => `${name}: ${value}`).join(" · ")),
-    link("Read the check", url));
+    verdict && element("p", "verdict", whose, element("b", "", words("", verdict))),
+    smallPrint(title, publisher, date, link("Read the check", url)));
 }
 
-function article(claim, at) {
-  const { text, before, after, wordings, why, score } = claim;
-  const number = Object.assign(element("a", "", `${at + 1}`), { href: `#${at + 1}`, title: "A link to this claim" });
-  const quote = element("blockquote", "", before, tinted(element("mark", "", text), 85), after);
-  quote.dir = "auto";
-  const others = wordings.map((each) =>
-    element("li", "", words("", each.text), each.count > 1 && ` (${count(each.count, "time")})`));
-  return element("article", "",
-    number,
+function article(at, sought = NOTHING) {
+  const claim = content.claims[at];
+  const { text, before, after, post, checked } = claim;
+  const days = [claim.first_seen, claim.last_seen].map((moment) => moment?.slice(0, 10));
+  sought = seeing([textOf({ ...post, text, before, after, checked }), ...days].join("\n"), sought);
+  const near = (relation) => claim.related.filter((each) => each.relation === relation);
+  const [conflicts, wordings, related] = [
+    ["conflicts", "Disputed by", near("conflict"), nearClaim],
+    ["wordings", "Other wordings", claim.wordings, wording],
+    ["related", "Related, and counted apart", near("related"), nearClaim],
+  ].map((parts) => {
+    const made = section(...parts, sought);
+    if (made) sought = seeing(wordsIn(made), sought);
+    return made;
+  });
+  const marked = tinted(element("mark", "", text), YELLOW);
+  const list = content.checked_against;
+  const made = element("article", "",
+    Object.assign(element("a", "", `${at + 1}`), { href: `#${at + 1}`, title: "A link to this claim" }),
     element("h3", "", words("", text)),
     facts(claim),
-    (before + after).trim() && quote,
-    others.length > 0 && element("div", "", element("span", "quiet", "Other wordings"), element("ul", "", ...others)),
-    claim.checked && checked(claim.checked),
-    element("p", "quiet", `Why it ranks here: ${why} gives a score of ${score.toFixed(2)}.`));
+    (before + after).trim() && Object.assign(element("blockquote", "", before, marked, after), { dir: "auto" }),
+    element("div", "", postsFold(claim.count === 1 ? "The post" : `All ${count(claim.count, "post")}`, claim, sought)),
+    checked && factCheck(checked),
+    conflicts && tinted(conflicts, RED),
+    wordings,
+    related,
+    element("div", "quiet",
+      list && !checked && element("p", "", "No fact-check was found in ", words("", list), "."),
+      element("p", "", `Why it ranks here (score ${claim.score.toFixed(2)}): ${claim.why}`)));
+  made.tabIndex = -1;
+  made.dataset.at = at;
+  return made;
 }
 
-const articles = content.claims.map(article);
-fill(byId("claims"), articles);
+function preview(claim) {
+  const verdict = claim.checked?.relation === "same" && claim.checked.verdict;
+  const flags = [disputeTag(claim), verdict && tag(`checked: ${verdict}`, null)].filter((flag) => flag);
+  return [
+    words("preview", `${content.claims.indexOf(claim) + 1}. ${claim.text}`),
+    flags.length > 0 && element("span", "row", ...flags),
+  ];
+}
+
+// A search draws its own copies, so that clearing it brings back the folds as the reader left them.
+const articles = content.claims.map((_, at) => article(at));
+const current = () => byId("claims").querySelector("[aria-current]");
 const tally = `${count(content.found, "claim")} in ${count(content.posts, "post")}`;
+const onPage = count(articles.length, "claim");
+
+function narrow(kept) {
+  const terms = searchTerms();
+  const sought = { terms, unseen: terms, id: searchedId() };
+  fill(byId("claims"), terms.length > 0 ? kept.map((at) => article(at, sought)) : articles);
+  byId("matching").textContent = terms.length === 0 ? ""
+    : `The search for “${searched()}” leaves ${kept.length.toLocaleString("en")} of the ${onPage} on this page.`;
+  byId("nothing").textContent =
+    articles.length > 0 ? byId("matching").textContent : `No claims were found in ${count(content.posts, "post")}.`;
+}
+
+function makeCurrent(chosen) {
+  for (const old of byId("claims").querySelectorAll("[aria-current]")) old.removeAttribute("aria-current");
+  chosen.setAttribute("aria-current", "true");
+}
+
+function show(_, number, id) {
+  const at = number - 1;
+  if (id && !searched()) articles[at].replaceWith(articles[at] = article(at, { ...NOTHING, id }));
+  makeCurrent(byId("claims").querySelector(`[data-at="${at}"]`));
+  if (current().previousSibling) current().scrollIntoView();
+  else scrollTo(0, 0); // the first entry comes with the heading, if both fit
+  const typing = document.activeElement === byId("search");
+  const hit = typing && highlight()[0]?.startContainer.parentElement;
+  const wanted = current().querySelector(".linked") ?? (hit || current().querySelector("h3"));
+  if (location.hash) wanted.scrollIntoView({ block: "nearest" });
+}
+
+const files = content.files.length > 0 ? `, from ${content.files.join(", ")}` : "";
 byId("summary").textContent = tally;
-byId("source").textContent =
-  `The first ${content.claims.length.toLocaleString("en")} of ${tally}, from ${content.files.join(", ")}`;
-if (!articles.length) byId("nothing").textContent = `No claims were found in ${count(content.posts, "post")}.`;
-let opened = location.hash !== "";
-browse(content.claims, {
-  idsOf: ({ ids }) => ids,
-  textOf: ({ text, before, after, wordings, checked, post }) =>
-    [before + text + after, post.speaker, checked?.text, ...wordings.map((each) => each.text)].join("\n"),
-  preview: (claim) => [words("preview", `${content.claims.indexOf(claim) + 1}. ${claim.text}`)],
-  narrow: (kept) => articles.forEach((each, at) => { each.hidden = !kept.has(at); }),
-  show: (_, number) => {
-    byId("claims").querySelector("[aria-current]")?.removeAttribute("aria-current");
-    articles[number - 1].setAttribute("aria-current", "true");
-    // On a phone the page scrolls as a whole, and would lose its heading or its search box.
-    if (opened && document.activeElement !== byId("search")) articles[number - 1].scrollIntoView();
-    opened = true;
-  },
+byId("source").textContent = [
+  `${articles.length < content.found ? `The first ${articles.length.toLocaleString("en")} of ` : ""}${tally}${files}.`,
+  content.checked_against && `Compared with the fact-checks in ${content.checked_against}.`,
+  `Made ${utc(content.made)}.`,
+].filter((sentence) => sentence).join(" ");
+byId("counting").hidden = !content.claims.some((claim) => [claim, ...claim.related].some(repostsOf));
+history.scrollRestoration = "manual";
+const reached = browse(content.claims, {
+  idsOf, textOf, preview, narrow, show, focus: () => current()?.focus({ preventScroll: true }),
 });
+
+// The place also follows a reader who scrolls, clicks or tabs to another entry.
+function follow(entry) {
+  if (!entry) return;
+  makeCurrent(entry);
+  reached(Number(entry.dataset.at));
+}
+byId("claims").addEventListener("focusin", ({ target }) => follow(target.closest("article")));
+onscroll = () => {
+  const inView = (entry) => {
+    const { top, bottom } = entry.getBoundingClientRect();
+    return (top > -1 || bottom > innerHeight / 5) && top < innerHeight;
+  };
+  if (current() && !inView(current())) follow([...byId("claims").children].find(inView));
+};

@@ -1,14 +1,34 @@
 """Write a digest: as a self-contained page, a workbook, a table or JSON."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from claimbert.output.tables import check_format, write_rows
 from claimbert.pages.page import as_json, as_page, choose_format, write_output
+from data.formats.sheets import escape
+from data.names import bare
+from data.records import Row
 
-_WIDTHS = {"claim": 60, "context": 70, "why": 32, "other_wordings": 60, "possibly_checked": 50}
+_WIDTHS = {"claim": 60, "context": 70, "why": 32, "possibly_checked": 50, "disputed_by": 12}
+_WIDTHS |= dict.fromkeys(("other_wordings", "conflicting_claims", "related_claims"), 60)
 _WIDTHS |= dict.fromkeys(("first_seen", "last_seen", "speaker", "ids", "url"), 22)
-_MOST_IDS = 1000  # in one cell, which a spreadsheet limits
+_MOST_IDS = 1000  # in one cell
+_CELL = 32_000  # a spreadsheet's cell holds 32,767 characters, which leaves room for "and N more"
+# What is shown of a fact-check besides its link, and the columns that may hold each part. Pages and
+# tables get passed around, and a list's other columns may hold private notes.
+_CHECK_COLUMNS = {
+    "text": "text",
+    "verdict": "verdict textualrating truthrating rating reviewrating ruling veracity label",
+    "title": "title headline",
+    "publisher": "publisher sourcename",
+    "date": "date reviewdate datepublished reviewpublicationdate published",
+}
+_CHECK_HEADINGS = {
+    "same": "Repeats a claim that was checked",
+    "conflict": "Contradicts a claim that was checked, so the verdict does not carry over",
+    "different": "Only a lead: a similar claim was checked, and the verdict is not about this one",
+}
 
 
 def check_digest_format(path: Path | None) -> str:
@@ -21,17 +41,49 @@ def check_digest_format(path: Path | None) -> str:
 
 def write_digest(document: dict[str, Any], path: Path | None) -> None:
     extension = check_digest_format(path)
-    if extension == ".html":
-        write_output(as_page("digest", document), path)
-    elif extension == ".json":
+    if extension == ".json":
         write_output(as_json(document, indent=2), path)
+        return
+    claims = [_as_shown(_with_defaults(claim)) for claim in document["claims"]]
+    if extension == ".html":
+        made = f"{datetime.now(UTC):%Y-%m-%d %H:%M}"
+        write_output(as_page("digest", document | {"claims": claims, "made": made}), path)
     else:
-        rows = [_as_row(rank, claim) for rank, claim in enumerate(document["claims"], start=1)]
+        rows = [_as_row(rank, claim) for rank, claim in enumerate(claims, start=1)]
         write_rows(rows, path, header=["rank", "claim"], widths=_WIDTHS)
 
 
-def _as_row(rank: int, claim: dict[str, Any]) -> dict[str, Any]:
-    ids = claim["ids"][:_MOST_IDS] + ["..."] * (len(claim["ids"]) > _MOST_IDS)
+def _with_defaults(claim: Row) -> Row:
+    """An entry that lacks `posts`, `related` or its check's `relation`, with them filled in."""
+    quoted = claim["post"] | {"text": claim["before"] + claim["text"] + claim["after"]}
+    if claim.get("checked"):
+        claim = claim | {"checked": {"relation": "different"} | claim["checked"]}
+    return {"posts": [quoted], "related": []} | claim
+
+
+def _as_shown(claim: Row) -> Row:
+    """An entry with the number of posts that dispute it, and only the public part of its check."""
+    conflicts = [each for each in claim["related"] if each["relation"] == "conflict"]
+    shown = claim | {"disputed_by": sum(each["count"] for each in conflicts)}
+    if check := claim.get("checked"):
+        cells = {
+            bare(name): str(value).strip()
+            for name, value in reversed(check.items())  # of two like names, the first counts
+            if isinstance(value, str | int | float)
+        }
+        relation = check["relation"]
+        public = {"relation": relation, "heading": _CHECK_HEADINGS[relation], "url": check["url"]}
+        shown["checked"] = public | {
+            part: next(filter(None, map(cells.get, names.split())), None)
+            for part, names in _CHECK_COLUMNS.items()
+        }
+    return shown
+
+
+def _as_row(rank: int, claim: Row) -> Row:
+    def counted(claims: list[Row]) -> str:
+        return _joined([f"{each['text']} ({each['count']})" for each in claims], "\n")
+
     row = {
         "rank": rank,
         "claim": claim["text"],
@@ -42,10 +94,38 @@ def _as_row(rank: int, claim: dict[str, Any]) -> dict[str, Any]:
         for name in ("score", "why", "count", "reposts", "first_seen", "last_seen")
     }
     row |= {name: claim["post"][name] for name in ("url", "speaker", "time")}
-    row["other_wordings"] = "\n".join(
-        f"{each['text']} ({each['count']})" for each in claim["wordings"]
-    )
+    row = {name: _cut(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
+    row["other_wordings"] = counted(claim["wordings"])
     if "checked" in claim:
-        facts = (claim["checked"] or {}).items()
-        row["possibly_checked"] = "\n".join(f"{name}: {value}" for name, value in facts if value)
-    return row | {"ids": " ".join(ids)}
+        check = claim["checked"] or {}
+        parts = [f"{part}: {check[part]}" for part in (*_CHECK_COLUMNS, "url") if check.get(part)]
+        row["possibly_checked"] = _joined([check["heading"], *parts], "\n") if check else ""
+    row["ids"] = _joined(claim["ids"], " ", _MOST_IDS)
+    row["disputed_by"] = claim["disputed_by"]
+    for name, relation in (("conflicting_claims", "conflict"), ("related_claims", "related")):
+        row[name] = counted([each for each in claim["related"] if each["relation"] == relation])
+    return row
+
+
+def _size(text: str) -> int:
+    """The room that `text` takes in a cell, where an emoji counts as two characters."""
+    return len(escape(text).encode("utf-16-le")) // 2
+
+
+def _cut(text: str) -> str:
+    end = min(len(text), _CELL)
+    while _size(text[:end]) > _CELL:
+        end = end * 9 // 10
+    return text if end == len(text) else f"{text[:end]}… and {len(text) - end:,} more characters"
+
+
+def _joined(parts: list[str], separator: str, most: int | None = None) -> str:
+    """As many of `parts` as fit in a cell, and the number of the others."""
+    kept = [_cut(part) for part in parts[:1]]
+    room = _CELL - sum(map(_size, kept))
+    for part in parts[1:most]:
+        if (room := room - _size(separator + part)) < 0:
+            break
+        kept.append(part)
+    left = len(parts) - len(kept)
+    return separator.join(kept + [f"and {left:,} more"] * (left > 0))

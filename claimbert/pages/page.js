@@ -7,6 +7,7 @@ const byId = (id) => document.getElementById(id);
 const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 const HUES = [255, 150, 25, 315, 85, 200, 115, 285];
 const LIST_LENGTH = 100; // the list holds one block of items at a time, so any number is quick
+const MOST_MARKS = 5000;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -63,13 +64,28 @@ function arrowThrough(container, selector) {
   });
 }
 
+const searched = () => byId("search").value.trim();
+
+// A pattern for each word of the search. Straight and curly quotes are alike, and 35 is not in 135.
+function searchTerms() {
+  const literal = (c) => ["'‘’ʼ", '"“”„'].find((alike) => alike.includes(c)) ?? `\\u{${c.codePointAt(0).toString(16)}}`;
+  return (searched().match(/\S+/g) ?? []).map((word) => {
+    const source = word.replace(/[^\p{L}\p{N}]|ʼ/gu, (c) => `[${literal(c)}]`);
+    return new RegExp(/^\d/.test(word) ? `(?<!\\d)${source}` : source, "iu");
+  });
+}
+
+// The search as an id, which has to be whole. A short number is taken for a figure in the text.
+const searchedId = () => (/^\d{0,6}$/.test(searched()) ? undefined : searched());
+
 // Mark the search's words in the page's main part, without touching its elements.
 function highlight() {
-  const query = byId("search").value.trim();
-  const pattern = new RegExp(query.replace(/[^\p{L}\p{N}\s]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`), "giu");
+  const terms = searchTerms().map(({ source }) => source);
+  const alone = terms.filter((term) => !/^[a-z]$/i.test(term)); // one letter would mark the whole page
+  const pattern = new RegExp([terms.join("\\s+"), ...alone].join("|"), "giu");
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   const ranges = [];
-  while (query && walker.nextNode()) {
+  while (terms.length > 0 && ranges.length < MOST_MARKS && walker.nextNode()) {
     if (walker.currentNode.parentElement.closest("header, footer")) continue;
     for (const { index, 0: found } of walker.currentNode.data.matchAll(pattern)) {
       ranges.push(new Range());
@@ -77,23 +93,27 @@ function highlight() {
       ranges.at(-1).setEnd(walker.currentNode, index + found.length);
     }
   }
-  CSS.highlights?.set("found", new Highlight(...ranges.slice(0, 5000)));
+  CSS.highlights?.set("found", new Highlight(...ranges.slice(0, MOST_MARKS)));
   return ranges;
 }
 
 // Run the list. `textOf(item)` is searched, `idsOf(item)` may stand in an address, `preview(item)`
-// gives the elements of its entry, `show(item, number, id)` fills the rest of the page, and
-// `narrow(indices)` hears which items a search has left.
-function browse(items, { idsOf, textOf, preview, show, narrow }) {
+// gives the elements of its entry, and `show(item, number, id)` fills the rest of the page.
+// A page that holds all its items at once also gives `narrow(indices)`, which hears what a search
+// has left, and `focus()`, which moves the focus to the item shown. It calls the function that is
+// returned with the index of an item that the reader has reached without the list.
+function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
   const list = byId("list");
-  let matches = [...items.keys()];
+  const texts = [];
+  let matches, query;
   let at = 0;
+  let chosen = 0; // the reader's own place, to which clearing a search returns
 
   function entry(place, children) {
     const button = element("button", "", ...children);
     button.tabIndex = place === at ? 0 : -1;
     if (place === at) button.setAttribute("aria-current", "true");
-    button.onclick = () => go(place);
+    button.onclick = () => open(place);
     return button;
   }
 
@@ -111,11 +131,10 @@ function browse(items, { idsOf, textOf, preview, show, narrow }) {
   }
 
   let address; // as it was when we last set or followed it
+  const addressNow = () => `${location.hash} ${history.state?.query ?? ""}`;
 
-  // `how` is "assign" for a step that Back should undo, "replace" for one that it shouldn't.
-  function go(place, how = "assign", id = undefined) {
-    byId("lost").hidden = true;
-    narrow?.(new Set(matches));
+  // `how` is "pushState" for a step that Back should undo, "replaceState" for one that it shouldn't.
+  function select(place, how) {
     at = Math.max(0, Math.min(Math.trunc(place) || 0, matches.length - 1));
     drawList();
     const found = matches.length > 0;
@@ -125,45 +144,78 @@ function browse(items, { idsOf, textOf, preview, show, narrow }) {
     byId("next").disabled = at >= matches.length - 1;
     byId("nothing").hidden = found;
     document.querySelector("main").hidden = !found;
-    if (!found) return;
-    show(items[matches[at]], matches[at] + 1, id);
-    const [first] = highlight();
-    if (innerWidth > 800) first?.startContainer.parentElement.scrollIntoView({ block: "nearest" });
-    if (how) location[how](`#${matches[at] + 1}`); // the address is a link to this item
-    address = location.hash;
+    // The address is a link to this item.
+    if (how) history[how]({ query }, "", found ? `#${matches[at] + 1}` : undefined);
+    address = addressNow();
   }
 
-  function search(query) {
-    const holds = (item) => `${idsOf(item).join(" ")} ${textOf(item)}`.toLowerCase().includes(query);
-    matches = [...items.keys()].filter((index) => holds(items[index]));
+  function display(place, how, id) {
+    byId("lost").hidden = true;
+    select(place, how);
+    if (matches.length === 0) return;
+    const beside = !narrow && innerWidth > 800; // one item at a time, beside the list
+    if (beside) scrollTo(0, 0);
+    show(items[matches[at]], matches[at] + 1, id);
+    const [first] = highlight();
+    if (beside) first?.startContainer.parentElement.scrollIntoView({ block: "nearest" });
+  }
+
+  function go(place, how = "pushState", id = undefined) {
+    display(place, how, id);
+    chosen = matches[at] ?? chosen;
+  }
+
+  function open(place) {
+    go(place);
+    focus?.();
+  }
+
+  function search() {
+    if (searched() === query) return;
+    query = searched();
+    const [terms, id] = [searchTerms(), searchedId()];
+    matches = [...items.keys()].filter((index) =>
+      terms.every((term) => term.test(texts[index] ??= textOf(items[index]))) || idsOf(items[index]).includes(id));
+    narrow?.(matches);
   }
 
   // #12 is the twelfth item. #id=12, or any other text, is the item that holds that id.
   function followAddress() {
-    byId("search").value = "";
-    matches = [...items.keys()];
+    byId("search").value = history.state?.query ?? "";
+    search();
     const wanted = new URLSearchParams(`id=${location.hash.replace(/^#(id=)?/, "")}`).get("id");
     const isNumber = /^#[1-9]\d*$/.test(location.hash) && wanted <= items.length;
-    const place = isNumber ? wanted - 1 : items.findIndex((item) => idsOf(item).includes(wanted));
-    go(place, null, isNumber ? undefined : wanted);
-    byId("lost").hidden = place >= 0 || !wanted;
+    const index = isNumber ? wanted - 1 : items.findIndex((item) => idsOf(item).includes(wanted));
+    go(matches.indexOf(index), null, isNumber ? undefined : wanted);
+    if (index >= 0) focus?.();
+    byId("lost").hidden = index >= 0 || !wanted;
     byId("lost").textContent = `Nothing here has the number or id “${wanted}”, so this is the first.`;
+    if (!byId("lost").hidden) scrollTo(0, 0);
   }
 
   const [previous, next] = [() => go(at - 1), () => go(at + 1)];
   byId("previous").onclick = previous;
   byId("next").onclick = next;
   byId("position").onchange = ({ target }) => go(target.value - 1);
-  byId("search").oninput = ({ target }) => {
-    search(target.value.trim().toLowerCase());
-    go(0, "replace");
+  byId("search").oninput = () => {
+    const how = query ? "replaceState" : "pushState"; // Back leaves a search in one step
+    search();
+    display(query ? 0 : chosen, how, searchedId());
   };
-  byId("search").onkeydown = ({ key }) => {
-    if (key === "Enter") list.querySelector("[aria-current]")?.focus();
+  byId("search").onkeydown = (event) => {
+    if (event.key !== "Enter" || matches.length === 0) return;
+    event.preventDefault(); // or it would also press what gets the focus
+    list.querySelector("[aria-current]").focus();
+    chosen = matches[at];
+    focus?.();
   };
-  onKeys(document, { k: previous, j: next, "/": () => byId("search").focus() });
+  onKeys(document, { k: () => open(at - 1), j: () => open(at + 1), "/": () => byId("search").focus() });
   onKeys(list, { ArrowUp: previous, ArrowDown: next, Home: () => go(0), End: () => go(Infinity) });
-  onhashchange = () => location.hash === address || followAddress();
+  onhashchange = onpopstate = () => addressNow() === address || followAddress();
   new MutationObserver(highlight).observe(document.querySelector("main"), { childList: true, subtree: true });
   followAddress();
+  return (index) => {
+    chosen = index;
+    if (index !== matches[at]) select(matches.indexOf(index), "replaceState");
+  };
 }
