@@ -119,6 +119,6 @@ def pairs(*splits: str) -> list[Row]:
             if split == "train":  # a paraphrase stands to the others as its claim does
                 label = ("conflict", "different")[number % 2]
                 made.append((claim["same"], claim[label], label))
-            marks = {"source": "written", "split": split, "batch": "written"}
+            marks = {"source": "written", "split": split, "batch": "written", "file": path.stem}
             rows += [{"text": a, "text_pair": b, "label": label} | marks for a, b, label in made]
     return [row for row in rows if row["split"] in splits]

@@ -94,7 +94,8 @@ def claim_pairs(name: str, sources: Container[str] = labelled.OPEN) -> list[dict
     rows = [row for row in rows if row["text"] and row["text_pair"]]
     if name == "ready-vectors":  # a claim's opposite should stay near it, so as to be found
         rows = [row for row in rows if (row["batch"], row["label"]) != ("written", "conflict")]
-    else:  # in both orders
+    else:  # in both orders, and those that differ only in word order or in one word twice over
+        rows += [r for r in rows if r.get("file") == "claims-order" and r["split"] == "train"]
         rows += [
             row | {"text": row["text_pair"], "text_pair": row["text"]}
             for row in rows

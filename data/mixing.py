@@ -67,7 +67,8 @@ def labelled_on_one_scale(
     corpora: dict[str, list[Record]] = defaultdict(list)
     for record in (record for record in records if record.split != "test"):
         corpora[record.corpus or OWN].append(record)
-    kept, allowed = [], {}
+    kept: list[Record] = []
+    allowed = {}
     for name, rows in corpora.items():
         rows, classes = labelled(rows)
         if not (own := _grades_of(name, classes)):

@@ -65,6 +65,13 @@ def small_folder():
     return pretrained(BASE["name"], BASE["revision"])
 
 
+@pytest.fixture(scope="session")
+def e5_folder():
+    from claimbert.ready import E5
+
+    return pretrained(E5["name"], E5["revision"])
+
+
 @pytest.fixture(autouse=True)
 def quiet_loggers():
     """The command line turns logging up, which would leak into whichever test came next."""

@@ -75,9 +75,9 @@ def train(
         # Words that the posts lack would keep their vectors while the others moved away.
         model.bert.embeddings.requires_grad_(False)
     task = Classification(model, scale.labels, examples, held_out, settings)
-    info = describe(splits[0], scale, settings, start) | {"uses_topics": uses_topics}
+    info = describe(splits[0], scale, settings, start)
     info |= distillation.inherited(teacher, info["corpora"]) if teacher else {}
-    fit_and_save(task, settings, start, output, world, **info)
+    fit_and_save(task, settings, start, output, world, uses_topics=uses_topics, **info)
 
     if settings.data.paths and not teacher and any(row.split == "test" for row in records):
         suggest_evaluating(settings)
