@@ -1,11 +1,11 @@
 """Build a ready model: train it, write its adapter into the package, and score it.
 
-    python -m benchmarks.ready ready-open ready    `ready` goes on from `ready-open`
-    python -m benchmarks.ready ready-tiny          a student of `ready`
+    python -m benchmarks.ready ready-open ready
     python -m benchmarks.ready ready-vectors ready-pair
     python -m benchmarks.ready ready-graph ready-stance
     python -m benchmarks.ready few-labels          50 and 200 labels, from `ready` and from `small`
 
+`ready-tiny`, `ready-1` and `ready-tiny-1` were built by this file as of commit e826ca5.
 Runs stay in --out, and resume. `benchmarks.claims` scores the claim and pair models.
 """
 
@@ -13,7 +13,7 @@ import argparse
 import dataclasses
 import json
 import random
-from collections.abc import Container
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -34,27 +34,33 @@ from claimbert.models.card import model_card
 from claimbert.models.folder import ModelInfo
 from claimbert.models.text import plain
 from data import Record, read_records
+from data.corpora import CORPORA
 from data.labels import labelled as with_classes
 
-TINY = {
-    "name": "google/bert_uncased_L-2_H-128_A-2",
-    "revision": "30b0a37ccaaa32f332884b96992754e246e48c5f",
-}
 # Chosen on the validation splits, by `python -m benchmarks.claims sentences pairs --split val`.
 THRESHOLDS = {
     "ready": {"claim": 0.5},
     "ready-open": {"claim": 0.5},
-    "ready-tiny": {"claim": 0.5},
-    "ready-pair": {"same": 0.6, "conflict": 0.5},
+    "ready-pair": {"same": 0.7, "conflict": 0.45},
 }
 SAMPLED = {"claimbuster": 2000, "claimify": 1200}  # rows, read only as claim or no claim
 _LORA = "--dropout 0 --lora"
+_MIXED = ["checkthat", "checkthat-1a"]
+# Some models are trained in rounds, each going on from the one named here.
+EARLIER = {"ready-open": "open-labels", "all-labels": "open-labels", "ready": "all-labels"}
+EARLIER |= {"ready-pair": "all-pairs"}
+LAST_ROUND = 0.75  # its share in the average of the pair model's two rounds
+MOST_RANK = (
+    16  # of an adapter. Each round's change adds its own rank, and the least part is dropped
+)
 RECIPES = {  # the stage, the corpora beside our own labels, and the flags
-    "ready-open": ("claim", [*SAMPLED], f"{_LORA} 8 --lr 1.5e-3 --epochs 2"),
-    "ready": ("claim", ["checkthat", "checkthat-1a", *SAMPLED], f"{_LORA} 8 --lr 1e-3 --epochs 1"),
-    "ready-tiny": ("claim", ["checkthat", *SAMPLED], "--epochs 5"),
+    "open-labels": ("claim", [], f"{_LORA} 8 --lr 1.5e-3 --epochs 2"),
+    "ready-open": ("claim", ["claimify"], f"{_LORA} 8 --lr 7e-4 --max-steps 450"),
+    "all-labels": ("claim", _MIXED, f"{_LORA} 8 --lr 1e-3 --epochs 1"),
+    "ready": ("claim", [*_MIXED, "claimify"], f"{_LORA} 4 --lr 6e-4 --max-steps 700"),
     "ready-vectors": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 2 --vectors same"),
-    "ready-pair": ("pair", [], f"{_LORA} 16 --lr 1.2e-3 --epochs 1"),
+    "all-pairs": ("pair", [], f"{_LORA} 16 --lr 9e-4 --epochs 1"),
+    "ready-pair": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
     "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
 }
@@ -62,7 +68,7 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
 
 def base_of(name: str) -> dict[str, str]:
     is_on_e5 = RECIPES[name][0] in ("claim", "pair")
-    return TINY if name == "ready-tiny" else ready.E5 if is_on_e5 else ready.BASE
+    return ready.E5 if is_on_e5 else ready.BASE
 
 
 def base_folder(name: str) -> Path:
@@ -71,7 +77,7 @@ def base_folder(name: str) -> Path:
 
 def graded_sentences(name: str) -> list[dict[str, str]]:
     """Our sentences in five grades, and a sample of other corpora's in two."""
-    rows, is_open = labelled.sentences("train", "val"), name == "ready-open"
+    rows, is_open = labelled.sentences("train", "val"), "open" in name
     rows = [row for row in rows if row["source"] in labelled.OPEN or not is_open]
     for row in rows:
         if row["stands_alone"] == "no" and row["label"] != "trivial":
@@ -82,41 +88,79 @@ def graded_sentences(name: str) -> list[dict[str, str]]:
     known = {labelled.hash_of(row["text"]) for row in rows}
     for each, count in SAMPLED.items():
         records, _ = with_classes(read_records([corpus(each)]), binary=True)
-        for record in random.Random(name).sample(records, count):
+        for record in random.Random("ready-open" if is_open else "ready").sample(records, count):
             if labelled.hash_of(record.text) not in known:
                 rows.append({"text": record.text, "label": str(record.label), "split": "train"})
     return [{key: row[key] for key in ("text", "label", "split")} for row in rows]
 
 
-def claim_pairs(name: str, sources: Container[str] = labelled.OPEN) -> list[dict[str, str]]:
-    rows = [row for row in labelled.pairs("train", "val") if row["source"] in sources]
-    rows = [row | {key: plain(row[key]) for key in ("text", "text_pair")} for row in rows]
-    rows = [row for row in rows if row["text"] and row["text_pair"]]
+def claim_pairs(name: str) -> list[dict[str, str]]:
+    """Batch 3 was labelled where `all-pairs` went wrong, and only the round after it reads that."""
+    rows = [row for row in labelled.pairs("train", "val") if row["source"] in labelled.OPEN]
+    val, hard = [r for r in rows if r["split"] == "val"], [r for r in rows if r["batch"] == "3"]
+    rows = [row for row in rows if row["split"] == "train" and row["batch"] != "3"]
+    reordered = [row for row in rows if row.get("file") == "claims-order"]
     if name == "ready-vectors":  # a claim's opposite should stay near it, so as to be found
-        rows = [row for row in rows if (row["batch"], row["label"]) != ("written", "conflict")]
-    else:  # in both orders, and those that differ only in word order or in one word twice over
-        rows += [r for r in rows if r.get("file") == "claims-order" and r["split"] == "train"]
-        rows += [
-            row | {"text": row["text_pair"], "text_pair": row["text"]}
-            for row in rows
-            if row["split"] == "train"
-        ]
-    return [{key: row[key] for key in ("text", "text_pair", "label", "split")} for row in rows]
+        rows = [row for row in rows if row.get("file") != "claims-order"]
+        rows, val = (
+            [r for r in each if (r["batch"], r["label"]) != ("written", "conflict")]
+            for each in (rows, val)
+        )
+    elif name == "all-pairs":
+        rows += reordered
+        rows += map(swapped, rows[:])
+    else:
+        draw = random.Random(0)
+        rows = [*reordered, *with_lead_ins(rows, draw), *draw.sample(rows, 4500)]
+        rows = [swapped(row) if draw.random() < 0.5 else row for row in rows]
+        rows += [*hard, *map(swapped, hard)]
+    plain_rows = (
+        {
+            "text": plain(r["text"]),
+            "text_pair": plain(r["text_pair"]),
+            "label": r["label"],
+            "split": r["split"],
+        }
+        for r in rows + val
+    )
+    return [row for row in plain_rows if row["text"] and row["text_pair"]]
+
+
+def swapped(row: dict[str, str]) -> dict[str, str]:
+    return row | {"text": row["text_pair"], "text_pair": row["text"]}
+
+
+def with_lead_ins(rows: list[dict[str, str]], draw: random.Random) -> Iterator[dict[str, str]]:
+    """Near copies of the written claims. Without them, all with the same words seem to conflict."""
+    frames = labelled.table(labelled.FOLDER / "written/lead-ins.tsv")
+
+    def framed(text: str, label: str) -> str:
+        frame = draw.choice([each["frame"] for each in frames if each["label"] == label])
+        return frame.format(text.rstrip(".") if draw.random() < 0.5 else text)
+
+    for row in (row for row in rows if row["source"] == "written" and row["label"] == "conflict"):
+        one, other = draw.sample([row["text"], row["text_pair"]], 2)
+        if row["file"] == "claims-order":
+            yield row | {"text": framed(one, "same"), "text_pair": other}
+            yield row | {"text": framed(other, "same"), "text_pair": other, "label": "same"}
+        label = "same" if draw.random() < 0.8 else "conflict"
+        yield row | {"text": framed(one, label), "text_pair": one, "label": label}
 
 
 def train(name: str, out: Path) -> Path:
     stage, corpora, flags = RECIPES[name]
-    data = [corpus(each) for each in corpora if each not in SAMPLED]
+    if (out / name / "claimbert.json").exists():
+        return out / name
+    data = [corpus(each) for each in corpora]
     own, init = (
         out / f"{name}.jsonl",
-        train("ready-open", out) if name == "ready" else base_folder(name),
+        train(EARLIER[name], out) if name in EARLIER else base_folder(name),
     )
     out.mkdir(parents=True, exist_ok=True)
     if stage in ("claim", "pair"):
         make = claim_pairs if stage == "pair" else graded_sentences
         data.append(own if own.exists() else write_jsonl(own, make(name)))
     more = [*flags.split(), "--precision", "fp32", "--out", out / name, "--resume"]
-    more += ["--teacher", "ready"] * (name == "ready-tiny")
     run_claimbert("train", "--stage", stage, "--init", init, "--data", *data, *more)
     return out / name
 
@@ -126,13 +170,17 @@ def export(trained: Path, name: str) -> None:
     info, base = ModelInfo.read(trained), base_of(name)
     assert info is not None
     rank, before, adapter = info.training["settings"]["lora"], read_weights(base_folder(name)), {}
-    rank = 2 * rank if name == "ready" else rank  # its own change, on top of ready-open's
-    for key, weight in read_weights(trained).items():
+    rank = MOST_RANK if name in EARLIER else rank
+    weights = read_weights(trained)
+    if name == "ready-pair":  # its last round mends near copies, but alone it merges more conflicts
+        earlier = read_weights(trained.with_name(EARLIER[name]))
+        weights = {key: earlier[key].lerp(weight, LAST_ROUND) for key, weight in weights.items()}
+    for key, weight in weights.items():
         if key.startswith("bert.embeddings.") or (key in before and weight.equal(before[key])):
             continue  # frozen
         if rank and key.startswith("bert.encoder."):
             left, sizes, right = torch.linalg.svd(weight - before[key], full_matrices=False)
-            assert sizes[rank] < 1e-3 * sizes[0], key
+            assert name in EARLIER or sizes[rank] < 1e-3 * sizes[0], key
             adapter[f"{key}.up"] = (left * sizes.sqrt())[:, :rank].half()
             adapter[f"{key}.down"] = (sizes.sqrt()[:, None] * right)[:rank].half()
         else:
@@ -141,7 +189,8 @@ def export(trained: Path, name: str) -> None:
     stage, data, _ = RECIPES[name]
     places = {"init": f"{base['name']} at {base['revision']}", "out": name, "lora": rank}
     if stage in ("claim", "pair"):
-        kept = "all sources" if name in ("ready", "ready-tiny") else "openly licensed sources"
+        kept = "all sources" if name == "ready" else "openly licensed sources"
+        data = [*dict.fromkeys([*data, *SAMPLED])] if stage == "claim" else data
         data = [*data, f"model-labelled and model-written rows from {kept} (docs/labels.md)"]
     settings = info.training["settings"] | places | {"data": data}
     info = dataclasses.replace(
@@ -150,7 +199,7 @@ def export(trained: Path, name: str) -> None:
         training=info.training | {"settings": settings},
         thresholds=THRESHOLDS.get(name, info.thresholds),
         claim_meaning="a statement of fact that can be verified" if info.graded else None,
-        corpora=sorted({*info.corpora, *RECIPES[name][1]}),
+        corpora=sorted({*info.corpora, *data} & CORPORA.keys()),
     )
     (folder := ready.FOLDER / name).mkdir(exist_ok=True)
     write_safetensors(folder / "adapter.safetensors", adapter)
@@ -204,7 +253,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("names", nargs="+", choices=[*RECIPES, "few-labels"])
+    parser.add_argument(
+        "names", nargs="+", choices=[*(RECIPES.keys() - EARLIER.values()), "few-labels"]
+    )
     parser.add_argument("--out", type=Path, default=Path("runs/ready"))
     args = parser.parse_args()
     for name in args.names:

@@ -7,6 +7,8 @@ The first is the better judge, as its tokens attend across both texts. The secon
 only once, so it can search many.
 """
 
+from torch import nn
+
 from claimbert.models.embedder import BiEncoder
 from claimbert.models.text import pair_inputs, text_pair
 from claimbert.stages.classification import Classification, fit_and_save, with_head
@@ -32,6 +34,11 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     examples, held_out = map(examples_of, split_rows(records, settings))
     output.begin(examples_hash(settings, labels, examples, held_out))
     bert = start.encoder()
+    if not close:
+        # A BERT that was made to give vectors has an untrained pooler. Training it can saturate its
+        # tanh before attention has learnt to compare, so it only passes the [CLS] vector on.
+        nn.init.eye_(bert.pooler.requires_grad_(False).dense.weight)
+        nn.init.zeros_(bert.pooler.dense.bias)
     model = BiEncoder(bert) if close else with_head(bert, labels, start, settings)
     task = Classification(model, labels, examples, held_out, settings)
     fit_and_save(task, settings, start, output, world)

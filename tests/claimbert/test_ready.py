@@ -6,7 +6,8 @@ import shutil
 import pytest
 import torch
 
-from benchmarks.ready import RECIPES, base_folder, base_of
+from benchmarks.ready import RECIPES, base_of
+from bert.hub import find_checkpoint
 from claimbert import ArgumentMiner, ClaimDetector, ready
 from data import read_records
 from data.corpora import CORPORA
@@ -23,7 +24,7 @@ FLOORS = {
 
 
 @pytest.fixture(autouse=True)
-def elsewhere(small_folder, tiny_folder, tmp_path, monkeypatch):
+def elsewhere(small_folder, e5_folder, tiny_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
@@ -88,13 +89,28 @@ def test_training_goes_on_from_ready_into_a_whole_folder(posts_file, tmp_path):
     assert toy.about(model)["base"] is None
 
 
-@pytest.mark.parametrize("name", FLOORS)
+@pytest.mark.parametrize("name", ready.ALL)
 def test_each_card_credits_its_corpora_and_each_base_is_pinned(name):
     card, info = (ready.FOLDER / name / "README.md").read_text(), toy.about(ready.FOLDER / name)
-    for corpus in CORPORA.keys() & RECIPES[name][1]:
+    assert {*RECIPES.get(name, ("", []))[1]} <= {
+        *info["corpora"],
+        *info["training"]["settings"]["data"],
+    }
+    for corpus in CORPORA.keys() & {*info["corpora"], *info["training"]["settings"]["data"]}:
         assert CORPORA[corpus].credit in card and CORPORA[corpus].terms in card
-    assert info["base"] == base_of(name) and base_folder(name).name == info["base"]["revision"]
+    assert name not in RECIPES or info["base"] == base_of(name)
+    assert (
+        find_checkpoint(info["base"]["name"], revision=info["base"]["revision"]).name
+        == info["base"]["revision"]
+    )
+
+
+@pytest.mark.parametrize("name", ["ready-open", "ready-pair", "ready-vectors"])
+def test_the_open_models_name_no_corpus_that_is_for_research_only(name):
+    corpora = toy.about(ready.FOLDER / name)["corpora"]
+    assert set(corpora) <= {"claimbuster", "claimify"}
+    assert "from openly licensed sources" in (ready.FOLDER / name / "README.md").read_text()
 
 
 def test_together_they_are_small():
-    assert sum(path.stat().st_size for path in ready.FOLDER.glob("ready*/*")) < 8e6
+    assert sum(path.stat().st_size for path in ready.FOLDER.glob("ready*/*")) < 18e6

@@ -15,7 +15,7 @@ WAS = EXPECTED[SECOND]
 
 
 @pytest.fixture
-def release(small_folder, tiny_folder):
+def release(small_folder, e5_folder, tiny_folder):
     return SECOND
 
 
