@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from claimbert.digest.building import make_digest
     from claimbert.models.comparer import ClaimComparer
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
@@ -25,6 +26,7 @@ __all__ = [
     "ClaimDetector",
     "Embedder",
     "evaluate",
+    "make_digest",
     "train",
 ]
 __version__ = "0.3.0"
@@ -34,6 +36,7 @@ def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
+    from claimbert.digest.building import make_digest
     from claimbert.models.comparer import ClaimComparer
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
@@ -41,7 +44,7 @@ def __getattr__(name: str) -> Any:
     from claimbert.scorecard import evaluate
     from claimbert.stages import train
 
-    public = (ArgumentMiner, ClaimComparer, ClaimDetector, Embedder, evaluate, train)
+    public = (ArgumentMiner, ClaimComparer, ClaimDetector, Embedder, evaluate, make_digest, train)
     return dict(zip(__all__, public, strict=True))[name]
 
 

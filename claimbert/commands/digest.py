@@ -17,12 +17,9 @@ from claimbert.commands.model_flags import (
     add_checked_arguments,
     add_hardware_arguments,
     positive,
-    warning_of_other_languages,
 )
 from claimbert.output.files import check_output
 from claimbert.pages.digest import check_digest_format, write_digest
-from data import read_records
-from data.checked import read_checked
 
 log = logging.getLogger(__name__)
 
@@ -45,17 +42,18 @@ def run(args: argparse.Namespace) -> None:
     check_digest_format(args.out)
     for path in [args.out, Path(f"{args.out}.partial")] if args.out else []:
         check_output(path, [*args.files, args.model, *filter(None, [args.checked])])
-    checked = read_checked(args.checked, args.checked_text_column) if args.checked else None
-    records = warning_of_other_languages(read_records(args.files, columns_from(args)))
 
     from claimbert.digest.building import digest
     from claimbert.predicting.partial import saved_work
     from claimbert.predicting.rows import Job
 
-    job = Job(args.model, args.device, args.precision, args.topic, threshold=None, sentences=True)
+    job = Job(args.model, args.device, args.precision, args.topic, None, True, each_grade=True)
+    lists = [args.checked] if args.checked else []
     with saved_work(args.out, strict=False) as partial:
-        document = digest(records, job, partial, checked, args.top)
-        write_digest(document | {"files": [Path(name).name for name in args.files]}, args.out)
+        document = digest(
+            args.files, columns_from(args), job, partial, lists, args.checked_text_column, args.top
+        )
+        write_digest(document, args.out)
     if args.out:
         shown, found, posts = len(document["claims"]), document["found"], document["posts"]
         log.info("wrote %s: %d of %d claims found in %d posts", args.out, shown, found, posts)

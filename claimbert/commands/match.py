@@ -1,6 +1,7 @@
 """Give each post its nearest checked claims. A match is a lead to follow, and not a verdict.
 
 Each row gains `matches`: a list of the claims' id, text, score and other columns, best first.
+A match's `relation` says whether the post repeats it (same), contradicts it (conflict) or neither.
 
 examples:
   claimbert match posts.csv --checked fact_checks.csv --out matches.jsonl
@@ -47,14 +48,13 @@ def run(args: argparse.Namespace) -> None:
     checked = read_checked(args.checked, args.checked_text_column)
 
     from claimbert.digest.matching import Matcher
-    from claimbert.models.embedder import Embedder
     from claimbert.models.text import CHUNK, chunks
 
     def rows() -> Iterator[Row]:
         matcher, renamed = None, set[str]()
         for chunk in chunks(tqdm(records, unit=" posts", disable=None, leave=False), CHUNK):
             # Not sooner: a bad file of posts should fail before the checks are embedded.
-            matcher = matcher or Matcher(checked, Embedder.load(device=args.device))
+            matcher = matcher or Matcher(checked, args.device)
             found = matcher.nearest([record.text for record in chunk], args.top)
             for record, matches in zip(chunk, found, strict=True):
                 yield with_columns(record.fields, {"matches": matches}, renamed)

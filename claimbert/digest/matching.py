@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from claimbert import ready
-from claimbert.digest.wording import plain, terms_of
-from claimbert.models.embedder import Embedder
+from claimbert.digest.sentences import words_of
+from claimbert.models.comparer import DIFFERENT, ClaimComparer
+from claimbert.models.folder import checksums
+from claimbert.models.text import plain
 from claimbert.output.files import replacing
 from data.download import cache_folder
 from data.names import bare
@@ -25,6 +27,11 @@ STRONG = 1.0  # from this score upwards, the digest says "possibly checked alrea
 _K1, _B = 1.2, 0.4  # BM25's saturation and length normalisation
 
 log = logging.getLogger(__name__)
+
+
+def terms_of(text: str) -> list[str]:
+    """Each word, cut to five letters as a rough stem."""
+    return [word[:5] for word in words_of(text)]
 
 
 class Bm25:
@@ -53,8 +60,9 @@ class Bm25:
 
 
 class Matcher:
-    def __init__(self, checked: list[Row], embedder: Embedder) -> None:
-        self._checked, self._embedder = checked, embedder
+    def __init__(self, checked: list[Row], device: str = "auto") -> None:
+        self._checked = checked
+        self._comparer = ClaimComparer.load(device=device, precision="fp32")  # as the cache is
         titles = (
             next((v for k, v in row.items() if bare(k) in ("title", "headline") and v), "")
             for row in checked
@@ -62,33 +70,50 @@ class Matcher:
         texts = [
             plain(f"{row['text']} {title}") for row, title in zip(checked, titles, strict=True)
         ]
-        self._vectors, self._words = _cached_vectors(texts, embedder), Bm25(texts)
+        self._vectors, self._words = _cached_vectors(texts, self._comparer), Bm25(texts)
 
     def nearest(self, texts: Sequence[str], count: int) -> list[list[Row]]:
-        """For each text, `count` checked claims, best first, each with its `score`."""
+        """For each text, `count` checked claims, best first, each with `score` and `relation`."""
         texts, found = [plain(text) for text in texts], []
-        for text, cosines in zip(texts, self._embedder.embed(texts) @ self._vectors.T, strict=True):
+        for text, cosines in zip(
+            texts, self._comparer._embed(texts) @ self._vectors.T, strict=True
+        ):
             scores = cosines + WORDS_WEIGHT * self._words.scores(text)
             best = np.argsort(-scores, kind="stable")[: count if text else 0]
-            found.append([_with_score(self._checked[n], float(scores[n])) for n in best])
+            found.append([(self._checked[n], float(scores[n])) for n in best])
+        pairs = [
+            (text, row["text"]) for text, some in zip(texts, found, strict=True) for row, _ in some
+        ]
+        relations = (each.label or DIFFERENT for each in self._comparer.compare(pairs))
+        return [[_as_match(*each, next(relations)) for each in some] for some in found]
+
+    def leads(self, texts: Sequence[str]) -> list[Row | None]:
+        """For each text, the nearest claim that it repeats or contradicts, or else a strong one."""
+        found = []
+        for matches in self.nearest(texts, 3):
+            related = (each for each in matches if each["relation"] != DIFFERENT)
+            strong = (each for each in matches if each["score"] >= STRONG)
+            found.append(next(related, None) or next(strong, None))
         return found
 
 
-def _with_score(row: Row, score: float) -> Row:
-    own = {"input_score" if name == "score" else name: value for name, value in row.items()}
-    return {"id": row["id"], "text": row["text"], "score": round(score, 4)} | own
+def _as_match(row: Row, score: float, relation: str) -> Row:
+    ours = {"score": round(score, 4), "relation": relation}
+    own = {f"input_{name}" if name in ours else name: value for name, value in row.items()}
+    return {"id": row["id"], "text": row["text"], **ours, **own}
 
 
-def _cached_vectors(texts: list[str], embedder: Embedder) -> NDArray[Any]:
+def _cached_vectors(texts: list[str], comparer: ClaimComparer) -> NDArray[Any]:
     """A vector is kept under its text's hash, so a list that has grown costs only its new rows."""
-    path = cache_folder() / f"vectors-{ready.BASE['revision'][:12]}.npz"
+    [model] = checksums(ready.FOLDER / "ready-vectors").values()
+    path = cache_folder() / f"vectors-{model}.npz"
     keys = [hashlib.sha1(text.encode("utf-8", "replace")).hexdigest() for text in texts]
     known: dict[str, Any] = {}
     with contextlib.suppress(Exception), np.load(path) as stored:  # a damaged cache is made anew
         known = dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
     if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
         bar = tqdm(new.values(), "reading checked claims", disable=None, leave=False)
-        known.update(zip(new, embedder.embed(bar).astype(np.float16), strict=True))
+        known.update(zip(new, comparer._embed(bar).astype(np.float16), strict=True))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as scratch, scratch.open("wb") as file:

@@ -39,7 +39,11 @@ def _trimmed(text: str, start: int, end: int) -> Span:
         if is_cut_off or not (is_extra or _TRAILING.fullmatch(last)):
             break
         words.pop()
-    return start, words[-1].end() if words else start
+    return start, words[-1].end() - words[-1][0].endswith(":") if words else start
+
+
+def without_links(sentence: str) -> str:
+    return re.sub(r" ?https?://\S+", "", sentence)
 
 
 def is_quoted(text: str, start: int) -> bool:

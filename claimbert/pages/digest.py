@@ -44,21 +44,13 @@ def write_digest(document: dict[str, Any], path: Path | None) -> None:
     if extension == ".json":
         write_output(as_json(document, indent=2), path)
         return
-    claims = [_as_shown(_with_defaults(claim)) for claim in document["claims"]]
+    claims = [_as_shown(claim) for claim in document["claims"]]
     if extension == ".html":
         made = f"{datetime.now(UTC):%Y-%m-%d %H:%M}"
         write_output(as_page("digest", document | {"claims": claims, "made": made}), path)
     else:
         rows = [_as_row(rank, claim) for rank, claim in enumerate(claims, start=1)]
         write_rows(rows, path, header=["rank", "claim"], widths=_WIDTHS)
-
-
-def _with_defaults(claim: Row) -> Row:
-    """An entry that lacks `posts`, `related` or its check's `relation`, with them filled in."""
-    quoted = claim["post"] | {"text": claim["before"] + claim["text"] + claim["after"]}
-    if claim.get("checked"):
-        claim = claim | {"checked": {"relation": "different"} | claim["checked"]}
-    return {"posts": [quoted], "related": []} | claim
 
 
 def _as_shown(claim: Row) -> Row:

@@ -8,10 +8,10 @@ import openpyxl
 import pytest
 from sentence_transformers import SentenceTransformer
 
-from claimbert import Embedder
+import claimbert
+from claimbert import ClaimComparer, Embedder
 from claimbert.digest import building
-from claimbert.digest.grouping import group
-from claimbert.digest.wording import Wording
+from claimbert.digest.sentences import sentence_spans
 from claimbert.predicting import rows as predicting
 from data import read_records
 from data.checked import read_checked
@@ -49,7 +49,7 @@ CHECKED = """id,claim,verdict,link
 
 
 @pytest.fixture(autouse=True)
-def files(small_folder, tmp_path, monkeypatch):
+def files(e5_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     toy.write_jsonl(Path("posts.jsonl"), POSTS)
     Path("checked.csv").write_text(CHECKED)
@@ -60,7 +60,7 @@ def digest(cli):
     return lambda *more: json.loads(cli("digest", *more).out)
 
 
-def test_vectors_equal_those_of_sentence_transformers():
+def test_vectors_equal_those_of_sentence_transformers(small_folder):
     texts = [post["text"] for post in POSTS] + ["", "Naïve 東京 😷", "very long " * 300]
     theirs = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
     embedder = Embedder.load()
@@ -72,7 +72,8 @@ def test_match_gives_the_nearest_checks_with_their_columns_and_caches_them(cli, 
     command = ["match", "posts.jsonl", "--checked", "checked.csv", "--top", 2]
     rows = toy.read_jsonl(cli(*command).out)
     best, second = rows[2]["matches"]
-    assert list(best) == ["id", "text", "score", "verdict", "link"] and rows[2]["id"] == "c"
+    assert list(best) == ["id", "text", "score", "relation", "verdict", "link"]
+    assert (rows[2]["id"], best["relation"], second["relation"]) == ("c", "same", "different")
     assert (best["id"], best["verdict"]) == ("2", "mostly true") and best["score"] > 1 > second[
         "score"
     ]
@@ -83,7 +84,15 @@ def test_match_gives_the_nearest_checks_with_their_columns_and_caches_them(cli, 
     )
     Path("checked.csv").write_text(CHECKED + "4,The moon is shrinking by the day.,true,\n")
     assert toy.read_jsonl(cli(*command).out)[2]["matches"][0]["id"] == "2"
-    assert len(embedded) == len(POSTS) + 1
+    assert embedded[0] == "The moon is shrinking by the day." and embedded[1].startswith("Wow.")
+
+
+def test_a_denial_of_a_checked_claim_is_said_to_contradict_it(cli, digest):
+    text = "The harbour bridge did not cost the city twice its budget."
+    [row] = toy.read_jsonl(cli("match", "--text", text, "--checked", "checked.csv").out)
+    [claim] = claimbert.make_digest([{"text": text}], checked="checked.csv")["claims"]
+    for match in (row["matches"][0], claim["checked"]):
+        assert (match["id"], match["relation"]) == ("2", "conflict")
 
 
 REVIEW = {"@type": "ClaimReview", "claimReviewed": "Owls bark.", "url": "https://example.org/owls"}
@@ -127,11 +136,17 @@ def test_a_bad_list_of_checks_is_named(cli, name, content, message):
     assert message in cli("match", "posts.jsonl", "--checked", name, status=2).err
 
 
+def listed(document):
+    """The entries, and the claims under them."""
+    return [each for entry in document["claims"] for each in (entry, *entry["related"])]
+
+
 def test_copies_and_paraphrases_are_one_claim_but_denials_and_other_figures_are_not(digest):
     document = digest("posts.jsonl", "--checked", "checked.csv")
     assert (document["format_version"], document["posts"]) == (1, 7)
-    first, *others = claims = document["claims"]
-    assert sorted(sorted(claim["ids"]) for claim in claims) == [
+    claims = document["claims"]
+    first, others = sorted(claims, key=lambda claim: claim["text"] != BRIDGE)
+    assert sorted(sorted(each["ids"]) for each in listed(document)) == [
         ["a", "b", "c"],
         ["d"],
         ["e"],
@@ -145,14 +160,17 @@ def test_copies_and_paraphrases_are_one_claim_but_denials_and_other_figures_are_
     )
     assert (first["first_seen"], first["last_seen"]) == ("2026-03-01 09:00", "2026-03-04 00:00")
     assert first["post"]["id"] == "b" and POSTS[1]["text"][first["post"]["start"] :] == BRIDGE
-    assert first["wordings"] == [{"text": POSTS[2]["text"], "count": 1}]
+    assert first["wordings"] == [{"text": POSTS[2]["text"], "count": 1, "url": None, "date": None}]
+    assert [post["id"] for post in first["posts"]] == ["b", "c", "a"]
     assert first["checked"]["url"] == "https://example.org/bridge" and "3 times" in first["why"]
-    assert [claim["checked"] for claim in others] == [None] * 3
-    assert {claim["post"]["url"] for claim in others} == {None, "https://example.org/e"}
+    assert others["checked"] is None and document["checked_against"] == "checked.csv"
+    assert [each["relation"] for each in others["related"]] == ["conflict"] * 2
+    links = {post["url"] for each in (others, *others["related"]) for post in each["posts"]}
+    assert links == {None, "https://example.org/e"}
     assert [c["score"] for c in claims] == sorted((c["score"] for c in claims), reverse=True)
     assert (
         "amy_private" not in json.dumps(document)
-        and len(digest("posts.jsonl", "--top", 2)["claims"]) == 2
+        and len(digest("posts.jsonl", "--top", 1)["claims"]) == 1
     )
 
 
@@ -172,36 +190,87 @@ def test_copies_and_paraphrases_are_one_claim_but_denials_and_other_figures_are_
         ("Crime rose", "Crime has increased", False),
     ],
 )
-def test_words_tell_apart_what_vectors_cannot(one, other, conflict):
-    assert Wording.of(one).conflicts_with(Wording.of(other)) == conflict
-    assert Wording.of(other).conflicts_with(Wording.of(one)) == conflict
+def test_the_comparer_tells_apart_what_vectors_cannot(comparer, one, other, conflict):
+    found, swapped = comparer.compare([(one, other), (other, one)])
+    assert found == swapped and (found.label != "same") == conflict
 
 
-def test_groups_do_not_chain_or_hold_two_figures():
-    angles = np.radians(np.arange(0, 100, 20))
-    vectors = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    assert group([""] * 5, vectors, same=0.88) == [[0, 1], [2, 3], [4]]
-    assert group(["tax rose", "tax rose 5%", "tax rose 9%"], vectors[[0, 0, 0]]) == [[0, 1], [2]]
+@pytest.fixture(scope="module")
+def comparer(e5_folder):
+    return ClaimComparer.load()
+
+
+def test_claims_that_share_words_are_not_counted_as_one(digest):
+    document = digest(CASES / "one_word_shared.txt")
+    assert all(each["count"] == 1 for each in listed(document)) and len(listed(document)) >= 6
+    [dam] = [entry for entry in document["claims"] if "dam leaked" in entry["text"]]
+    assert [(e["relation"], "dam leaked" in e["text"]) for e in dam["related"]] == [
+        ("conflict", True)
+    ]
+
+
+def test_swapped_roles_are_other_claims(digest):
+    document = digest(CASES / "swapped_roles.txt")
+    assert document["found"] == 8 and [each["count"] for each in listed(document)] == [1] * 8
+
+
+def test_a_lead_in_makes_no_new_claim_and_no_headline(digest):
+    [claim] = listed(digest(CASES / "lead_ins.csv"))
+    assert (claim["count"], claim["text"][:11]) == (7, "The council")
+
+
+def test_a_rare_hoax_outranks_common_news_and_a_fragment_heads_nothing():
+    news = "Heavy rain closed two roads in Calder on Monday morning."
+    hoax = "The army blew up the Calder dam on purpose to flood the poor side of town."
+    texts = [news] * 300 + [hoax, "RT @amy: Officials admit that the water in Calder has been…"]
+    document = claimbert.make_digest([{"id": n, "text": text} for n, text in enumerate(texts)])
+    assert [(each["text"], each["count"]) for each in document["claims"]] == [
+        (hoax, 1),
+        (news, 300),
+    ]
+
+
+def test_make_digest_gives_what_the_command_writes(digest):
+    expected = digest("posts.jsonl", "--top", 1, "--checked", "checked.csv")
+    assert claimbert.make_digest("posts.jsonl", 1, Path("checked.csv")) == expected
+    with pytest.raises(ValueError, match="whole number above 0"):
+        claimbert.make_digest("posts.jsonl", top=0)
+    with pytest.raises(TypeError, match="no setting 'tops'"):
+        claimbert.make_digest("posts.jsonl", tops=3)
+
+
+def test_the_original_is_shown_and_linked_before_its_retweets_and_quotations():
+    rows = [
+        {"id": "1", "text": f"So true “@amy: {BRIDGE}", "date": "2026-03-01"},
+        {
+            "id": "2",
+            "text": f"RT @amy: {BRIDGE}",
+            "date": "2026-03-02",
+            "url": "https://example.org/2",
+        },
+        {"id": "3", "text": BRIDGE, "url": "https://example.org/3"},
+    ]
+    [claim] = claimbert.make_digest(rows)["claims"]
+    assert [post["id"] for post in claim["posts"]] == ["3", "1", "2"]
+    assert (claim["post"]["id"], claim["post"]["url"]) == ("3", "https://example.org/3")
 
 
 @pytest.mark.parametrize(
-    "text, claim",
+    "text, claims",
     [
-        ("RT @a: @b Rents rose https://t.co/1 via @c #rent #news", "Rents rose"),
-        ("3- Garlic cures #flu", "Garlic cures #flu"),
-        ("Rents rose. #news", "Rents rose."),
-        ("https://t.co/1", "https://t.co/1"),
+        ("RT @a: @b Rents rose https://t.co/1 via @c #rent #news", ["Rents rose"]),
+        ("3- Garlic cures #flu", ["Garlic cures #flu"]),
+        ("Rents rose. #news", ["Rents rose."]),
+        ("Rents rose: https://t.co/1", ["Rents rose"]),
+        (".@mayor raised rents by .5% htt…", ["@mayor raised rents by .5%"]),
+        ("So sad RT @a: Rents rose https://t.co/1 Who knew", ["So sad", "Rents rose", "Who knew"]),
+        ("“@a: Rents rose https://t.co/1” Wow", ["Rents rose", "Wow"]),
+        ("RT @a: Rents rose by …", ["Rents rose by …"]),
+        ("https://t.co/1", []),
     ],
 )
-def test_a_claim_is_shown_without_its_trimmings(text, claim):
-    assert text[slice(*building.trimmed(text, 0, len(text)))] == claim
-
-
-def test_one_story_does_not_fill_the_top(monkeypatch):
-    monkeypatch.setattr(building, "score_of", sum)
-    vectors = np.eye(2)[[0, 0, 0, 1]]
-    ranked = building.rank({0: [1.0], 1: [0.99], 2: [0.98], 3: [0.8]}, vectors, 4)
-    assert list(ranked) == [(0, 0), (1, 1), (3, 0), (2, 2)]
+def test_a_claim_is_shown_without_its_trimmings(text, claims):
+    assert [text[start:end] for start, end in sentence_spans(text)] == claims
 
 
 def test_speech_has_its_speaker_time_and_neighbours(digest):
@@ -252,7 +321,7 @@ def test_a_stopped_digest_keeps_its_scoring(cli, digest, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(building, "group", stop)
+        patch.setattr(building, "Grouper", stop)
         cli("digest", "posts.jsonl", "--out", "out.json", status=130)
     cli("digest", "posts.jsonl", "--out", "out.json")
     assert json.loads(Path("out.json").read_text())["claims"] == expected

@@ -67,7 +67,7 @@ def test_each_precision(cli, claim_model, precision):
         cli("predict", "--model", claim_model, "--text", "rent", "--precision", precision)
 
 
-def test_digest_and_match(cli, small_folder, claim_model, posts_file):
+def test_digest_and_match(cli, e5_folder, claim_model, posts_file):
     for command in (["digest", "--model", claim_model], ["match", "--checked", posts_file]):
         with goes_through_the_model(training=False, prepared=True):
             cli(*command, posts_file)

@@ -27,7 +27,7 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_manuals_examples_run(tiny_folder, small_folder, capsys):
+def test_the_manuals_examples_run(tiny_folder, small_folder, e5_folder, capsys):
     page = (toy.ROOT / "docs/python.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     card = capsys.readouterr().out

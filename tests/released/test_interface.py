@@ -83,7 +83,9 @@ def test_the_tour_prints_what_it_printed(release, tiny_folder):
     "release, name, count",
     [(FIRST, "reference", 2), (FIRST, "text", 2), (SECOND, "python", 4), (SECOND, "text", 2)],
 )
-def test_the_python_examples_run(unpack, tiny_folder, small_folder, release, name, count):
+def test_the_python_examples_run(
+    unpack, tiny_folder, small_folder, e5_folder, release, name, count
+):
     unpack("models/claim-default", "models/graph-default")
     for stage in ("claim", "graph"):
         shutil.copytree(f"models/{stage}-default", f"runs/{stage}")
@@ -99,7 +101,7 @@ def a_users_folder(unpack, release, name, request, monkeypatch, x):
     unpack("models/claim-default")
     for model in [*SHORT_NAMES, SHORT_NAMES["base"]]:
         shutil.copytree("toy", model)
-    for fixture in ("small_folder", "tiny_folder") if release != FIRST else ():
+    for fixture in ("small_folder", "e5_folder", "tiny_folder") if release != FIRST else ():
         request.getfixturevalue(fixture)  # for the ready models
     monkeypatch.setattr("data.download._fetch", lambda name: pytest.fail(f"no {name} here"))
 

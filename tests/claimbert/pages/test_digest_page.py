@@ -10,6 +10,7 @@ import pypdf
 import pytest
 from playwright.sync_api import expect
 
+import claimbert
 from claimbert.pages.digest import write_digest
 
 BRIDGE = "The harbour bridge cost twice its budget."
@@ -349,3 +350,10 @@ def test_every_cell_fits_a_spreadsheet(tmp_path, filler):
     for name in ("other_wordings", "conflicting_claims", "related_claims"):
         *kept, last = row[name].split("\n")
         assert kept and last == f"and {900 - len(kept)} more"
+
+
+def test_a_real_digest_shows_a_denial_under_its_claim(opened, e5_folder):
+    texts = ["The dam leaked 40 million litres last year.", "The dam did not leak last year."]
+    window = opened(content=claimbert.make_digest([{"text": text} for text in texts]))
+    assert window.locator("article").count() == 1
+    assert all(on_screen(window, text) for text in (*texts, "disputed by 1 post"))

@@ -1,0 +1,81 @@
+"""Find the distinct sentences that make a claim. Each is scored once, however often it appears."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from claimbert.digest.posts import Post
+from claimbert.digest.sentences import sentence_spans, words_of
+from claimbert.models.classifier import NOTHING_FOUND
+from claimbert.models.text import CHUNK, chunks, plain
+from claimbert.predicting.rows import Scorer
+from data.records import Row
+
+LEAST_WORDS = 3
+ROUTINE_WORTH = 0.25  # of a check-worthy claim's
+LEAST_MERIT = 0.15  # under it, a claim is as trivial as "the results are online"
+
+
+class Place(NamedTuple):
+    post: Post
+    start: int
+    end: int
+
+
+@dataclass(slots=True, eq=False)
+class Sentence:
+    """One wording, and everywhere that it appears."""
+
+    plain: str
+    places: list[Place] = field(default_factory=list)
+    worthiness: float = 0.0  # the chance that it is check-worthy
+    routine: float = 0.0  # that it is ordinary news
+    fragment: float = 0.0  # that it is a claim which can't stand alone
+
+    @property
+    def text(self) -> str:
+        post, start, end = self.places[0]
+        return post.text[start:end]
+
+    @property
+    def merit(self) -> float:
+        return self.worthiness + ROUTINE_WORTH * self.routine
+
+    def leads_into(self, other: "Sentence") -> bool:
+        """Whether it is the other, after a lead-in of up to two words, such as "Wow,"."""
+        return any(words_of(self.plain)[n:] == words_of(other.plain) for n in range(3))
+
+
+def find_claims(posts: list[Post], scorer: Scorer) -> list[Sentence]:
+    """Fragments are among them: a cut-off retweet heads no entry, but counts for its claim."""
+    distinct: dict[str, Sentence] = {}
+    for post in tqdm(posts, "splitting", unit=" posts", disable=None, leave=False):
+        for start, end in sentence_spans(post.text):
+            text = plain(post.text[start:end])
+            if len(words_of(text)) >= LEAST_WORDS:
+                key = text.casefold().strip(" .!\"'“”‘’")
+                distinct.setdefault(key, Sentence(text)).places.append(Place(post, start, end))
+
+    inputs = [
+        (sentence, topic)
+        for sentence in distinct.values()
+        for topic in dict.fromkeys(place.post.topic for place in sentence.places)
+    ]
+    for chunk in chunks(
+        tqdm(inputs, "scoring", unit=" sentences", disable=None, leave=False), CHUNK
+    ):
+        results = scorer.score([(sentence.text, topic) for sentence, topic in chunk])
+        for (sentence, _), result in zip(chunk, results, strict=True):
+            _note(sentence, result, scorer)
+    return [each for each in distinct.values() if each.merit >= LEAST_MERIT or each.fragment >= 0.4]
+
+
+def _note(sentence: Sentence, result: Row, scorer: Scorer) -> None:
+    """Under several topics, a sentence keeps its best result."""
+    is_claim = result["prediction"] not in (None, *NOTHING_FOUND)
+    if is_claim and scorer.rank(result) >= sentence.worthiness:
+        sentence.worthiness = scorer.rank(result)
+        sentence.routine, sentence.fragment = (
+            result.get(f"p_{g}", 0) for g in ("routine", "fragment")
+        )
