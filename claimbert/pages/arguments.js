@@ -69,7 +69,8 @@ function asProposition(made, { id, type }) {
 
 function drawText() {
   const characters = Array.from(graph.text); // offsets count code points, and strings don't
-  const slice = (start, end) => characters.slice(start, end).join("");
+  const dir = direction(graph.text);
+  const slice = (start, end) => words("", characters.slice(start, end).join(""), dir);
   const parts = [];
   let done = 0;
   marks = graph.propositions.map((proposition) => {
@@ -79,6 +80,7 @@ function drawText() {
     done = proposition.end;
     return mark;
   });
+  byId("text").dir = dir;
   fill(byId("text"), [...parts, slice(done)]);
   if (marks.length) marks[0].tabIndex = 0;
 }

@@ -150,7 +150,7 @@ function article(at, sought = NOTHING) {
     Object.assign(element("a", "", `${at + 1}`), { href: `#${at + 1}`, title: "A link to this claim" }),
     element("h3", "", words("", text)),
     facts(claim),
-    (before + after).trim() && Object.assign(element("blockquote", "", before, marked, after), { dir: "auto" }),
+    (before + after).trim() && Object.assign(element("blockquote", "", before, marked, after), { dir: direction(before + text + after) }),
     element("div", "", postsFold(claim.count === 1 ? "The post" : `All ${count(claim.count, "post")}`, claim, sought)),
     checked && factCheck(checked),
     conflicts && tinted(conflicts, RED),

@@ -8,6 +8,10 @@ const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1
 const HUES = [255, 150, 25, 315, 85, 200, 115, 285];
 const LIST_LENGTH = 100; // the list holds one block of items at a time, so any number is quick
 const MOST_MARKS = 5000;
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
+const UNSPACED = /^[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]{2,}$/u;
+const ALIKE = ["'‘’ʼ", '"“”„', "اأإآ"]; // to a search
+const VOWEL_MARKS = "[\\u064b-\\u0652\\u0640]*"; // and the stretching stroke, which Arabic may leave out
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -16,9 +20,19 @@ function element(tag, className, ...children) {
   return made;
 }
 
-// Users' text, which runs in the direction of its own script.
-function words(className, text) {
-  return Object.assign(element("span", className, text), { dir: "auto" });
+// The direction of most of a text's words. dir="auto" goes by the first letter, which in a post
+// is often that of a handle or of "RT".
+function direction(text) {
+  const found = text.replace(/^RT |@\w+|https?:\S+/g, "").match(/\p{L}[\p{L}\p{M}]*/gu) ?? [];
+  return 2 * found.filter((word) => RIGHT_TO_LEFT.test(word)).length > found.length ? "rtl" : "ltr";
+}
+
+// Users' text, which runs in its own direction. Handles are set apart, or @name would read name@.
+function words(className, text, dir = direction(text)) {
+  const parts = dir === "rtl" ? text.split(/(https?:\S+|[@#][a-z_]\w*)/i) : [text];
+  const made = element("span", className);
+  fill(made, parts.map((part, at) => (at % 2 ? element("bdi", "", part) : part)));
+  return Object.assign(made, { dir });
 }
 
 function fill(parent, children) {
@@ -66,11 +80,24 @@ function arrowThrough(container, selector) {
 
 const searched = () => byId("search").value.trim();
 
-// A pattern for each word of the search. Straight and curly quotes are alike, and 35 is not in 135.
+// The search's words. In a script without spaces the browser's dictionary parts them, except
+// beside a single character, which is mostly a piece of a word that the dictionary lacks.
+function searchWords() {
+  const pieces = [...new Intl.Segmenter("en", { granularity: "word" }).segment(searched())]
+    .map(({ segment }) => segment);
+  const apart = (at) => UNSPACED.test(pieces[at]) && UNSPACED.test(pieces[at + 1] ?? "");
+  return pieces.map((piece, at) => (apart(at) ? `${piece} ` : piece)).join("").match(/\S+/g) ?? [];
+}
+
+// A pattern for each word of the search. 35 is not in 135.
 function searchTerms() {
-  const literal = (c) => ["'‘’ʼ", '"“”„'].find((alike) => alike.includes(c)) ?? `\\u{${c.codePointAt(0).toString(16)}}`;
-  return (searched().match(/\S+/g) ?? []).map((word) => {
-    const source = word.replace(/[^\p{L}\p{N}]|ʼ/gu, (c) => `[${literal(c)}]`);
+  const pattern = (c) => {
+    const plain = /[\p{L}\p{N}]/u.test(c) ? c : `\\u{${c.codePointAt(0).toString(16)}}`;
+    const alike = ALIKE.find((each) => each.includes(c));
+    return (alike ? `[${alike}]` : plain) + (/\p{sc=Arabic}/u.test(c) ? VOWEL_MARKS : "");
+  };
+  return searchWords().map((word) => {
+    const source = Array.from(word.replace(new RegExp(VOWEL_MARKS, "g"), "") || word, pattern).join("");
     return new RegExp(/^\d/.test(word) ? `(?<!\\d)${source}` : source, "iu");
   });
 }
