@@ -43,11 +43,11 @@ def arguments(path):
 @pytest.mark.parametrize("make", [digest, threads, arguments])
 def test_text_runs_its_own_way_and_is_found_without_spaces(chromium, tmp_path, make):
     selector = make(tmp_path / "out.html")
-    with chromium((tmp_path / "out.html").as_uri()) as window:
+    with chromium((tmp_path / "out.html").as_uri(), width=1920) as window:
         text = window.locator(selector)
         first, second, last = (text.evaluate(MARGINS, w) for w in ("أَعلنت", "الوزارة", "المدارس"))
         handle = text.evaluate(MARGINS, "news_desk")
-        assert handle[1] < first[1] < second[1] < last[1] and handle[1] < 130
+        assert handle[1] < first[1] < second[1] < last[1] and handle[1] < handle[0]
         window.keyboard.press("j")
         assert text.evaluate(MARGINS, "مرحبا")[0] < text.evaluate(MARGINS, "minister")[0]
 
