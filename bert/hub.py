@@ -27,6 +27,7 @@ from bert.errors import ModelError, NoSuchFolderError
 SHORT_NAMES = {
     "base": "google-bert/bert-base-uncased",
     "e5": "intfloat/e5-small-v2",
+    "multi": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "small": "sentence-transformers/all-MiniLM-L6-v2",
     "tiny": "google/bert_uncased_L-2_H-128_A-2",
 }

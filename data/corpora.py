@@ -48,6 +48,11 @@ CORPORA = {
         url=f"{_CHECKTHAT_FILES}/CT22_english_1A_checkworthy.zip",
         sha256="72d59c69e034270d6ff6e6d047a2f9321e3d8c2547bfe0c2309f483c147cd795",
     ),
+    "checkthat-spanish": Corpus(
+        "CheckThat! 2022 task 1A in Spanish, tweets that need not be claims: worth checking?",
+        *("labelled by Nakov et al. 2022", "free for research use", _CHECKTHAT),
+        meaning="a claim that is worth checking (CheckThat! 2022, task 1A)",
+    ),
     "checkthat-1c": Corpus(
         "CheckThat! 2022 task 1C, tweets: is one harmful?",
         *("labelled by Nakov et al. 2022", "free for research use", _CHECKTHAT),
@@ -56,6 +61,11 @@ CORPORA = {
     "checkthat-1d": Corpus(
         "CheckThat! 2022 task 1D, tweets: should one get policy makers' attention, and why?",
         *("labelled by Nakov et al. 2022", "free for research use", _CHECKTHAT),
+    ),
+    "checkthat-multi": Corpus(
+        "CheckThat! 2022 task 1B in Arabic, Bulgarian and Dutch: is a tweet a verifiable claim?",
+        *("labelled by Nakov et al. 2022", "free for research use", _CHECKTHAT),
+        meaning="a factual claim that can be verified (CheckThat! 2022, task 1B)",
     ),
     "claimbuster": Corpus(
         "ClaimBuster, 22,501 sentences of US debates: no factual statement, or how check-worthy?",
@@ -74,6 +84,14 @@ CORPORA = {
         rows=6490,
         columns="answer_id sentence contains_factual_claim",
         roles={"label": "contains_factual_claim", "conversation": "answer_id"},
+    ),
+    "germeval": Corpus(
+        "GermEval 2021 subtask 3, 4,188 German Facebook comments: does one claim a fact?",
+        *("labelled by Risch et al. 2021", "none stated"),
+        "github.com/germeval2021toxic/SharedTask",
+        meaning="an assertion of fact, or evidence from a source (GermEval 2021, subtask 3)",
+        columns="comment_id comment_text sub3_factclaiming",
+        roles={"label": "sub3_factclaiming"},
     ),
     "lesa": Corpus(
         "LESA, 9,981 tweets on COVID-19: does one assert something?",
@@ -122,8 +140,8 @@ CORPORA = {
     ),
 }
 NAMES = frozenset(CORPORA)
-# Their 0 and 1 answer other questions than "is it a claim?", about the same tweets as task 1B.
-OTHER_TASKS = ("checkthat-1a", "checkthat-1c", "checkthat-1d")
+# Their 0 and 1 answer other questions than "is it a claim?".
+OTHER_TASKS = ("checkthat-1a", "checkthat-spanish", "checkthat-1c", "checkthat-1d")
 
 
 def meaning_of_claim(corpus: str | None) -> str | None:
@@ -137,10 +155,13 @@ def recognise(columns: Iterable[str], path: str = "") -> str | None:
     for name, corpus in CORPORA.items():
         known = corpus.columns.split()
         if known and (names == known if corpus.whole_header else set(known) <= set(names)):
-            tasks = re.findall(r"(?<![a-z0-9])1[abcd](?![a-z0-9])", path.lower())
-            return (
-                f"{name}-{tasks[-1]}"
-                if name == "checkthat" and tasks[-1:] not in ([], ["1b"])
-                else name
-            )
+            return _checkthat_named(path.lower()) if name == "checkthat" else name
     return None
+
+
+def _checkthat_named(path: str) -> str:
+    task = ["1b", *re.findall(r"(?<![a-z0-9])1[abcd](?![a-z0-9])", path)][-1]
+    if task == "1b":
+        is_english = not re.search("(arabic|bulgarian|dutch)_1b", path)
+        return "checkthat" if is_english else "checkthat-multi"
+    return "checkthat-spanish" if "spanish_1a" in path else f"checkthat-{task}"

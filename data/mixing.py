@@ -108,6 +108,8 @@ def _grades_of(corpus: str | None, classes: Collection[str]) -> dict[str, tuple[
     allowed = dict(_ALLOWED)
     if corpus == "checkthat-1a":  # all its rows are claims
         allowed = {"no_claim": _LESSER, "claim": ("check_worthy",)}
+    elif corpus == "checkthat-spanish":
+        allowed = {"no_claim": ("no_claim", *_LESSER), "claim": ("check_worthy",)}
     elif "check_worthy" in classes and not {"unimportant", "trivial"} & {*classes}:
         allowed["claim"] = _LESSER
     if "routine" in classes:

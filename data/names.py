@@ -65,6 +65,7 @@ def split_named(value: str) -> str | None:
 def split_of_path(path: PurePosixPath) -> str | None:
     """The split that a word in the file's name gives, or else the whole name of a folder."""
     stem = re.sub(r"dev[\W_]test", "test", path.stem.lower())
+    stem = re.sub(r"^germeval21_(train|test)data", r"\1", stem)
     splits = {_SPLITS[word] for word in re.findall(r"[^\W\d_]+", stem) if word in _SPLITS}
     if splits:
         return splits.pop() if len(splits) == 1 else None

@@ -1,5 +1,6 @@
-"""Text to ids: the post normaliser, the sentence splitter, and WordPiece with its trainer."""
+"""Text to ids: the post normaliser, the sentence splitter, WordPiece and Unigram."""
 
+from tokenizer.loading import load_tokenizer
 from tokenizer.normalizer import normalize_aligned, normalize_tweet
 from tokenizer.sentences import split_sentences
 from tokenizer.trainer import train_vocabulary
@@ -8,6 +9,7 @@ from tokenizer.wordpiece import Encoding, WordPieceTokenizer
 __all__ = [
     "Encoding",
     "WordPieceTokenizer",
+    "load_tokenizer",
     "normalize_aligned",
     "normalize_tweet",
     "split_sentences",

@@ -37,7 +37,7 @@ def read_pieces(path: Path) -> list[str]:
 def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
     """The pieces in a model folder, and the tokenizer's keyword arguments."""
     config_path, path = folder / "tokenizer_config.json", folder / "vocab.txt"
-    config = _read_json(config_path)
+    config = read_json(config_path)
     normalizer: dict[str, Any] = {}
     extra: dict[int, str] = {}
     if path.exists():
@@ -88,7 +88,7 @@ def write_folder(
 
 def _read_tokenizer_json(path: Path) -> tuple[list[str], dict[str, Any], dict[int, str]]:
     """The pieces, the normaliser's settings, and the added tokens by row."""
-    content = _read_json(path)
+    content = read_json(path)
     try:
         model = content["model"]
         kind = model.get("type", "WordPiece")  # early files leave the type out
@@ -120,7 +120,7 @@ def _added_tokens(config: dict[str, Any], path: Path) -> dict[int, str]:
 def _added_elsewhere(folder: Path) -> dict[int, str]:
     if (folder / "tokenizer.json").exists():
         return _read_tokenizer_json(folder / "tokenizer.json")[2]
-    added = _read_json(folder / "added_tokens.json")
+    added = read_json(folder / "added_tokens.json")
     return {row: token for token, row in added.items() if isinstance(row, int)}
 
 
@@ -141,7 +141,7 @@ def _check_length(pieces: list[str], config: dict[str, Any], path: Path) -> None
     """A list cut off at any line is still a list, so compare it with the size stated elsewhere."""
     expected, slack = config.get("piece_count"), 0
     if expected is None:
-        expected, slack = _read_json(path.with_name("config.json")).get("vocab_size"), SPARE_ROWS
+        expected, slack = read_json(path.with_name("config.json")).get("vocab_size"), SPARE_ROWS
     elif path.suffix == ".txt" and not path.read_bytes().endswith(b"\n"):
         pieces = pieces[:-1]  # we end every line, so this one is not whole
     if isinstance(expected, int) and len(pieces) < expected - slack:
@@ -150,7 +150,7 @@ def _check_length(pieces: list[str], config: dict[str, Any], path: Path) -> None
         )
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     """The object in a JSON file; an empty one if there is no such file."""
     if not path.exists():
         return {}

@@ -36,7 +36,13 @@ _ENTITY_NAME = r"(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX]\p{AHex}{1,6});"
 _ENTITY = regex.compile(rf"&(?:amp;)*({_ENTITY_NAME})")  # each export may escape the & again
 _ESCAPE = regex.compile(rf"\\u\p{{AHex}}{{4}}|&({_ENTITY_NAME})")
 
-_INVISIBLE = regex.compile(r"[[\p{Cc}\p{Cf}\p{Cs}\p{Variation_Selector}\u20e3]--\s]+", _FLAGS)
+_INVISIBLE = regex.compile(
+    r"""
+    (?! (?<=[\p{Arabic}&&\p{L}]) \u200c [\p{Arabic}&&\p{L}] )  # Persian's half-space is spelling
+    [[\p{Cc}\p{Cf}\p{Cs}\p{Variation_Selector}\u20e3]--\s]+
+    """,
+    _FLAGS,
+)
 # Unicode's compatibility forms, less superscripts and fractions: 10² must not become 102.
 _STYLED = regex.compile(
     r"[\p{dt=Font}\p{dt=Wide}\p{dt=Narrow}\p{dt=Small}\p{dt=Circle}\p{dt=Square}\ufb00-\ufb06…]"

@@ -9,6 +9,7 @@ CONTROLS = PAD, UNK, CLS, SEP, MASK = "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK
 # Ours, which the normaliser writes into posts.
 PLACEHOLDERS = RETWEET, MENTION, HASHTAG, URL = "[RT]", "[MEN]", "[TAG]", "[URL]"
 CONTINUATION = "##"  # marks a piece that goes on with a word, as in play ##ing
+_UNUSED = re.compile(r"\[unused\d+\]")
 
 REMEDY = "download or save it again"  # ends each message about a damaged vocabulary
 
@@ -39,7 +40,7 @@ def check_pieces(pieces: Sequence[str], source: object = "the vocabulary") -> No
 
 def place_placeholders(pieces: list[str]) -> dict[str, int]:
     """Put the placeholders that `pieces` lacks into unused rows, or at its end. Say where."""
-    unused = (row for row, piece in enumerate(pieces) if re.fullmatch(r"\[unused\d+\]", piece))
+    unused = (row for row, piece in enumerate(pieces) if _UNUSED.fullmatch(piece))
     added = {}
     for placeholder in PLACEHOLDERS:
         if placeholder not in pieces:

@@ -19,7 +19,6 @@ _IDEOGRAPH = re.compile(
     "\U0002b920-\U0002ceaf\U0002f800-\U0002fa1f]"
 )
 _UNPRINTABLE = {"Cc", "Cf", "Co", "Cs"}  # control, format, private use, half a surrogate pair
-# Splitting by a pattern with a group keeps the matches, as the parts with odd indices.
 _PLACEHOLDER = re.compile("({})".format("|".join(map(re.escape, PLACEHOLDERS))))
 _PLACEHOLDER_OR_MASK = re.compile("({})".format("|".join(map(re.escape, (*PLACEHOLDERS, MASK)))))
 
@@ -65,13 +64,17 @@ class WordSplitter(dict[int, str]):
     def split_aligned(self, text: str, allow_mask: bool = False) -> Iterator[tuple[str, list[int]]]:
         """The same words, each with the position in `text` that each of its characters is from."""
         start = 0
-        whole_words = _PLACEHOLDER_OR_MASK if allow_mask else _PLACEHOLDER
-        for index, part in enumerate(whole_words.split(text)):
+        for index, part in enumerate(split_at_placeholders(text, allow_mask)):
             replacements = part if index % 2 else [self[ord(character)] for character in part]
             origins = [at for at, new in enumerate(replacements, start) for _ in new]
             for word in re.finditer("[^ ]+", "".join(replacements)):
                 yield word[0], origins[word.start() : word.end()]
             start += len(part)
+
+
+def split_at_placeholders(text: str, allow_mask: bool = False) -> list[str]:
+    """The parts with odd indices are the placeholders, and the rest are the text between them."""
+    return (_PLACEHOLDER_OR_MASK if allow_mask else _PLACEHOLDER).split(text)
 
 
 def _is_punctuation(character: str) -> bool:

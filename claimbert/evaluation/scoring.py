@@ -176,4 +176,6 @@ def _for(record: Record, prediction: Prediction) -> dict[str, float]:
     if record.corpus == "checkthat-1a" and found.keys() >= {"claim", "check_worthy"}:
         worthy = found["check_worthy"] / max(found["claim"], 1e-12)
         return {"no_claim": 1 - worthy, "claim": worthy}
+    if record.corpus == "checkthat-spanish" and "check_worthy" in found:  # not all are claims
+        return {"no_claim": 1 - found["check_worthy"], "claim": found["check_worthy"]}
     return found

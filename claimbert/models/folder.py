@@ -20,7 +20,7 @@ INFO = "claimbert.json"
 RUNS = "runs.json"  # marks a folder of several runs
 MODEL_FILES = {
     *("config.json", "model.safetensors", "pytorch_model.bin", "adapter.safetensors"),
-    *("vocab.txt", "tokenizer_config.json"),
+    *("vocab.txt", "tokenizer.json", "tokenizer_config.json"),
 }
 _UNFINISHED, _FINISHED = ".writing", ".written"
 _BLOCK = 1 << 22  # bytes

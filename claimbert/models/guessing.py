@@ -3,15 +3,13 @@
 import torch
 
 from bert.heads import BertForMaskedLM
-from tokenizer import WordPieceTokenizer
+from tokenizer.base import Tokenizer
 
 GUESSES = 5
 
 
 @torch.no_grad()
-def mask_guesses(
-    model: BertForMaskedLM, tokenizer: WordPieceTokenizer, ids: list[int]
-) -> list[str]:
+def mask_guesses(model: BertForMaskedLM, tokenizer: Tokenizer, ids: list[int]) -> list[str]:
     """For each [MASK] in `ids`, the likeliest pieces and their probabilities, as a line of text."""
     inputs = torch.tensor([ids], device=model.masked_words.bias.device)
     at_masks = model.bert(inputs).last_hidden_state[inputs == tokenizer.mask_id]

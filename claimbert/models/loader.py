@@ -18,9 +18,10 @@ from bert.precision import prepare_for_inference
 from claimbert import ready
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.folder import INFO, RUNS, ModelInfo, checksums
-from claimbert.models.new_vocabulary import Resize, rows_by_piece
+from claimbert.models.new_vocabulary import Resize, rows_by_piece, rows_with_placeholders
 from claimbert.models.text import Preprocessor
-from tokenizer import WordPieceTokenizer
+from tokenizer import load_tokenizer
+from tokenizer.base import Tokenizer
 from tokenizer.files import SPARE_ROWS
 
 _WORDS = stored_name("bert.embeddings.word.weight")
@@ -66,10 +67,10 @@ class SavedModel:
         return inherited or (origin_of(self.folder) if self.folder else None)
 
     @functools.cached_property
-    def tokenizer(self) -> WordPieceTokenizer:
+    def tokenizer(self) -> Tokenizer:
         """Random weights have no vocabulary, and borrow Google's."""
         folder = self._checkpoint(False) if self.folder else find_checkpoint("base", weights=False)
-        return WordPieceTokenizer.from_pretrained(folder)
+        return load_tokenizer(folder)
 
     @functools.cached_property
     def checksums(self) -> dict[str, str]:
@@ -90,7 +91,7 @@ class SavedModel:
 
     def encoder(
         self,
-        tokenizer: WordPieceTokenizer | None = None,
+        tokenizer: Tokenizer | None = None,
         resize: Resize = rows_by_piece,
         dropout: float | None = None,
     ) -> BertModel:
@@ -104,11 +105,11 @@ class SavedModel:
         # A few checkpoints round their rows up. Many spare rows mean a cut-off vocabulary.
         if not rows - SPARE_ROWS < len(old) <= rows + len(old.added):
             raise ModelError(
-                f"{self.folder}: vocab.txt has {len(old)} pieces and config.json says {rows}; "
+                f"{self.folder}: its vocabulary has {len(old)} pieces and config.json says {rows}; "
                 "one of them is damaged or belongs to another model"
             )
         if old.added or len(old) != rows or tokenizer.pieces != old.pieces:
-            resize = rows_by_piece if tokenizer.pieces == old.pieces else resize
+            resize = rows_with_placeholders if tokenizer.pieces == old.pieces else resize
             for name in (name for name in (_WORDS, _WORD_BIAS) if name in weights):
                 if len(weights[name]) == rows:  # otherwise loading says that it is misshapen
                     weights[name] = resize(weights[name].float(), old, tokenizer)

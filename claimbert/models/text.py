@@ -10,9 +10,9 @@ from bert.packed import Tokens
 from data import Record
 from data.errors import InputError
 from data.names import bare
-from tokenizer import WordPieceTokenizer, normalize_tweet, split_sentences
+from tokenizer import normalize_tweet, split_sentences
+from tokenizer.base import Tokenizer, truncate_pair
 from tokenizer.normalizer import VERSION, normalize_aligned
-from tokenizer.wordpiece import truncate_pair
 
 CHUNK = 512  # texts that are tokenised and sorted by length together
 _PLACEHOLDER = re.compile(r"^\[RT\] ?:? ?\[MEN\] ?:?|\[(?:RT|MEN|TAG|URL)\]")
@@ -34,7 +34,7 @@ class TextRules:
 class Preprocessor:
     """A tokenizer with a model's rules: it normalises, tokenises and fits text to the model."""
 
-    tokenizer: WordPieceTokenizer
+    tokenizer: Tokenizer
     rules: TextRules
 
     def normalize(self, text: str) -> str:
@@ -55,23 +55,25 @@ class Preprocessor:
 
     def join(self, first: Sequence[int], second: Sequence[int] | None = None) -> Tokens:
         """One input, cut to `max_length`. A pair loses tokens from its longer text first."""
-        start, separator = self.tokenizer.cls_id, self.tokenizer.sep_id
+        room = self.room(pair=second is not None)
         if second is None:
-            ids = [start, *first[: self.rules.max_length - 2], separator]
-            return Tokens(ids, len(ids))
-        first, second = truncate_pair(list(first), list(second), self.rules.max_length - 3)
-        return Tokens([start, *first, separator, *second, separator], len(first) + 2)
+            return Tokens(*self.tokenizer.join(first[:room], None))
+        return Tokens(*self.tokenizer.join(*truncate_pair(list(first), list(second), room)))
+
+    def room(self, pair: bool) -> int:
+        """How many pieces an input holds beside its control tokens."""
+        return self.rules.max_length - self.tokenizer.control_count(pair)
 
     def fits(self, text: Sequence[int], context: Sequence[int] | None = None) -> bool:
-        return len(text) + (2 if context is None else len(context) + 3) <= self.rules.max_length
+        return len(text) + len(context or ()) <= self.room(pair=context is not None)
 
     def windows(self, text: Sequence[int], context: Sequence[int] | None = None) -> list[Tokens]:
         """Inputs that together hold all of `text`, each after the `context`, such as a topic."""
-        parts, room = [text], self.rules.max_length - 2
+        parts, room = [text], self.room(pair=context is not None)
         if self.rules.windows and not self.fits(text, context):
             if context is not None:
-                context = context[: max((room - 1) // 2, room - 1 - len(text))]
-                room -= len(context) + 1
+                context = context[: max(room // 2, room - len(text))]
+                room -= len(context)
             parts = [text[start : start + room] for start in window_starts(len(text), room)]
         return [self.join(part) if context is None else self.join(context, part) for part in parts]
 

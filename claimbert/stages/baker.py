@@ -25,11 +25,11 @@ from claimbert.training.pretraining_text import Corpus, Splitter, read_corpus
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
-from tokenizer import WordPieceTokenizer
+from tokenizer.base import Tokenizer
 from tokenizer.sentences import split_at_punctuation
 
 
-def rows_by_position(table: Tensor, old: WordPieceTokenizer, new: WordPieceTokenizer) -> Tensor:
+def rows_by_position(table: Tensor, old: Tokenizer, new: Tokenizer) -> Tensor:
     """New ids over old rows, so that each piece starts with some other piece's embedding."""
     return table[torch.arange(len(new)) % len(table)]
 

@@ -29,7 +29,7 @@ from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data.errors import InputError
-from tokenizer import WordPieceTokenizer
+from tokenizer.base import Tokenizer
 
 MASKED_SHARE = 0.15
 VALIDATION = 2**32 - 1  # an "epoch" of its own, so that held-out masks never change
@@ -101,7 +101,7 @@ class MaskedBatch(NamedTuple):
 
 
 class Masker:
-    def __init__(self, tokenizer: WordPieceTokenizer, whole_words: bool = False) -> None:
+    def __init__(self, tokenizer: Tokenizer, whole_words: bool = False) -> None:
         self._tokenizer, self._whole_words = tokenizer, whole_words
         self._ordinary = [i for i in range(len(tokenizer)) if i not in tokenizer.special_ids]
 
@@ -134,7 +134,7 @@ class Masker:
         for position, token in enumerate(ids):
             if token in self._tokenizer.special_ids:
                 continue
-            continues = self._whole_words and self._tokenizer.pieces[token].startswith("##")
+            continues = self._whole_words and self._tokenizer.continues_word(token)
             if continues and units and units[-1][-1] == position - 1:
                 units[-1].append(position)
             else:

@@ -102,9 +102,7 @@ class Pairs:
         self._first, self._second = self._first[useful], self._second[useful]
         sizes = [half["end"] - half["start"] for half in (self._first, self._second)]
         # Both kinds get the true pair's length, so that sorting by length mixes them evenly.
-        self.lengths = np.minimum(
-            np.repeat(sizes[0] + sizes[1], 2), preprocessor.rules.max_length - 3
-        )
+        self.lengths = np.minimum(np.repeat(sizes[0] + sizes[1], 2), preprocessor.room(pair=True))
 
     def __len__(self) -> int:
         return len(self.lengths)

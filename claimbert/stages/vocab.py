@@ -12,6 +12,7 @@ from claimbert.training.pretraining_text import pretraining_records
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
 from claimbert.training.world import World
+from data.errors import InputError
 from tokenizer import WordPieceTokenizer, train_vocabulary
 from tokenizer.trainer import coverage, extend_vocabulary
 
@@ -24,6 +25,11 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     if not world.is_first:
         return
     options, init, old = settings.pretraining, settings.model.init, start.preprocessor.tokenizer
+    if not isinstance(old, WordPieceTokenizer):
+        raise InputError(
+            f"{init} has a Unigram tokenizer, and --stage vocab trains only WordPiece; skip this "
+            "stage, or start from a model such as --init small"
+        )
     held_out: list[str] = []
     digest = hashlib.sha256()
 

@@ -25,7 +25,8 @@ from data import Record
 from data.conversations import plain_id
 from data.duplicates import duplicate_key, fingerprint
 from data.errors import InputError
-from tokenizer import WordPieceTokenizer, normalize_tweet
+from tokenizer import normalize_tweet
+from tokenizer.base import Tokenizer
 
 Splitter = Callable[[str], list[tuple[int, int]]]
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 1000
@@ -47,7 +48,7 @@ class Corpus:
     def tokens(self, start: int, end: int) -> list[int]:
         return self.ids[start:end].tolist()
 
-    def commonest(self, tokenizer: WordPieceTokenizer) -> list[int]:
+    def commonest(self, tokenizer: Tokenizer) -> list[int]:
         """The ids of the pieces that can be masked, from the most frequent down."""
         parts = np.array_split(self.ids, len(self.ids) // 2**20 + 1)  # so as to need little memory
         counts = np.sum([np.bincount(part, minlength=len(tokenizer)) for part in parts], axis=0)

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from tokenizer import WordPieceTokenizer, wordpiece
+from tokenizer import WordPieceTokenizer, base
 from tokenizer.vocabulary import PLACEHOLDERS
 from tokenizer.wordpiece import truncate_pair
 
@@ -82,11 +82,11 @@ def test_decode_joins_pieces_and_drops_the_frame(small):
 
 
 def test_the_cache_is_bounded_and_changes_no_ids(small, monkeypatch):
-    monkeypatch.setattr(wordpiece, "_CACHE_ENTRIES", 8)
+    monkeypatch.setattr(base, "_CACHE_ENTRIES", 8)
     texts = [f"ok {'a' * n}  mask\nno" for n in range(120)] + [""]
     assert small.encode_ids(iter(texts)) == [small.encode(text).ids for text in texts]
     assert len(small._cache) <= 8
-    assert max(map(len, small._cache)) <= wordpiece._CACHED_LENGTH
+    assert max(map(len, small._cache)) <= base._CACHED_LENGTH
 
 
 def test_one_text_is_not_mistaken_for_a_list_of_letters(small):

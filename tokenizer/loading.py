@@ -1,0 +1,20 @@
+"""Load whichever of the two tokenizers a model has."""
+
+from pathlib import Path
+
+from tokenizer.base import Tokenizer
+from tokenizer.files import read_json
+from tokenizer.unigram import UnigramTokenizer
+from tokenizer.wordpiece import WordPieceTokenizer
+
+
+def load_tokenizer(model: str | Path) -> Tokenizer:
+    """The tokenizer of a model, given its folder, its hub name or a short name."""
+    from tokenizer.by_name import find_vocabulary  # `requests` is slow to import
+
+    folder = model if isinstance(model, Path) else find_vocabulary(model)
+    path = folder / "tokenizer.json"
+    match {} if (folder / "vocab.txt").exists() else read_json(path):
+        case {"model": {"vocab": list()}} as stored:  # WordPiece's is a dict, without scores
+            return UnigramTokenizer.from_json(stored, path)
+    return WordPieceTokenizer.from_pretrained(folder)
