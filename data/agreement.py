@@ -2,9 +2,9 @@
 
 import itertools
 import logging
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import mean
 
 MOST_PAIRS_SHOWN = 15
 
@@ -29,14 +29,10 @@ def report(posts: Iterable[Mapping[str, str]]) -> None:
         for one, other in itertools.combinations(sorted(classes), 2):
             shared[one, other].append((classes[one], classes[other]))
     kappas = {files: cohens_kappa(pairs) for files, pairs in shared.items()}
-    for files in sorted(shared, key=lambda files: -len(shared[files]))[:MOST_PAIRS_SHOWN]:
-        same, kappa = sum(one == other for one, other in shared[files]), kappas[files]
-        log.info(
-            "%s and %s agree on %s of the %s posts that both label: Cohen's kappa %s",
-            *(*files, f"{same:,}", f"{len(shared[files]):,}"),
-            "is undefined, with one class" if kappa is None else f"{kappa:.3f}",
-        )
+    for files, pairs in sorted(shared.items(), key=lambda item: -len(item[1]))[:MOST_PAIRS_SHOWN]:
+        same, kappa = sum(one == other for one, other in pairs), kappas[files]
+        shown = "is undefined, with one class" if kappa is None else f"{kappa:.3f}"
+        message = "%s and %s agree on %s of the %s posts that both label: Cohen's kappa %s"
+        log.info(message, *files, f"{same:,}", f"{len(pairs):,}", shown)
     if len(defined := [kappa for kappa in kappas.values() if kappa is not None]) > 1:
-        log.info(
-            "mean kappa of %d pairs (Light 1971): %.3f", len(defined), statistics.mean(defined)
-        )
+        log.info("mean kappa of %d pairs (Light 1971): %.3f", len(defined), mean(defined))

@@ -56,9 +56,8 @@ def _claim_reviews(source: Source) -> list[Row] | None:
 def _reviews_in(value: Any) -> Iterator[Row]:
     """schema.org's ClaimReview, wherever a feed nests it, or Google's Fact Check API's claims."""
     if isinstance(value, dict) and isinstance(value.get("claimReviewed"), str):
-        rating, publisher = (
-            next(iter(objects(value.get(k))), {}) for k in ("reviewRating", "author")
-        )
+        rating = next(iter(objects(value.get("reviewRating"))), {})
+        publisher = next(iter(objects(value.get("author"))), {})
         stars = f"{rating.get('ratingValue')} of {rating.get('bestRating') or 5}"  # -1 is no rating
         verdicts = (rating.get("alternateName"), rating.get("name"), stars * stars[0].isdigit())
         yield {

@@ -99,9 +99,8 @@ def _build(records: Iterable[Record]) -> list[Conversation]:
         name = named or top.parent_id or top.id or f"row-{top.row}"
         tops[name].append(top)
         first_row[name] = min(first_row.get(name, top.row), *(node.row for node in tree))
-    conversations = [
-        _join(name, tops[name], notes) for name in sorted(tops, key=first_row.__getitem__)
-    ]
+    names = sorted(tops, key=first_row.__getitem__)
+    conversations = [_join(name, tops[name], notes) for name in names]
     for note, count in notes.items():
         log.warning("%s: %d", note, count)
     return conversations
@@ -114,17 +113,14 @@ def plain_id(name: str | None) -> str | None:
 
 def _merge_repeats(records: Iterable[Record], notes: Counter[str]) -> list[_Node]:
     nodes = [
-        _Node(
-            each, row, plain_id(each.id), plain_id(each.parent_id), plain_id(each.conversation_id)
-        )
-        for row, each in enumerate(records, start=1)
+        _Node(r, row, plain_id(r.id), plain_id(r.parent_id), plain_id(r.conversation_id))
+        for row, r in enumerate(records, start=1)
     ]
     ids = {node.id for node in nodes}
     distinct: dict[object, _Node] = {}
     for node in nodes:
-        if node.parent_id and node.parent_id.lower() in NO_PARENT and node.parent_id not in ids:
-            node.parent_id = None
-        if node.parent_id == node.id:  # another way to mark a root
+        means_none = (node.parent_id or "").lower() in NO_PARENT and node.parent_id not in ids
+        if means_none or node.parent_id == node.id:  # two ways to mark a root
             node.parent_id = None
         key = (node.conversation_id, node.id, node.record.text) if node.id else node.row
         first = distinct.setdefault(key, node)
@@ -147,12 +143,9 @@ def _find_parents(nodes: list[_Node], notes: Counter[str]) -> None:
             if within.setdefault((node.conversation_id, node.id), node) is not node:
                 notes["posts kept although an earlier one with other text has their id"] += 1
     for node in nodes:
-        if node.parent_id:
-            node.parent = within.get((node.conversation_id, node.parent_id)) or (
-                within.get((None, node.parent_id))
-                if node.conversation_id
-                else anywhere.get(node.parent_id)
-            )
+        if name := node.parent_id:
+            elsewhere = within.get((None, name)) if node.conversation_id else anywhere.get(name)
+            node.parent = within.get((node.conversation_id, name)) or elsewhere
 
 
 def _break_cycles(nodes: list[_Node], notes: Counter[str]) -> None:

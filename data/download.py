@@ -28,12 +28,8 @@ def cache_folder() -> Path:
 
 
 def cached_path(name: str) -> Path:
-    return (
-        cache_folder()
-        / "corpora"
-        / name
-        / PurePosixPath(urlsplit(CORPORA[name].url or "").path).name
-    )
+    address = PurePosixPath(urlsplit(CORPORA[name].url or "").path)
+    return cache_folder() / "corpora" / name / address.name
 
 
 def locate(paths: Iterable[str]) -> list[str]:

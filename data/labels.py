@@ -7,7 +7,7 @@ it is a claim. So the labels of each corpus are looked at together.
 import logging
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -27,12 +27,10 @@ def _spelt(**spellings: str) -> dict[str, str]:
 
 
 _CLAIM_WORDS = _spelt(
-    claim="claim claims isclaim",
-    no_claim="noclaim nonclaim nonclaims notclaim notaclaim",
+    claim="claim claims isclaim", no_claim="noclaim nonclaim nonclaims notclaim notaclaim"
 )
 _TWO_CLASS = _CLAIM_WORDS | _spelt(
-    claim="1 yes y true t argument",
-    no_claim="0 no n false f not noargument nonargument",
+    claim="1 yes y true t argument", no_claim="0 no n false f not noargument nonargument"
 )
 _STANCES = _spelt(
     none="none noargument", against="against argumentagainst", **{"for": "for argumentfor"}
@@ -66,9 +64,8 @@ def labelled(
     kept = without_placeholders(kept) if classes is None else kept
     if len(corpora := {record.corpus for record in kept}) > 1 and corpora & {*OTHER_TASKS}:
         task = min(corpora.intersection(OTHER_TASKS), key=str)
-        raise InputError(
-            f"the labels of {task} answer another question than the rest; give it alone"
-        )
+        cause = f"the labels of {task} answer another question than the rest"
+        raise InputError(f"{cause}; give it alone")
     counts = Counter((record.corpus, record.label or "") for record in kept)
     mapping = classes_of(counts)
     if classes is not None:
@@ -111,9 +108,9 @@ def pair_labelled(records: Iterable[Record], close: str | None) -> tuple[list[Re
 
 def classes_of(spellings: Iterable[Spelling]) -> dict[Spelling, str]:
     """The class of each spelling. Labels that fit no known scheme are classes of their own."""
-    by_corpus: dict[str | None, set[str]] = {}
+    by_corpus = defaultdict(set)
     for corpus, label in spellings:
-        by_corpus.setdefault(corpus, set()).add(label)
+        by_corpus[corpus].add(label)
     mapping = {}
     own_names: dict[str, str] = {}
     for corpus, labels in sorted(by_corpus.items(), key=lambda item: item[0] or ""):
@@ -164,23 +161,18 @@ def without_placeholders(records: list[Record]) -> list[Record]:
 
 def _usable(records: Iterable[Record]) -> list[Record]:
     kept: list[Record] = []
-    first_skipped: dict[str, Record] = {}
-    skipped: Counter[str] = Counter()
+    skipped = defaultdict(list)  # by the reason
     for record in records:
         if record.label and re.fullmatch(r"\[.*,.*\]", record.label):
-            cause = (
-                f"{record.label:.60} is several labels; keep one, or pick another --label-column"
-            )
-            raise InputError(f"{record.where}: {cause}")
+            remedy = "keep one, or pick another --label-column"
+            raise InputError(f"{record.where}: {record.label:.60} is several labels; {remedy}")
         if record.label is not None and record.text.strip():
             kept.append(record)
             continue
         reason = "an empty text" if record.label is not None else "a blank label"
-        reason = record.layout.label_trouble or reason
-        first_skipped.setdefault(reason, record)
-        skipped[reason] += 1
-    for reason, record in first_skipped.items():
-        rows = f"{skipped[reason]:,} row{'s' * (skipped[reason] > 1)}"
+        skipped[record.layout.label_trouble or reason].append(record)
+    for reason, (record, *others) in skipped.items():
+        rows = f"{len(others) + 1:,} rows" if others else "1 row"
         if not record.layout.label_trouble:
             log.warning("skipped %s with %s (first at %s)", rows, reason, record.where)
         elif kept and not record.layout.label_ambiguous:
@@ -203,11 +195,8 @@ def _warn_of_odd_class(records: list[Record]) -> None:
     odd = [record for record in records if _key(record.label or "") not in _TWO_CLASS]
     beside_claims = set(TWO_CLASSES) <= {record.label for record in records}
     if odd and (beside_claims or len(odd) <= max(1, len(records) / 50)):
-        log.warning(
-            "%s: the label %r makes more than two classes; if you meant two, correct it",
-            odd[0].where,
-            odd[0].label,
-        )
+        message = "%s: the label %r makes more than two classes; if you meant two, correct it"
+        log.warning(message, odd[0].where, odd[0].label)
 
 
 def _onto(mapping: dict[Spelling, str], classes: Sequence[str]) -> dict[Spelling, str]:

@@ -71,9 +71,8 @@ def records_of(source: Source, columns: Columns, announced: set[str]) -> Iterato
     sample = [row for _, row in first]
     names = {name for row in sample for name in row}
     file_split, hint, oddities = split_of_path(source.path), None, Counter[str]()
-    if (columns.split or "").lower() == "none" and not any(
-        is_usual(name, DEFAULTS, ["split"]) for name in names
-    ):
+    has_split_column = any(is_usual(name, DEFAULTS, ["split"]) for name in names)
+    if (columns.split or "").lower() == "none" and not has_split_column:
         file_split = None
 
     def lay_out(where: str) -> Layout:
@@ -89,9 +88,8 @@ def records_of(source: Source, columns: Columns, announced: set[str]) -> Iterato
     for doubt in doubts(sample, layout.chosen["text"], bool(columns.text or layout.corpus)):
         log.warning("%s: %s", source.name, doubt)
     if file_split and "split" not in layout.chosen:
-        hint = (
-            f"{source.name}: the {file_split} split, by its name; --split-column none undoes that"
-        )
+        remedy = "--split-column none undoes that"
+        hint = f"{source.name}: the {file_split} split, by its name; {remedy}"
         log.info("%s", hint)
     layout = replace(layout, split_hint=hint)
     for line, row in chain(first, rows):

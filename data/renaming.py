@@ -20,10 +20,7 @@ def standard_row(record: Record) -> Row:
         name = STANDARD_NAMES[role]
         if name not in row or name.endswith("id"):  # it lay nested, or may have been a number
             row[name] = getattr(record, name)
-    if record.topic:
-        row["topic"] = record.topic
-    if record.split:
-        row["split"] = record.split
+    row |= {name: value for name in ("topic", "split") if (value := getattr(record, name))}
     if record.corpus:  # the renamed header no longer tells it
         row.setdefault("corpus", record.corpus)
     return row

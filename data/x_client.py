@@ -154,16 +154,15 @@ class XClient:
 
     def _get_posts(self, path: str, parameters: Query, accept: Callable[[Page], bool]) -> Page:
         """A page of posts, asked for twice if X fails to give the whole text of a long one."""
-        for pause in (1, None):
+        for is_last_try in (False, True):
             page = _with_posts(self._get(path, {**parameters, **self._fields}, accept))
             failed = [e for e in page.get("errors", []) if _kind(e) == "field-hydration-failure"]
             if not (cut := [e for e in failed if "note_" in str(e.get("field", "note_"))]):
-                break
-            if pause:
-                time.sleep(pause)
-            else:
-                message = "X twice failed to send %d long posts whole, so they stay cut short (%s)"
-                log.warning(message, len(cut), _reason({"errors": cut}))
+                return page
+            if not is_last_try:
+                time.sleep(1)
+        message = "X twice failed to send %d long posts whole, so they stay cut short (%s)"
+        log.warning(message, len(cut), _reason({"errors": cut}))
         return page
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
@@ -183,11 +182,8 @@ class XClient:
                 status, body = reply.status_code, self._parse(reply.content)
                 if status == 404 and (body.get("errors") or _kind(body) == "resource-not-found"):
                     status, body = 200, {"errors": body.get("errors") or [body]}  # X sends either
-                if (
-                    status == 200
-                    and any(map(body.get, ("data", "meta", "errors")))
-                    and accept(body)
-                ):
+                is_page = status == 200 and any(map(body.get, ("data", "meta", "errors")))
+                if is_page and accept(body):
                     return body
                 _raise_if_final(status, body)
                 if status == 429:
@@ -209,10 +205,8 @@ class XClient:
             return {}
         if not isinstance(body, dict):
             return {}
-        parts_fit = _all_objects(body.get("errors", [])) and _all_objects(
-            [body.get("meta", {}), body.get("includes", {})]
-        )
-        return body if parts_fit else {}
+        parts = [body.get("meta", {}), body.get("includes", {})]
+        return body if _all_objects(parts) and _all_objects(body.get("errors", [])) else {}
 
 
 def _all_objects(values: object) -> bool:
@@ -246,16 +240,14 @@ def _raise_if_final(status: int, body: Page) -> None:
         raise PermissionError("your X account is out of credit; add some at console.x.com")
     if status == 403 and names & {"credits", "SpendCapReached"}:
         until = f" until {body['reset_date']}" if "reset_date" in body else ""
-        raise PermissionError(
-            f"your X account is at its spending limit{until}; raise the limit at console.x.com"
-        )
+        remedy = "raise the limit at console.x.com"
+        raise PermissionError(f"your X account is at its spending limit{until}; {remedy}")
     if status == 429 and names & {"usage-capped", "UsageCapExceeded"}:
         cap = f"{str(body.get('period', '')).lower()} usage cap".strip()
         raise PermissionError(f"your X account is at its {cap}; see console.x.com for its reset")
     if status == 403:
-        raise PermissionError(
-            f"X denies this app access ({_reason(body)}); check its plan at console.x.com"
-        )
+        remedy = "check its plan at console.x.com"
+        raise PermissionError(f"X denies this app access ({_reason(body)}); {remedy}")
     if status == 404 or 300 <= status < 400:
         raise InputError(f"X's API is not there (status {status}); X_API_URL should end in /2")
     if 400 <= status < 500 and status not in (408, 429):
@@ -266,12 +258,9 @@ def _wait_for_reset(headers: Mapping[str, str], margins: list[int]) -> None:
     if not margins:
         raise ConnectionError("X's rate limit did not lift; is another program using this token?")
     reset, remaining = (headers.get(f"x-rate-limit-{name}", "") for name in ("reset", "remaining"))
+    wait = min(max(float(reset) - time.time(), 0), _RATE_LIMIT_WINDOW) if reset.isdecimal() else 60
     if remaining.isdecimal() and int(remaining) > 0:  # so it is the limit of one call a second
-        wait = 0.0
-    elif reset.isdecimal():
-        wait = min(max(float(reset) - time.time(), 0), _RATE_LIMIT_WINDOW)
-    else:
-        wait = 60
+        wait = 0
     wait += margins.pop(0)
     log.info("X's rate limit is reached; waiting %.0f s", wait)
     time.sleep(wait)

@@ -43,8 +43,9 @@ def read_post_ids(path: str, columns: Columns) -> dict[str, dict[str, str]]:
         rows, chosen = _rows_and_columns(source, columns)
         for line, row in rows:
             where = f"{source.name}, line {line}"
-            cells = {role: _cell(row, name) for role, name in chosen.items()}
-            if not cells["id"]:
+            values = {role: value_at(row, name) for role, name in chosen.items()}
+            cells = {role: str(cell).strip() for role, cell in values.items() if cell is not None}
+            if not cells.get("id"):
                 blank.append(where)
                 continue
             try:
@@ -86,16 +87,9 @@ def _rows_and_columns(
     if len(names) == 1 or not columns.header:
         chosen = {"id": names[0]} | chosen
     if "id" not in chosen:
-        raise InputError(
-            f"{source.name}: no column has a usual name for the id; pick one of "
-            f"{', '.join(map(repr, names[:30]))} with --id-column"
-        )
+        remedy = f"pick one of {', '.join(map(repr, names[:30]))} with --id-column"
+        raise InputError(f"{source.name}: no column has a usual name for the id; {remedy}")
     log.info("%s: columns %s", source.name, ", ".join(f"{r} = {n!r}" for r, n in chosen.items()))
     if "label" not in chosen and columns.label is None and len(names) > len(chosen):
         log.warning("%s: no label is kept; to keep one, name it with --label-column", source.name)
     return rows, chosen
-
-
-def _cell(row: Row, name: str) -> str:
-    value = value_at(row, name)
-    return "" if value is None else str(value).strip()

@@ -4,13 +4,12 @@ import bisect
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from claimbert.models.text import Preprocessor
-from tokenizer import split_sentences
 
 # Only propositions this close can be linked, which keeps the cost in step with the length.
 MAX_DISTANCE = 30
@@ -26,16 +25,14 @@ class Comment:
     spans: Sequence[Span] | None = None  # each proposition's stretch, once they are known
 
     @classmethod
-    def of(
-        cls, text: str, preprocessor: Preprocessor, spans: Iterable[Span] | None = None
-    ) -> "Comment":
+    def of(cls, text: str, preprocessor: Preprocessor, spans: Iterable[Span] | None = None) -> Self:
         ids, offsets = preprocessor.pieces_and_spans(text)
         known = None if spans is None else list(spans)
         if known and not ids:  # marked up, though nothing in it is visible
             ids, offsets = [preprocessor.tokenizer.unk_id], [(0, len(text))]
         return cls(text, ids, offsets, known)
 
-    def as_sentences(self, split: Callable[[str], list[Span]] = split_sentences) -> "Comment":
+    def as_sentences(self, split: Callable[[str], list[Span]]) -> "Comment":
         """This comment with each sentence taken for a proposition."""
         return replace(self, spans=split(self.text) if self.ids else [])
 
@@ -80,10 +77,8 @@ def candidate_pairs(count: int) -> NDArray[np.int64]:
 
 def batch_pairs(counts: Sequence[int]) -> NDArray[np.int64]:
     """The candidate pairs of comments with so many propositions, numbered straight through."""
-    firsts = itertools.accumulate(counts, initial=0)
-    return np.concatenate(
-        [candidate_pairs(n) + first for n, first in zip(counts, firsts, strict=False)]
-    )
+    numbered = zip(counts, itertools.accumulate(counts, initial=0), strict=False)
+    return np.concatenate([candidate_pairs(count) + first for count, first in numbered])
 
 
 class Reading(NamedTuple):

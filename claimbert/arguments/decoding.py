@@ -1,6 +1,6 @@
 """From a network's probabilities to argument graphs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from claimbert.arguments.comments import Comment, Reading, candidate_pairs
@@ -18,19 +18,13 @@ def read_graphs(
     network: Network, comments: Sequence[Comment], types: Sequence[str], link_types: Sequence[str]
 ) -> list[ArgumentGraph]:
     """A graph for each comment, with every link that is at all likely."""
-    graphs: list[ArgumentGraph] = []
-    for batch in _batches(comments):
-        graphs += decode(network.read(batch), types, link_types)
-    return graphs
-
-
-def _batches(comments: Sequence[Comment]) -> Iterator[Sequence[Comment]]:
-    start = tokens = 0
+    graphs, start, tokens = [], 0, 0
     for end, comment in enumerate(comments, start=1):
         tokens += len(comment.ids) + 2
         if tokens >= _BATCH_TOKENS or end == len(comments):
-            yield comments[start:end]
+            graphs += decode(network.read(comments[start:end]), types, link_types)
             start, tokens = end, 0
+    return graphs
 
 
 def decode(

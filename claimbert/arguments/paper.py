@@ -64,12 +64,8 @@ class PaperNetwork(nn.Module):
 
     def describe(self, comment: Comment) -> tuple[Tensor, Tensor]:
         """Each proposition's type logits, and the weighted mean of its last [CLS] vectors."""
-        inputs, device = (
-            proposition_inputs(comment, self.preprocessor),
-            self.classifier.weight.device,
-        )
-        logits, vectors = [], []
-        for some in chunks(inputs, 16):
+        device, logits, vectors = self.classifier.weight.device, [], []
+        for some in chunks(proposition_inputs(comment, self.preprocessor), 16):
             out = self.bert(batch := pack(some, device), output_hidden_states=True)
             last = out.hidden_states[1:][-LAYERS_AVERAGED:]
             layers = torch.stack([hidden[batch.starts] for hidden in last], dim=2)
@@ -79,9 +75,8 @@ class PaperNetwork(nn.Module):
         return torch.cat(logits).float(), torch.cat(vectors).float()
 
     def read(self, comments: Sequence[Comment]) -> Reading:
-        comments = [
-            c.as_sentences(self.preprocessor.sentences) if c.spans is None else c for c in comments
-        ]
+        split = self.preprocessor.sentences
+        comments = [each.as_sentences(split) if each.spans is None else each for each in comments]
         types, links = [torch.empty(0, self.classifier.out_features)], [torch.empty(0)]
         for comment in (comment for comment in comments if comment.spans):
             logits, vectors = self.describe(comment)
@@ -91,6 +86,5 @@ class PaperNetwork(nn.Module):
 
 
 def proposition_inputs(comment: Comment, preprocessor: Preprocessor) -> list[Tokens]:
-    return [
-        preprocessor.join(comment.ids[each.start : each.stop]) for each in comment.token_ranges()
-    ]
+    ranges = comment.token_ranges()
+    return [preprocessor.join(comment.ids[each.start : each.stop]) for each in ranges]

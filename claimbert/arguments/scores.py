@@ -43,6 +43,11 @@ def f1(counts: NDArray[np.int64]) -> Any:
     return (2 * right / np.maximum(true + found, 1)).tolist()
 
 
+def end_to_end(gold: Graphs, predicted: Graphs) -> dict[str, float]:
+    kinds = {"span_f1": span_set, "typed_span_f1": typed_span_set, "link_f1": link_set}
+    return {name: f1(overlap(gold, predicted, items)) for name, items in kinds.items()}
+
+
 def link_scores(gold: Graphs, predicted: Graphs) -> dict[str, float]:
     """The best threshold, and the link F1 there. With so few links the curve is jagged, so the
     threshold is the peak of a smoothed one."""

@@ -6,7 +6,8 @@ fetches only that, so running one again carries on, and running a finished one c
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from claimbert.collecting.page_file import PageFile, Place
@@ -20,18 +21,16 @@ _ID_EPOCH_MILLISECONDS = 1288834974657  # an id's top bits count milliseconds fr
 log = logging.getLogger(__name__)
 
 
+@dataclass
 class Collector:
     """Fills `pages` until it holds `limit` posts, each of them once."""
 
-    def __init__(
-        self, client: XClient, pages: PageFile, limit: int, on_saved: Callable[[int], object]
-    ) -> None:
-        self.client = client
-        self.pages = pages
-        self.limit = limit
-        self.on_saved = on_saved
-        self.stopped_at_limit = False
-        self._warned_of_age = False
+    client: XClient
+    pages: PageFile
+    limit: int
+    on_saved: Callable[[int], object]
+    stopped_at_limit: bool = False
+    _warned_of_age: bool = False
 
     @property
     def room(self) -> int:
@@ -51,16 +50,10 @@ class Collector:
             ]
             self._save(page, posts, missing=x_client.missing_posts(page, batch))
             if unexplained := [each for each in batch if self._lacks(each)]:
-                log.warning(
-                    "X gave neither post nor lasting reason for %d ids, such as %s; "
-                    "a rerun will ask again",
-                    len(unexplained),
-                    unexplained[0],
-                )
+                message = "X gave neither post nor lasting reason for %d ids, such as %s; %s"
+                log.warning(message, len(unexplained), unexplained[0], "a rerun will ask again")
 
-    def timeline(
-        self, user: str, since: str | None, until: str | None, exclude: Sequence[str]
-    ) -> None:
+    def timeline(self, user: str, since: str | None, until: str | None, exclude: list[str]) -> None:
         """Fetch the posts of a user, who is given by name or as `id:NUMBER`."""
         # The listing is named by the user's id, so a rerun survives a change of name.
         name = next(iter(self.pages.places), user)
@@ -93,11 +86,8 @@ class Collector:
         age = time.time() - ((int(root_id) >> 22) + _ID_EPOCH_MILLISECONDS) / 1000
         if age > _RECENT_SECONDS and not archive and not self._warned_of_age:
             self._warned_of_age = True
-            log.warning(
-                "conversation %s began over 7 days ago, and X leaves out replies that old; "
-                "--archive gets them all",
-                root_id,
-            )
+            message = "conversation %s began over 7 days ago, and X leaves out replies that old; %s"
+            log.warning(message, root_id, "--archive gets them all")
         self.by_id({root_id: {}})  # a search may not return the opening post
         query = f"conversation_id:{root_id}"
         self._read_all(query, x_client.search(query, archive=archive))

@@ -20,13 +20,12 @@ from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from claimbert.output.files import locked
+from claimbert.output.files import COLLECTED, locked
 from data.errors import InputError
 from data.x_client import Page, is_whole, versions
 
 FORMAT = 1
 _KEY = "__claimbert"
-_OPENING = f'{{"{_KEY}"'.encode()
 
 log = logging.getLogger(__name__)
 
@@ -75,10 +74,8 @@ class PageFile:
         self.missing |= note.get("missing", {})
         # Release f22e8ca also saved failed pages, which say nothing of where the listing ends.
         if "listing" in note and is_whole(page):
-            held = None
-            if "held" in note:
-                held = {"data": note["held"]}
-                held |= {part: page[part] for part in ("includes", "meta") if part in page}
+            parts: Page = {part: page[part] for part in ("includes", "meta") if part in page}
+            held = {"data": note["held"], **parts} if "held" in note else None
             cursor = page.get("meta", {}).get("next_token") or None
             self.places[note["listing"]] = Place(cursor, held)
 
@@ -106,7 +103,7 @@ def open_page_file(path: Path, job: dict[str, Any]) -> Iterator[PageFile]:
 
 def _is_torn(line: bytes) -> bool:
     """Whether this is a line of ours that was cut short. A power cut can leave zeros after it."""
-    if line.endswith(b"\n") or not _OPENING.startswith(line[: len(_OPENING)].rstrip(b"\0")):
+    if line.endswith(b"\n") or not COLLECTED.startswith(line[: len(COLLECTED)].rstrip(b"\0")):
         return False
     try:
         json.loads(line)
@@ -126,13 +123,11 @@ def _restore(pages: PageFile, line: bytes, where: str) -> None:
             changed = [name for name in job | pages.job if job.get(name) != pages.job.get(name)]
             pages.remember(page)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(
-            f"{where}: not a page that `claimbert collect` wrote; choose another --out"
-        ) from None
+        cause = "not a page that `claimbert collect` wrote"
+        raise InputError(f"{where}: {cause}; choose another --out") from None
     if version != FORMAT:
         raise InputError(f"{where}: format {version} is from a newer claimbert; upgrade to use it")
-    if changed:
-        name = changed[0]
+    if name := next(iter(changed), None):
         raise InputError(
             f"{where}: collected with {name} {job.get(name)!r}, not {pages.job.get(name)!r}; "
             "repeat that command to carry on, or choose another --out"

@@ -12,12 +12,12 @@ examples:
 """
 
 import argparse
-import contextlib
 import json
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -42,53 +42,45 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     operations = parser.add_subparsers(dest="operation", metavar="OPERATION", required=True)
 
-    def add(name: str, help: str) -> argparse.ArgumentParser:
+    def operation(name: str, help: str) -> argparse.ArgumentParser:
         example = next(line for line in __doc__.splitlines() if f" collect {name} " in line)
-        operation = operations.add_parser(name, help=help, formatter_class=parser.formatter_class)
-        operation.description, operation.epilog = help, f"example:\n{example}"
-        return operation
+        own = operations.add_parser(name, help=help, formatter_class=parser.formatter_class)
+        own.description, own.epilog = help, f"example:\n{example}"
+        return own
 
-    user = add("user", help="print a user's profile")
+    user = operation("user", help="print a user's profile")
     user.add_argument("user", metavar="NAME", help="a username, or a link to the profile")
 
-    timeline = add("timeline", help="a user's posts, newest first")
-    timeline.add_argument("user", metavar="NAME", help="a username, a link, or id:NUMBER")
-    timeline.add_argument(
-        "--exclude", action="append", choices=["replies", "retweets"], help="may be given twice"
-    )
+    timeline = operation("timeline", help="a user's posts, newest first")
+    add = timeline.add_argument
+    add("user", metavar="NAME", help="a username, a link, or id:NUMBER")
+    add("--exclude", action="append", choices=["replies", "retweets"], help="may be given twice")
 
-    tweet = add("tweet", help="posts by id, keeping any labels")
+    tweet = operation("tweet", help="posts by id, keeping any labels")
     tweet.add_argument("posts", metavar="ID", nargs="*", help="a post's id, or a link to it")
     tweet.add_argument("--ids", metavar="FILE", help="a list or table of ids; - for standard input")
     add_reading_arguments(tweet)
 
-    replies = add("replies", help="the whole conversation around a post")
+    replies = operation("replies", help="the whole conversation around a post")
     replies.add_argument("post", metavar="ID", help="the id of any post in it, or a link")
 
-    search = add("search", help="posts that match a query, newest first")
-    search.add_argument("query", help="in X's search syntax")
-    search.add_argument(
-        "--conversations", action="store_true", help="also fetch each hit's whole conversation"
-    )
+    search = operation("search", help="posts that match a query, newest first")
+    add = search.add_argument
+    add("query", help="in X's search syntax")
+    add("--conversations", action="store_true", help="also fetch each hit's whole conversation")
 
-    for operation in (timeline, search):
-        for bound in ("--since", "--until"):
-            operation.add_argument(
-                bound, type=_time, metavar="TIME", help="2026-03-01 or 2026-03-01T09:00, in UTC"
-            )
-    for operation in (replies, search):
-        operation.add_argument("--archive", action="store_true", help="reach past the last 7 days")
-    for operation in (timeline, tweet, replies, search):
-        required = operation is not tweet  # ids typed by hand are their own limit
-        operation.add_argument(
-            "--limit", type=int, required=required, metavar="N", help="the most posts to hold"
-        )
-        operation.add_argument(
-            "--out", type=Path, required=required, metavar="FILE.jsonl", help="the file to add to"
-        )
-        operation.add_argument(
-            "--authors", action="store_true", help="add authors' profiles, which may cost more"
-        )
+    times = "2026-03-01 or 2026-03-01T09:00, in UTC"
+    for each in (timeline, tweet, replies, search):
+        add = each.add_argument
+        required = each is not tweet  # ids typed by hand are their own limit
+        if each in (timeline, search):
+            add("--since", type=_time, metavar="TIME", help=times)
+            add("--until", type=_time, metavar="TIME", help=times)
+        if each in (replies, search):
+            add("--archive", action="store_true", help="reach past the last 7 days")
+        add("--limit", type=int, required=required, metavar="N", help="the most posts to hold")
+        add("--out", type=Path, required=required, metavar="FILE.jsonl", help="the file to add to")
+        add("--authors", action="store_true", help="add authors' profiles, which may cost more")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -126,11 +118,8 @@ def _collect_by_id(args: argparse.Namespace) -> None:
         pages = collector.pages
         saved = [each for each in wanted if each in pages.answered and "label" in wanted[each]]
         if stale := [each for each in saved if wanted[each]["label"] != pages.answered[each].label]:
-            log.warning(
-                "%d saved posts, such as %s, keep the label that they were first saved with",
-                len(stale),
-                stale[0],
-            )
+            message = "%d saved posts, such as %s, keep the label that they were first saved with"
+            log.warning(message, len(stale), stale[0])
         collector.by_id(wanted)
 
     missing = {each: pages.missing[each] for each in wanted if each in pages.missing}
@@ -141,7 +130,7 @@ def _collect_by_id(args: argparse.Namespace) -> None:
             print(f"{each}\t{reason}")
 
 
-@contextlib.contextmanager
+@contextmanager
 def _collector(args: argparse.Namespace) -> Iterator[Collector]:
     """A collector on the output file, with a progress bar, and a last word however it ends."""
     if args.limit is not None and args.limit < 1:
@@ -149,25 +138,21 @@ def _collector(args: argparse.Namespace) -> Iterator[Collector]:
     client = XClient(args.authors)
     job: dict[str, Any] = {"operation": args.operation}
     job |= {name: getattr(args, name) for name in _JOB_OPTIONS if name in args}
-    with contextlib.ExitStack() as stack:
-        pages = PageFile(job)
-        if args.out:
-            if args.out.suffix.lower() not in (".jsonl", ".ndjson"):
-                raise InputError(f"{args.out}: pages are saved as JSON Lines; end it in .jsonl")
-            check_output(args.out, [args.ids] if getattr(args, "ids", None) else [], "collect")
-            pages = stack.enter_context(open_page_file(args.out, job))
+    if args.out:
+        if args.out.suffix.lower() not in (".jsonl", ".ndjson"):
+            raise InputError(f"{args.out}: pages are saved as JSON Lines; end it in .jsonl")
+        check_output(args.out, [args.ids] if getattr(args, "ids", None) else [], "collect")
+    with open_page_file(args.out, job) if args.out else nullcontext(PageFile(job)) as pages:
         before = len(pages.posts)
         limit = args.limit or before + len(args.posts)
-        bar = tqdm(
-            total=limit, initial=min(before, limit), unit=" posts", leave=False, disable=None
-        )
+        done = min(before, limit)
+        bar = tqdm(total=limit, initial=done, unit=" posts", leave=False, disable=None)
         collector = Collector(client, pages, limit, on_saved=bar.update)
         try:
             with bar:
                 yield collector
         except BaseException:
-            if args.out and pages.posts:
-                held = len(pages.posts)
+            if args.out and (held := len(pages.posts)):
                 log.info("%s holds %d posts; the same command will carry on", args.out, held)
             raise
     if args.out:

@@ -16,18 +16,13 @@ import json
 from pathlib import Path
 
 from claimbert.api import READING_OPTIONS
-from claimbert.commands.file_flags import add_reading_arguments
+from claimbert.commands.file_flags import DATA_HELP, add_reading_arguments
 from claimbert.commands.model_flags import add_model_arguments, chosen_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--data",
-        nargs="+",
-        metavar="PATH",
-        help="files, folders, zips or corpora's names (default: the starter set)",
-    )
+    add("--data", nargs="+", metavar="PATH", help=DATA_HELP)
     add("--split", metavar="NAME", help="train, val (or dev), test (or dev_test), or all")
     add("--topic", help="the topic of every row, for a model that was trained with topics")
     add("--only-topic", metavar="TOPIC", help="score only the rows that have this topic")

@@ -22,18 +22,11 @@ from data.labels import glossed
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("text", metavar="TEXT")
-    add(
-        "--model",
-        metavar="NAME_OR_FOLDER",
-        help="a model's folder, base, small, tiny or a hub name",
-    )
+    models = "a model's folder, base, small, tiny or a hub name"
+    add("--model", metavar="NAME_OR_FOLDER", help=models)
     add("--topic", help="the topic, for a claim model that was trained with topics")
-    add(
-        "--attention",
-        type=Path,
-        metavar="FILE.png",
-        help="draw one layer's attention (extra: plot)",
-    )
+    drawing = "draw one layer's attention (extra: plot)"
+    add("--attention", type=Path, metavar="FILE.png", help=drawing)
     add("--layer", type=int, metavar="N", help="the layer to draw, from 1 (default: the last)")
 
 
@@ -51,10 +44,9 @@ def run(args: argparse.Namespace) -> None:
     from claimbert.look_inside import Inspection
 
     inspection = Inspection(args.text, args.model)
-    encoding = inspection.encoding
     print("normalised:", printable(inspection.normalized))
-    print("pieces:    ", printable(" ".join(encoding.tokens)))
-    print("ids:       ", *encoding.ids)
+    print("pieces:    ", printable(" ".join(inspection.encoding.tokens)))
+    print("ids:       ", *inspection.encoding.ids)
     if not args.model:
         return
     for number, guesses in enumerate(inspection.mask_guesses(), start=1):

@@ -85,7 +85,6 @@ def _pick(args: argparse.Namespace, answers: Answers, split: str) -> list[Record
         if args.model:
             from claimbert.models.detector import ClaimDetector
 
-            return picking.least_certain(
-                posts, ClaimDetector.load(args.model), args.pool, args.seed
-            )
+            detector = ClaimDetector.load(args.model)
+            return picking.least_certain(posts, detector, args.pool, args.seed)
         return [record for _, record in islice(posts, _POSTS_PER_SITTING)]

@@ -11,13 +11,10 @@ import dataclasses
 import logging
 from pathlib import Path
 
+from tqdm import tqdm
+
+from claimbert.commands import model_flags
 from claimbert.commands.file_flags import add_reading_arguments
-from claimbert.commands.model_flags import (
-    add_input_arguments,
-    add_model_arguments,
-    chosen_model,
-    input_records,
-)
 from claimbert.models.checks import check_threshold
 from claimbert.output.files import check_output
 from claimbert.pages import check_graph_format, write_graphs
@@ -26,27 +23,21 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input_arguments(parser)
+    model_flags.add_input_arguments(parser)
     add = parser.add_argument
-    add(
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help=".html, .json, .jsonl or .dot (default: print JSON)",
-    )
+    formats = ".html, .json, .jsonl or .dot (default: print JSON)"
+    add("--out", type=Path, metavar="FILE", help=formats)
     add("--threshold", type=float, metavar="P", help="keep links from this probability upwards")
-    add_model_arguments(parser, "graph")
+    model_flags.add_model_arguments(parser, "graph")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    args.model = chosen_model(args, "graph")
+    args.model = model_flags.chosen_model(args, "graph")
     check_graph_format(args.out)
     if args.out:
         check_output(args.out, [*args.files, args.model])
-    records = list(input_records(args))
-
-    from tqdm import tqdm
+    records = list(model_flags.input_records(args))
 
     from claimbert.models.miner import ArgumentMiner, check_size
     from claimbert.models.text import chunks

@@ -8,6 +8,7 @@ import io
 import logging
 import os
 import platform
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any, NoReturn
@@ -21,7 +22,7 @@ from tokenizer.vocabulary import VocabularyError
 # These are the machine's fault and not the caller's, so they exit with 1 and not 2.
 _MACHINE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EFBIG}
 # torch reports a lack of memory as a RuntimeError, in several wordings.
-_NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+_NO_MEMORY = re.compile("(?i)out of memory|can't allocate memory|not enough memory|bad_alloc")
 
 log = logging.getLogger(__name__)
 
@@ -45,21 +46,19 @@ def command_line(args: argparse.Namespace) -> Iterator[None]:
             log.info("%s", str(interrupt) or "interrupted")
             raise SystemExit(130) from None
         except (RuntimeError, MemoryError) as error:
-            if isinstance(error, RuntimeError) and not any(
-                s in str(error).lower() for s in _NO_MEMORY
-            ):
+            if isinstance(error, RuntimeError) and not _NO_MEMORY.search(str(error)):
                 raise
-            advice = "close other programs, or give shorter texts or a smaller model"
-            if "stage" in args:
-                advice = (
-                    "add --resume --accumulate 4, or use a smaller --max-length or --init small"
-                )
+            advice = "add --resume --accumulate 4, or use a smaller --max-length or --init small"
+            if "stage" not in args:
+                advice = "close other programs, or give shorter texts or a smaller model"
             _fail(f"out of memory; {advice}", 1)
         except FloatingPointError as error:
             _fail(error, 1)
         except OSError as error:
-            if _is_closed_pipe(error):  # the reader, such as `head`, has all it wants
-                _silence(sys.stdout)
+            # Windows reports a closed pipe as an invalid argument, as it does a bad file name.
+            is_invalid = error.errno == errno.EINVAL and platform.system() == "Windows"
+            if isinstance(error, BrokenPipeError) or (is_invalid and not error.filename):
+                _silence(sys.stdout)  # the reader, such as `head`, has all it wants
                 left_unwritten = "stage" in args or getattr(args, "out", None)  # a model, or a file
                 raise SystemExit(1 if left_unwritten else 0) from None
             message = f"{error.filename}: {error.strerror}" if error.filename else error
@@ -87,12 +86,6 @@ def tune_for_torch(stage: str | None = None) -> None:
         libc.mallopt(mmap_threshold, 32 << 20)  # the most that an older glibc accepts
         libc.mallopt(mmap_threshold, largest_reused_mb << 20)
         libc.mallopt(trim_threshold, 1 << 30)
-
-
-def _is_closed_pipe(error: OSError) -> bool:
-    """Windows reports one as an invalid argument, as it does a bad file name."""
-    is_invalid = error.errno == errno.EINVAL and not error.filename
-    return isinstance(error, BrokenPipeError) or (is_invalid and platform.system() == "Windows")
 
 
 def _fail(message: object, status: int) -> NoReturn:

@@ -13,12 +13,11 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
+from claimbert.api import warning_of_other_languages
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
-from claimbert.commands.model_flags import (
-    add_model_arguments,
-    chosen_model,
-    warning_of_other_languages,
-)
+from claimbert.commands.model_flags import add_model_arguments, chosen_model
 from claimbert.output.files import check_output
 from claimbert.pages import check_thread_format, write_threads
 from data import read_records
@@ -43,8 +42,6 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         check_output(args.out, [*args.files, args.model, *filter(None, [args.claim_model])])
 
-    from tqdm import tqdm
-
     from claimbert.models.classifier import Classifier, claim_probability
     from claimbert.models.detector import ClaimDetector, topic_for
     from claimbert.models.loader import TrainedModel
@@ -52,9 +49,8 @@ def run(args: argparse.Namespace) -> None:
     from claimbert.models.text import CHUNK, chunks
 
     model = Classifier(TrainedModel(args.model, "stance"), args.device, args.precision)
-    detector = args.claim_model and ClaimDetector.load(
-        args.claim_model, device=args.device, precision=args.precision
-    )
+    hardware = {"device": args.device, "precision": args.precision}
+    detector = ClaimDetector.load(args.claim_model, **hardware) if args.claim_model else None
     records = warning_of_other_languages(read_records(args.files, columns_from(args)))
     conversations = build_conversations(records)
     posts = [post for each in conversations for post in posts_in_context(each)]
@@ -65,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     claims: list[float | None] = []
     for chunk in chunks(tqdm(posts, unit=" posts", disable=None, leave=False), CHUNK):
         pairs = zip(chunk, stance_windows(model.preprocessor, chunk), strict=True)
-        stances += model.probabilities([windows * bool(p.text.strip()) for p, windows in pairs])
+        stances += model.probabilities([windows if p.text.strip() else [] for p, windows in pairs])
         if detector:
             topics = [topic_for(post, args.topic, detector) for post in chunk]
             found = detector.predict([post.text for post in chunk], topics)
@@ -78,6 +74,5 @@ def run(args: argparse.Namespace) -> None:
     claimed = by_conversation(claims) if detector else None
     write_threads(conversations, by_conversation(stances), claimed, args.out)
     if args.out:
-        log.info(
-            "wrote %s (posts: %d, conversations: %d)", args.out, len(posts), len(conversations)
-        )
+        message = "wrote %s (posts: %d, conversations: %d)"
+        log.info(message, args.out, len(posts), len(conversations))

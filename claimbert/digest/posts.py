@@ -73,6 +73,9 @@ class _Row(NamedTuple):
     is_speech: bool
 
 
+Cells = list[tuple[Post, str, int]]  # of one column: each with its post and its line
+
+
 def read_posts(records: Iterable[tuple[Record, str | None]]) -> list[Post]:
     """A post for each record and its topic. One that two exports both hold counts once."""
     rows: list[_Row] = []
@@ -140,8 +143,8 @@ def _link(cells: dict[str, str]) -> str | None:
 def _rows(name: str, records: Iterable[tuple[Record, str | None]]) -> list[_Row]:
     """One file's rows. Dates and counts come last, since one cell can settle how to read all."""
     rows, order = [], None
-    dated: list[tuple[Post, str, int]] = []
-    counted: list[tuple[Post, str, int]] = []
+    dated: Cells = []
+    counted: Cells = []
     for record, topic in records:
         cells, order = _cells(record.fields), record.layout.date_order
         time = cells.pop("time") if _CLOCK.fullmatch(cells.get("time", "")) else None
@@ -172,13 +175,7 @@ def _rows(name: str, records: Iterable[tuple[Record, str | None]]) -> list[_Row]
     return rows
 
 
-def _fill(
-    field: str,
-    cells: list[tuple[Post, str, int]],
-    values: Mapping[str, object],
-    name: str,
-    remedy: str,
-) -> None:
+def _fill(field: str, cells: Cells, values: Mapping[str, object], name: str, remedy: str) -> None:
     """Set one field of each post to its cell's value, and warn of the cells that have none."""
     for post, cell, _ in cells:
         if values[cell] is not None:
@@ -194,8 +191,7 @@ def _keys(row: _Row, repeats: Counter[Hashable]) -> list[Hashable]:
     post = row.post
     keys: list[Hashable] = [(row.id, post.text, row.source), (row.id, post.text)] if row.id else []
     if post.url:
-        keys.append((post.url, post.text, post.date))
-        keys.append((post.url, post.text))
+        keys += [(post.url, post.text, post.date), (post.url, post.text)]
     elif not row.id and row.author and post.date:  # a chat's message, which may be sent twice
         repeats[message := (row.author, post.date, post.text)] += 1
         keys.append((message, repeats[message]))

@@ -38,9 +38,8 @@ def difference(model: Sequence[Evaluation], baseline: Sequence[Evaluation]) -> d
         """For (seeds, rows, ...) outcomes, each figure by seed."""
         if not labels:
             return {"link_f1": f1(outcomes)}
-        confusions = np.stack(
-            [metrics.confusion_matrix(o[:, 0], o[:, 1], len(labels)) for o in outcomes]
-        )
+        by_seed = [metrics.confusion_matrix(run[:, 0], run[:, 1], len(labels)) for run in outcomes]
+        confusions = np.stack(by_seed)
         return {"macro_f1": metrics.macro_f1(confusions), "accuracy": metrics.accuracy(confusions)}
 
     def gains(first: NDArray[Any], second: NDArray[Any]) -> dict[str, float]:

@@ -7,15 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from claimbert.arguments.scores import (
-    Graphs,
-    f1,
-    link_set,
-    overlap,
-    span_set,
-    spans,
-    typed_span_set,
-)
+from claimbert.arguments.scores import Graphs, end_to_end, f1, link_set, overlap, spans
 from claimbert.evaluation import metrics
 from claimbert.models.miner import ArgumentMiner
 from data.errors import InputError
@@ -35,17 +27,10 @@ def score_graphs(miner: ArgumentMiner, gold: Graphs) -> tuple[dict[str, Any], ND
     types, links = type_summary(gold, given, miner.types), overlap(gold, given, link_set)
     draws = np.random.default_rng(0).integers(len(gold), size=(metrics.RESAMPLES, len(gold)))
     right, true, found = links.sum(0).tolist()
-    chain = [
-        replace(
-            g, links=[Link(i, i - 1, miner.link_types[0]) for i in range(1, len(g.propositions))]
-        )
-        for g in gold
-    ]
-
-    def end_to_end(predicted: Graphs) -> dict[str, float]:
-        kinds = {"span_f1": span_set, "typed_span_f1": typed_span_set, "link_f1": link_set}
-        return {name: f1(overlap(gold, predicted, items)) for name, items in kinds.items()}
-
+    chain = []  # a baseline, in which each proposition is linked to the one before
+    for graph in gold:
+        steps = [Link(i, i - 1, miner.link_types[0]) for i in range(1, len(graph.propositions))]
+        chain.append(replace(graph, links=steps))
     scores = {
         "comments": len(gold),
         "propositions": types["n"],
@@ -58,8 +43,8 @@ def score_graphs(miner: ArgumentMiner, gold: Graphs) -> tuple[dict[str, Any], ND
         "link_recall": float(metrics.ratio(right, true)),
         "link_f1_of_a_chain": f1(overlap(gold, chain, link_set)),
         "types": types,
-        "end_to_end": end_to_end(miner.mine(texts)),
-        "sentence_baseline": end_to_end(miner.mine(texts, spans=map(split_sentences, texts))),
+        "end_to_end": end_to_end(gold, miner.mine(texts)),
+        "sentence_baseline": end_to_end(gold, miner.mine(texts, spans=map(split_sentences, texts))),
     }
     # CDCP's test split has one reference, which alone would decide a fifth of the type score.
     common = [each["f1"] for name, each in types["per_class"].items() if name != "reference"]

@@ -38,13 +38,6 @@ def accuracy(confusion: NDArray[Any]) -> Floats:
     return ratio(confusion.trace(axis1=-2, axis2=-1), confusion.sum((-2, -1)))
 
 
-def resample(counts: NDArray[Any], seed: int = 0) -> NDArray[np.int64]:
-    """The bootstrap: drawing rows with replacement is a multinomial draw over the cells."""
-    total = counts.sum()
-    draws = np.random.default_rng(seed).multinomial(total, counts.ravel() / total, RESAMPLES)
-    return draws.reshape(RESAMPLES, *counts.shape)
-
-
 def interval(samples: ArrayLike) -> list[float]:
     """The range that holds the middle 95% of the samples."""
     return np.quantile(np.asarray(samples), [0.025, 0.975]).tolist()
@@ -52,7 +45,10 @@ def interval(samples: ArrayLike) -> list[float]:
 
 def summarise(gold: ArrayLike, predicted: ArrayLike, labels: Sequence[str]) -> dict[str, Any]:
     confusion = confusion_matrix(gold, predicted, len(labels))
-    samples, support, right = resample(confusion), confusion.sum(1), confusion.diagonal()
+    total, support, right = confusion.sum(), confusion.sum(1), confusion.diagonal()
+    # The bootstrap: drawing rows with replacement is a multinomial draw over the cells.
+    draws = np.random.default_rng(0).multinomial(total, confusion.ravel() / total, RESAMPLES)
+    samples = draws.reshape(RESAMPLES, *confusion.shape)
     always = np.zeros_like(confusion)
     always[:, support.argmax()] = support
     columns = {
@@ -62,7 +58,7 @@ def summarise(gold: ArrayLike, predicted: ArrayLike, labels: Sequence[str]) -> d
         "support": support,
     }
     return {
-        "n": int(support.sum()),
+        "n": int(total),
         "accuracy": float(accuracy(confusion)),
         "macro_f1": float(macro_f1(confusion)),
         # Each mistake is one false positive and one false negative, so micro-F1 is accuracy.
@@ -87,9 +83,7 @@ def reliability(probabilities: Floats, gold: ArrayLike, bins: int = 10) -> tuple
     """For each band of confidence that has rows: their count, mean confidence and accuracy."""
     confidence, right = probabilities.max(1), probabilities.argmax(1) == gold
     band = np.minimum((confidence * bins).astype(int), bins - 1)
-    counts, sure, correct = (
-        np.bincount(band, weights, bins) for weights in (None, confidence, right)
-    )
+    counts, sure, correct = (np.bincount(band, each, bins) for each in (None, confidence, right))
     return tuple(v[counts > 0] for v in (counts, ratio(sure, counts), ratio(correct, counts)))
 
 

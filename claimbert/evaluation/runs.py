@@ -2,9 +2,8 @@
 
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from claimbert.models.folder import RUNS, read_json
 from data.errors import InputError
@@ -12,8 +11,7 @@ from data.errors import InputError
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     folder: Path
     seed: int
     fold: int | None  # from 1
@@ -37,7 +35,7 @@ def plan_of(folder: str | Path) -> dict[str, Any] | None:
 def runs_in(folder: str | Path, plan: Mapping[str, Any]) -> list[Run]:
     first, folds = plan["given"].get("seed", 0), plan["folds"]
     return [
-        Run(Path(folder, f"seed-{seed}" + f"-fold-{fold}" * bool(fold)), seed, fold)
+        Run(Path(folder, f"seed-{seed}-fold-{fold}" if fold else f"seed-{seed}"), seed, fold)
         for seed in range(first, first + plan["seeds"])
         for fold in (range(1, folds + 1) if folds else [None])
     ]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from claimbert.evaluation import metrics
 from claimbert.evaluation.graphs import score_graphs
+from claimbert.evaluation.metrics import Floats
 from claimbert.models.classifier import Classifier, choose_label, claim_probability
 from claimbert.models.detector import Prediction, detector_for, topic_for
 from claimbert.models.folder import ModelInfo
@@ -56,7 +57,7 @@ class Evaluation:
     items: Sequence[Record | ArgumentGraph]  # that were scored
     # For each: its true and its predicted class, or its right, true and predicted links.
     outcomes: NDArray[np.int64]
-    probabilities: metrics.Floats | None = None  # a classifier's, in the order of scores["labels"]
+    probabilities: Floats | None = None  # a classifier's, in the order of scores["labels"]
 
 
 def paths_to_score(settings: EvaluationSettings, stage: str) -> list[str]:
@@ -110,12 +111,11 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
 
 def _read(paths: list[str], columns: Columns, info: ModelInfo) -> list[Record]:
     """The rows, read as the model's training data was if they are laid out alike."""
-    remembered = {
-        k: v for k, v in info.columns.items() if getattr(columns, k) == getattr(Columns, k)
-    }
+    unset = {name for name, value in vars(columns).items() if value == getattr(Columns, name)}
     trained_on = {Path(path).resolve() for path in info.training["settings"]["data"]}
     if not trained_on.issuperset(Path(path).resolve() for path in paths):
-        remembered = {k: remembered[k] for k in remembered.keys() & {"text", "label", "topic"}}
+        unset &= {"text", "label", "topic"}
+    remembered = {name: value for name, value in info.columns.items() if name in unset}
     if remembered and "-" not in paths:
         with contextlib.suppress(InputError):  # these files have other columns
             return list(read_records(paths, replace(columns, **remembered)))
@@ -151,9 +151,7 @@ def share_a_path(paths: Sequence[str], others: Sequence[str]) -> bool:
     return bool({Path(p).resolve() for p in paths} & {Path(p).resolve() for p in others})
 
 
-def _probabilities(
-    classifier: Classifier, records: list[Record], topic: str | None
-) -> metrics.Floats:
+def _probabilities(classifier: Classifier, records: list[Record], topic: str | None) -> Floats:
     info, detector, results = classifier.info, detector_for(classifier), []
     topics = [topic_for(record, topic, detector) for record in records]
     with progress_bar(total=len(records), unit=" rows") as bar:

@@ -1,5 +1,6 @@
 """The labels given so far. Each change is on disk, whole, before the next post is shown."""
 
+import contextlib
 import json
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from data.splits import thread_of
 from tokenizer import normalize_tweet
 
 _SKIPS_VERSION = 2
+_COLUMNS = {"text", "label", "split"}
 
 
 def post_key(record: Record) -> int:
@@ -32,7 +34,12 @@ class Answers:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._skips_path = path.with_name(f".{path.name}.skipped")
-        records = _read_labelled(path)
+        records = list(read_records([path])) if path.exists() else []
+        if other := next((r for r in records if not r.fields.keys() >= _COLUMNS), None):
+            raise InputError(
+                f"{other.where}: this is not a file of answers, which has the columns text, "
+                "label and split; name a new file with --out"
+            )
         self.rows = [record.fields for record in records]
         self._skips, self._version_1_skips = self._read_skips()
         # As the file stood at the start, for choosing what to show:
@@ -89,26 +96,13 @@ class Answers:
     def _read_skips(self) -> tuple[set[int], set[int]]:
         if not (self.path.exists() and self._skips_path.exists()):
             return set(), set()
-        try:
+        with contextlib.suppress(ValueError, LookupError, TypeError):
             skips = json.loads(self._skips_path.read_bytes())
             if skips["version"] == 1:
                 return set(), set(skips["posts"])
             if skips["version"] == _SKIPS_VERSION:
                 return set(skips["posts"]), set(skips["version_1_posts"])
-        except (ValueError, LookupError, TypeError):
-            pass
         raise InputError(
             f"{self._skips_path} is damaged or from a newer claimbert; "
             "delete it, and the posts that you skipped will come up again"
         )
-
-
-def _read_labelled(path: Path) -> list[Record]:
-    records = list(read_records([path])) if path.exists() else []
-    for record in records:
-        if not {"text", "label", "split"} <= record.fields.keys():
-            raise InputError(
-                f"{record.where}: this is not a file of answers, which has the columns text, "
-                "label and split; name a new file with --out"
-            )
-    return records

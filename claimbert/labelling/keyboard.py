@@ -16,26 +16,21 @@ _SEQUENCE = re.compile(rb"\x1b\[200~.*?\x1b\[201~|\x1b\[[0-?]*[ -/]*[@-~]?|\x1bO
 @contextlib.contextmanager
 def full_screen() -> Iterator[Iterator[str]]:
     """Take over the terminal, and yield the keys that are pressed. It is left as it was found."""
-    # A plain `kill` must pass through the `finally` blocks too.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with _raw_keys() as keys:
-            print(_ALTERNATE_SCREEN, end="", flush=True)
-            try:
-                yield keys
-            finally:
-                print(_NORMAL_SCREEN, end="", flush=True)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+    with contextlib.ExitStack() as undo:
+        # A plain `kill` must put the terminal back too.
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        undo.callback(signal.signal, signal.SIGTERM, previous)
+        _take_over(undo)
+        undo.callback(print, _NORMAL_SCREEN, end="", flush=True)
+        print(_ALTERNATE_SCREEN, end="", flush=True)
+        yield _keys()
 
 
 if sys.platform == "win32":
     import msvcrt
 
-    @contextlib.contextmanager
-    def _raw_keys() -> Iterator[Iterator[str]]:
+    def _take_over(undo: contextlib.ExitStack) -> None:
         os.system("")  # as a side effect, the old console starts to obey escape sequences
-        yield _keys()
 
     def _keys() -> Iterator[str]:
         while (key := msvcrt.getwch()) != "\x03":
@@ -49,14 +44,9 @@ else:
     import termios
     import tty
 
-    @contextlib.contextmanager
-    def _raw_keys() -> Iterator[Iterator[str]]:
-        settings = termios.tcgetattr(sys.stdin)
-        try:
-            tty.setcbreak(sys.stdin)  # it also discards keys that were typed before any post showed
-            yield _keys()
-        finally:
-            termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, settings)
+    def _take_over(undo: contextlib.ExitStack) -> None:
+        undo.callback(termios.tcsetattr, sys.stdin, termios.TCSAFLUSH, termios.tcgetattr(sys.stdin))
+        tty.setcbreak(sys.stdin)  # it also discards keys that were typed before any post showed
 
     def _keys() -> Iterator[str]:
         typed = b""

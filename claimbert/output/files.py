@@ -62,9 +62,8 @@ def check_output(path: Path, inputs: Iterable[str | Path] = (), writer: str | No
         with path.open("rb") as file:
             if file.read(len(COLLECTED)) == COLLECTED:
                 raise InputError(f"{path} holds posts from claimbert collect; write somewhere else")
-    for source in (
-        each for name in inputs for each in expand("/dev/stdin" if name == "-" else name)
-    ):
+    names = ("/dev/stdin" if name == "-" else name for name in inputs)
+    for source in (each for name in names for each in expand(name)):
         same = path.is_file() and source.exists() and path.samefile(source)
         if same or (source.is_dir() and path.resolve().is_relative_to(source.resolve())):
             where = "is" if same else "lies inside"

@@ -37,28 +37,25 @@ def wrap(text: str, width: int) -> list[str]:
     return lines
 
 
-def show_table(rows: Iterable[Mapping[str, Any]]) -> int:
-    """Print the columns that fit, with the text wrapped whole, and count the rows."""
+def show_table(rows: Iterable[Mapping[str, Any]]) -> None:
+    """Print the columns that fit, with the text wrapped whole."""
     rows = iter(rows)
     sample = list(islice(rows, _SAMPLE_ROWS))
     needs = {name: width_of(printable(name)) for row in sample for name in row}
     if not needs:
-        return len(sample)
+        return
     for row in sample:
         for name, value in row.items():
             needs[name] = max(needs[name], width_of(printable(_shown(value))))
     widths = _share_out(needs, shutil.get_terminal_size().columns - 1)
     _print_row({name: name for name in widths}, widths)
     print(_GAP.join("-" * width for width in widths.values()))
-    count = 0
     for row in chain(sample, rows):
         _print_row(row, widths)
         needs.update(dict.fromkeys(row, 0))
-        count += 1
     if hidden := [name for name in needs if name not in widths]:
         note = f"(no room for {', '.join(hidden)}; --out or a pipe gets every column)"
         print(*wrap(note, shutil.get_terminal_size().columns - 1), sep="\n")
-    return count
 
 
 def _share_out(needs: dict[str, int], room: int) -> dict[str, int]:
@@ -83,11 +80,8 @@ def _share_out(needs: dict[str, int], room: int) -> dict[str, int]:
 def _print_row(row: Mapping[str, Any], widths: dict[str, int]) -> None:
     cells = [wrap(_shown(row.get(name)), width) for name, width in widths.items()]
     for parts in zip_longest(*cells, fillvalue=""):
-        padded = (
-            part + " " * (width - width_of(part))
-            for part, width in zip(parts, widths.values(), strict=True)
-        )
-        print(_GAP.join(padded).rstrip())
+        sized = zip(parts, widths.values(), strict=True)
+        print(_GAP.join(part + " " * (width - width_of(part)) for part, width in sized).rstrip())
 
 
 def _shown(value: Any) -> str:

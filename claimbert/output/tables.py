@@ -54,16 +54,17 @@ def write_rows(
     the columns in `header`, so that it has some even when there are no rows. With `widths`, in
     characters, a workbook's cells wrap.
     """
-    if path is None:
-        return show_table(rows) if sys.stdout.isatty() else _write_json_lines(rows, sys.stdout)
-    kind = _format(path)
-    with replacing(path) as scratch:
-        if kind == ".xlsx":
-            return _write_workbook(rows, header, scratch, widths or {})
-        with _open_text(scratch, packed=path.suffix.lower() == ".gz") as file:
-            if kind in (".csv", ".tsv"):
-                return _write_table(rows, header, file, scratch, "," if kind == ".csv" else "\t")
-            return _write_json(rows, file) if kind == ".json" else _write_json_lines(rows, file)
+    counter = itertools.count()
+    rows = (row for row, _ in zip(rows, counter, strict=False))  # each row advances the counter
+    if path is None and sys.stdout.isatty():
+        show_table(rows)
+    elif path is None:
+        _write_json_lines(rows, sys.stdout)
+    elif _format(path) == ".xlsx":
+        _write_workbook(rows, header, path, widths or {})
+    else:
+        _write_text(rows, header, path)
+    return next(counter)
 
 
 def with_columns(fields: Row, added: Row, renamed: set[str]) -> Row:
@@ -102,30 +103,25 @@ def _format(path: Path) -> str:
     return kind
 
 
-@contextlib.contextmanager
-def _open_text(path: Path, packed: bool) -> Iterator[IO[str]]:
-    with path.open("wb") as raw:
+def _write_text(rows: Rows, header: Iterable[str], path: Path) -> None:
+    kind, packed = _format(path), path.suffix.lower() == ".gz"
+    with replacing(path) as scratch, scratch.open("wb") as raw:
         # Without a name or a time in the gzip header, the same rows give the same bytes.
         stream: Any = gzip.GzipFile("", "wb", 6, raw, mtime=0) if packed else raw
         with io.TextIOWrapper(stream, "utf-8", "backslashreplace", newline="") as file:
-            yield file
+            if kind in (".csv", ".tsv"):
+                _write_table(rows, header, file, scratch, "," if kind == ".csv" else "\t")
+            elif kind == ".json":
+                file.write("[")
+                for number, row in enumerate(rows):
+                    file.write((",\n" if number else "\n") + json_line(row))
+                file.write("\n]\n")
+            else:
+                _write_json_lines(rows, file)
 
 
-def _write_json_lines(rows: Rows, file: IO[str]) -> int:
-    count = 0
-    for row in rows:
-        file.write(json_line(row) + "\n")
-        count += 1
-    return count
-
-
-def _write_json(rows: Rows, file: IO[str]) -> int:
-    count = 0
-    file.write("[")
-    for count, row in enumerate(rows, 1):
-        file.write((",\n" if count > 1 else "\n") + json_line(row))
-    file.write("\n]\n")
-    return count
+def _write_json_lines(rows: Rows, file: IO[str]) -> None:
+    file.writelines(json_line(row) + "\n" for row in rows)
 
 
 @contextlib.contextmanager
@@ -145,8 +141,7 @@ def _rectangular(
 
 def _write_table(
     rows: Rows, header: Iterable[str], file: IO[str], path: Path, delimiter: str
-) -> int:
-    count = 0
+) -> None:
     with _rectangular(rows, header, path) as (names, table):
         file.write(BYTE_ORDER_MARK)  # without it Excel reads UTF-8 as Windows-1252
         # Many TSVs have no quoting. A quoted header tells a reader that this one has.
@@ -154,10 +149,7 @@ def _write_table(
         if names:
             csv.writer(file, delimiter=delimiter, quoting=quoting).writerow(map(guard, names))
         writer = csv.writer(file, delimiter=delimiter)
-        for cells in table:
-            writer.writerow([guard(_as_text(cell)) for cell in cells])
-            count += 1
-    return count
+        writer.writerows([guard(_as_text(cell)) for cell in cells] for cells in table)
 
 
 def fitting_a_sheet(rows: Rows) -> Iterator[Mapping[str, Any]]:
@@ -174,7 +166,7 @@ def fitting_a_sheet(rows: Rows) -> Iterator[Mapping[str, Any]]:
 
 def _write_workbook(
     rows: Rows, header: Iterable[str], path: Path, widths: Mapping[str, int]
-) -> int:
+) -> None:
     book = sheets.import_openpyxl().Workbook(write_only=True)
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment
@@ -195,16 +187,15 @@ def _write_workbook(
             written.alignment = Alignment(wrap_text=True, vertical="top")
         return written
 
-    count, content = -1, io.BytesIO()  # a zip that fails on disk complains again as it is collected
-    with _rectangular(fitting_a_sheet(rows), header, path) as (names, table), temporary_space():
-        for number, name in enumerate(names if widths else (), start=1):
-            sheet.column_dimensions[get_column_letter(number)].width = widths.get(name, 9)
-        for values in itertools.chain([names], table):
-            sheet.append(list(map(cell, values)))
-            count += 1
-        book.save(content)
-    path.write_bytes(content.getbuffer())
-    return count
+    content, rows = io.BytesIO(), fitting_a_sheet(rows)
+    with replacing(path) as scratch:
+        with _rectangular(rows, header, scratch) as (names, table), temporary_space():
+            for number, name in enumerate(names if widths else (), start=1):
+                sheet.column_dimensions[get_column_letter(number)].width = widths.get(name, 9)
+            for values in itertools.chain([names], table):
+                sheet.append(list(map(cell, values)))
+            book.save(content)  # a zip that fails on disk complains again as it is collected
+        scratch.write_bytes(content.getbuffer())
 
 
 def _as_text(value: Any) -> str:

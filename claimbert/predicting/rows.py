@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
@@ -22,9 +21,10 @@ from claimbert.predicting.partial import Partial, saved_work
 from data import Record
 from data.errors import InputError
 from data.labels import glossed
+from data.records import Row
 from tokenizer import split_sentences
 
-Row = dict[str, Any]
+Numbered = Iterable[tuple[int, Record]]  # with their row numbers, counted from 1 over all the input
 log = logging.getLogger(__name__)
 
 
@@ -44,11 +44,8 @@ class Scorer:
 
     def __init__(self, job: Job, partial: Partial | None) -> None:
         classifier = Classifier(TrainedModel(job.model, "claim", "pair"), job.device, job.precision)
-        self.detector, self._job, self._partial = (
-            detector_for(classifier, job.each_grade),
-            job,
-            partial,
-        )
+        self.detector = detector_for(classifier, job.each_grade)
+        self._job, self._partial = job, partial
         self.detector.predict([], threshold=job.threshold)  # refuses a threshold that doesn't apply
         model = [classifier.info, classifier.saved.checksums if partial else None]
         self._identity = ascii([model, job.precision, job.topic, job.threshold, job.sentences])
@@ -77,15 +74,8 @@ class Scorer:
 
 
 def predict_rows(
-    job: Job,
-    records: Iterable[tuple[int, Record]],
-    out: Path | None,
-    *,
-    only_claims: bool = False,
-    top: int | None = None,
-    resume: bool = False,
+    job: Job, records: Numbered, out: Path | None, only_claims: bool, top: int | None, resume: bool
 ) -> None:
-    """`records` come with their row numbers, counted from 1 over all the input."""
     counts: Counter[str] = Counter()
     with saved_work(out, resume) as partial:
         scorer = Scorer(job, partial)
@@ -101,16 +91,13 @@ def predict_rows(
         written = write_rows(rows, out, header=first[0] if first else ["prediction"])
     if out:
         found = ", ".join(f"{count:,} {label}" for label, count in counts.items())
-        share = f"{written:,}" + f" of {counts.total():,}" * (written != counts.total())
+        of_all = "" if written == counts.total() else f" of {counts.total():,}"
+        share = f"{written:,}{of_all}"
         log.info("wrote %s rows to %s (%s)", share, out, found or "the input is empty")
 
 
 def _rows(
-    job: Job,
-    scorer: Scorer,
-    records: Iterable[tuple[int, Record]],
-    counts: Counter[str],
-    progress: bool,
+    job: Job, scorer: Scorer, records: Numbered, counts: Counter[str], progress: bool
 ) -> Iterator[Row]:
     texts = (part for number, record in records for part in _parts(number, record, job.sentences))
     renamed: set[str] = set()

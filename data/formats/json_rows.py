@@ -68,9 +68,8 @@ class _Finder:
         if (own and not wraps) or ("replies" in lists and _ranked(value, "id", self.columns.id)):
             return self._with_replies(value)
         if isinstance(value.get("tweet"), dict):  # an entry of X's account archive
-            return self.rows(
-                value["tweet"] | {k: v for k, v in value.items() if k != "tweet"}, where
-            )
+            beside = {key: item for key, item in value.items() if key != "tweet"}
+            return self.rows(value["tweet"] | beside, where)
         if not lists:
             return self._without_list(value, places, where)
         splits = [path.rpartition(".")[2] for path in lists]
@@ -80,9 +79,8 @@ class _Finder:
             [row for item in at(value, path) for row in self.rows(item, where)] for path in lists
         )
         if all(map(split_named, splits)):  # {"train": [...], "test": [...]}
-            return [
-                row | {"split": s} for s, rows in zip(splits, parts, strict=True) for row in rows
-            ]
+            named = zip(splits, parts, strict=True)
+            return [row | {"split": split} for split, rows in named for row in rows]
         if len(lists) > 1:
             listed = " and ".join(map(repr, lists[:30]))
             raise InputError(f"{where}: {listed} each hold posts; pick one with --posts-at")

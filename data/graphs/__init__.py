@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from data.errors import InputError
 
@@ -16,6 +16,8 @@ FORMAT = "claimbert-arguments"
 VERSION = 1
 # Support is the one relation that carries along a chain. Corpora spell it in these ways.
 SUPPORT_NAMES = ("support", "supports")
+# A link as a file gives it: the names of its source and target, its type and its probability.
+NamedLink = tuple[str, str, str, float | None]
 
 
 @dataclass(frozen=True)
@@ -95,14 +97,8 @@ class ArgumentGraph:
             for number, span in enumerate(self.propositions)
         ]
         links = [{"source": k.source, "target": k.target} | _judgement(k) for k in self.links]
-        split = {"split": self.split} if self.split else {}
-        return {
-            "id": self.id,
-            **split,
-            "text": self.text,
-            "propositions": propositions,
-            "links": links,
-        }
+        names = {"id": self.id, "split": self.split} if self.split else {"id": self.id}
+        return names | {"text": self.text, "propositions": propositions, "links": links}
 
     def _describe(self, span: Proposition) -> str:
         return f"{excerpt(self.text_of(span))} ({span.start}-{span.end})"
@@ -117,15 +113,6 @@ def _judgement(item: Proposition | Link) -> dict[str, Any]:
 def excerpt(text: str) -> str:
     """`text` in quotes, short enough for a message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-class NamedLink(NamedTuple):
-    """A link as a file gives it, between the names of two propositions."""
-
-    source: str
-    target: str
-    type: str = "support"
-    probability: float | None = None
 
 
 def assemble(
@@ -169,9 +156,8 @@ def transitive_closure(links: Iterable[Link]) -> list[Link]:
     linked = {(link.source, link.target) for link in links}
     spelling = {link.source: link.type for link in links if link.is_support}
     for source, name in spelling.items():
-        for target in _reachable(source, supported) - {source}:
-            if (source, target) not in linked:
-                links.append(Link(source, target, name))
+        targets = _reachable(source, supported) - {source}
+        links += [Link(source, to, name) for to in targets if (source, to) not in linked]
     return sorted(links, key=lambda link: (link.source, link.target))
 
 

@@ -7,10 +7,10 @@ its second, with the types as marked. Attributes, notes and events have no place
 import itertools
 import re
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from data.errors import InputError
-from data.graphs import ArgumentGraph, NamedLink, Proposition, assemble, excerpt
+from data.graphs import ArgumentGraph, Proposition, assemble, excerpt
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) +(\d+ +\d+(?: *; *\d+ +\d+)*)(?:\s(.*))?")
 _RELATION = re.compile(r"R\S*\s+(\S+)\s+(\S+):(\S+)\s+(\S+):(\S+)(?:\t.*)?")
@@ -20,8 +20,7 @@ _EXAMPLES = "'T1<tab>Claim 0 9<tab>Cats purr' or 'R1<tab>supports Arg1:T2 Arg2:T
 Fragments = list[tuple[int, int]]
 
 
-@dataclass(frozen=True)
-class _Mark:
+class _Mark(NamedTuple):
     line: int
     type: str
     fragments: Fragments
@@ -45,16 +44,14 @@ def parse_brat(text: str, annotation: str, notes: Counter[str]) -> ArgumentGraph
             link_type, role, source, _, target = relation.groups()
             if role == "Arg2":
                 source, target = target, source
-            links.append(NamedLink(source, target, link_type))
+            links.append((source, target, link_type, None))
         elif _UNUSED.match(line):
             notes["brat attributes, notes and events were left out"] += 1
         elif line:
             raise InputError(f"line {number}: {excerpt(line)} is not a brat line like {_EXAMPLES}")
     located = _locate(text, marks)
-    propositions = {
-        name: Proposition(*_one_span(text, name, located, notes), mark.type)
-        for name, mark in marks.items()
-    }
+    spans = {name: _one_span(text, name, located, notes) for name in marks}
+    propositions = {name: Proposition(*spans[name], mark.type) for name, mark in marks.items()}
     return assemble(text, propositions, links)
 
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from data.errors import InputError
-from data.graphs import ArgumentGraph, NamedLink, Proposition, assemble, transitive_closure
+from data.graphs import ArgumentGraph, Proposition, assemble, transitive_closure
 
 # A merged run takes the first of these types that any of its members has.
 _PRECEDENCE = ("policy", "value", "testimony", "reference", "fact")
@@ -46,11 +46,9 @@ def parse_cdcp(text: str, annotation: Any) -> ArgumentGraph:
         types = [member.type for member in members]
         merged_type = next((name for name in _PRECEDENCE if name in types), types[0])
         propositions[run.start] = Proposition(members[0].start, members[-1].end, merged_type)
-    graph = assemble(
-        text,
-        {str(number): proposition for number, proposition in propositions.items()},
-        [NamedLink(str(run.start), str(target)) for run, target in kept],
-    )
+    named = {str(number): proposition for number, proposition in propositions.items()}
+    links = [(str(run.start), str(target), "support", None) for run, target in kept]
+    graph = assemble(text, named, links)
     return replace(graph, links=transitive_closure(graph.links))
 
 

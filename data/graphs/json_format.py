@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from data.errors import InputError
-from data.graphs import VERSION, ArgumentGraph, NamedLink, Proposition, assemble, excerpt
+from data.graphs import VERSION, ArgumentGraph, Proposition, assemble, excerpt
+from data.platforms import as_object
 
 _KINDS = {
     str: "text in quotes",
@@ -26,8 +27,7 @@ def graph_entries(value: Any) -> list[Any]:
 
 def parse_graph(entry: Any, notes: Counter[str]) -> ArgumentGraph:
     """The inverse of `ArgumentGraph.to_json`, allowing for the edits of a person."""
-    if isinstance(entry, dict):
-        _check_version(entry)
+    _check_version(entry)
     text = _value(entry, "text", str, "the graph")
     propositions: dict[str, Proposition] = {}
     end = 0
@@ -38,20 +38,14 @@ def parse_graph(entry: Any, notes: Counter[str]) -> ArgumentGraph:
             raise InputError(f"two propositions have the id {name}; give one of them another")
         start, end = _find_span(text, item, what, end, notes)
         propositions[name] = Proposition(start, end, _type(item, what), _probability(item, what))
-    links = [
-        NamedLink(
-            _name(item, "source", "a link"),
-            _name(item, "target", "a link"),
-            _type(item, "a link", default="support"),
-            _probability(item, "a link"),
-        )
-        for item in _value(entry, "links", list, "the graph")
-    ]
-    return replace(
-        assemble(text, propositions, links),
-        id=_name(entry, "id", "the graph", default="") or None,
-        split=_value(entry, "split", str, "the graph", default="") or None,
-    )
+    links = []
+    for item in _value(entry, "links", list, "the graph"):
+        source, target = (_name(item, key, "a link") for key in ("source", "target"))
+        link_type = _type(item, "a link", default="support")
+        links.append((source, target, link_type, _probability(item, "a link")))
+    graph, own_id = assemble(text, propositions, links), _name(entry, "id", "the graph", default="")
+    split = _value(entry, "split", str, "the graph", default="")
+    return replace(graph, id=own_id or None, split=split or None)
 
 
 def _find_span(text: str, item: Any, what: str, after: int, notes: Counter[str]) -> tuple[int, int]:
@@ -77,12 +71,10 @@ def _find_span(text: str, item: Any, what: str, after: int, notes: Counter[str])
     return start, start + len(words)
 
 
-def _check_version(document: dict[str, Any]) -> None:
-    if document.get("version", VERSION) not in (VERSION, str(VERSION)):
-        raise InputError(
-            f"it has format version {document['version']}, and this claimbert reads version "
-            f"{VERSION}; upgrade claimbert"
-        )
+def _check_version(document: Any) -> None:
+    if (version := as_object(document).get("version", VERSION)) not in (VERSION, str(VERSION)):
+        cause = f"it has format version {version}, and this claimbert reads version {VERSION}"
+        raise InputError(f"{cause}; upgrade claimbert")
 
 
 def _value(item: Any, key: str, kind: Any, what: str, default: Any = None) -> Any:
@@ -103,8 +95,7 @@ def _name(item: Any, key: str, what: str, default: Any = None) -> str:
 
 
 def _type(item: Any, what: str, default: str | None = None) -> str:
-    name = _value(item, "type", str, what, default).strip()
-    if not name:
+    if not (name := _value(item, "type", str, what, default).strip()):
         raise InputError(f'{what} has a blank "type"; give it one')
     return name
 

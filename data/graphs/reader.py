@@ -20,30 +20,26 @@ from data.sources import STANDARD_INPUT, Source, report_skipped, walk
 
 log = logging.getLogger(__name__)
 
+Graphs = list[ArgumentGraph]
 _CDCP, _BRAT = ".ann.json", ".ann"
 _FORMATS = "CDCP (.txt with .ann.json), brat (.txt with .ann), or the JSON that `mine` writes"
 
 
-def read_arguments(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> list[ArgumentGraph]:
+def read_arguments(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> Graphs:
     """Every graph in `paths`. One that names no split takes it from its file's or folder's name."""
     if refused := [flag for flag in columns.flags() if flag != "--encoding"]:
         raise InputError(f"marked-up arguments have no use for {', '.join(refused)}; leave it out")
     graphs: dict[tuple[str, int], ArgumentGraph] = {}
     notes: Counter[str] = Counter()
     for path in [paths] if isinstance(paths, str | Path) else paths:
-        skipped, found = [], False
-        for source in walk(path):
-            read = _read(source, columns.encoding, notes)
-            if read is None:
-                skipped.append(source.name)
-            for number, graph in enumerate(read or []):
-                found = True
-                # Keyed, because `folder/*` names each document twice: as text and as annotation.
-                graphs[graph.where, number] = graph
+        read = [(source.name, _read(source, columns.encoding, notes)) for source in walk(path)]
+        # Keyed, because `folder/*` names each document twice: as text and as annotation.
+        found = {(each.where, n): each for _, some in read for n, each in enumerate(some or [])}
+        graphs |= found
         # A brat folder, named file by file, also holds settings and documents not yet begun.
         if not found and Path(path).suffix not in (".txt", _BRAT, ".conf"):
             raise InputError(f"{path} holds no marked-up arguments; give {_FORMATS}")
-        report_skipped(skipped, "not marked-up arguments")
+        report_skipped([name for name, some in read if some is None], "not marked-up arguments")
     for note, count in notes.items():
         log.warning("%s: %d", note, count)
     if not graphs:
@@ -51,7 +47,7 @@ def read_arguments(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> 
     return _with_one_spelling(list(graphs.values()))
 
 
-def _with_one_spelling(graphs: list[ArgumentGraph]) -> list[ArgumentGraph]:
+def _with_one_spelling(graphs: Graphs) -> Graphs:
     """Types come from the data, so without this a typed "Fact" would be a class beside "fact"."""
     spans = _usual_spellings("proposition", (p.type for g in graphs for p in g.propositions))
     links = _usual_spellings("link", (link.type for g in graphs for link in g.links))
@@ -80,7 +76,7 @@ def _usual_spellings(kind: str, types: Iterable[str]) -> dict[str, str]:
     return usual
 
 
-def _read(source: Source, encoding: str | None, notes: Counter[str]) -> list[ArgumentGraph] | None:
+def _read(source: Source, encoding: str | None, notes: Counter[str]) -> Graphs | None:
     """The graphs that one file stands for, or None if it is not in a format that we know."""
     name = source.path.name
     for ending in (_CDCP, _BRAT):
@@ -98,17 +94,13 @@ def _read(source: Source, encoding: str | None, notes: Counter[str]) -> list[Arg
         return None
     if source.path.stem.endswith(".txt"):  # CDCP comes with a parser's output, as in 1.txt.json
         return []
-    if (
-        source.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-        or source.name == STANDARD_INPUT
-    ):
-        return _read_json(source, encoding, notes)
-    return None
+    is_json = source.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return _read_json(source, encoding, notes) if is_json or source.name == STANDARD_INPUT else None
 
 
 def _read_pair(
     text: Source, annotation: Source, encoding: str | None, notes: Counter[str]
-) -> list[ArgumentGraph]:
+) -> Graphs:
     words = text.read_text(encoding)
     if annotation.path.name.endswith(_CDCP):
         values = [value for _, value in file_values(annotation, encoding)]
@@ -127,10 +119,8 @@ def _read_pair(
     return [replace(graph, id=text.path.stem, split=split, where=annotation.name)]
 
 
-def _read_json(
-    source: Source, encoding: str | None, notes: Counter[str]
-) -> list[ArgumentGraph] | None:
-    graphs: list[ArgumentGraph] = []
+def _read_json(source: Source, encoding: str | None, notes: Counter[str]) -> Graphs | None:
+    graphs: Graphs = []
     for line, value in file_values(source, encoding):
         ours = isinstance(value, dict) and value.keys() & {"graphs", "propositions"}
         if not (ours or graphs or source.named):
@@ -143,7 +133,7 @@ def _read_json(
             where = f"{source.name}, {place}" + ("" if name is None else f" (id {name})")
             with _blame(where):
                 graph = parse_graph(entry, notes)
-                split = split_named(graph.split) if graph.split else None
+                split = split_named(graph.split or "")
                 if graph.split and not split:
                     raise InputError(f"the split {graph.split!r} has to be train, val or test")
             graphs.append(replace(graph, split=split or split_of_path(source.path), where=where))

@@ -42,11 +42,7 @@ _SITES = (  # the marks of a site's post, where its text is, and what mends that
     ("outer.webpage_url | outer.extractor", "text", str),
     ("outer.guild", "content + forwardedMessage.content", anonymous),  # DiscordChatExporter
     ("sender_name | senderName + timestamp_ms | outer.participants", "content | text", _from_meta),
-    (
-        "timestamp + data.post",
-        "data.post",
-        _from_meta,
-    ),  # Messenger above, and Facebook's own export
+    ("timestamp + data.post", "data.post", _from_meta),  # Messenger above, and Facebook's export
     ("legacy.full_text", "note_tweet.note_tweet_results.result.text | legacy.full_text", from_html),
     ("outer.item_id + desc | cid", "desc | text", str),  # Zeeschuimer: X above, and TikTok
     ("outer.item_id", "caption.text | edge_media_to_caption.edges.node.text | caption", str),
