@@ -48,11 +48,10 @@ _LORA = "--dropout 0 --lora"
 _MIXED = ["checkthat", "checkthat-1a"]
 # Some models are trained in rounds, each going on from the one named here.
 EARLIER = {"ready-open": "open-labels", "all-labels": "open-labels", "ready": "all-labels"}
-EARLIER |= {"ready-pair": "all-pairs"}
-LAST_ROUND = 0.75  # its share in the average of the pair model's two rounds
-MOST_RANK = (
-    16  # of an adapter. Each round's change adds its own rank, and the least part is dropped
-)
+EARLIER |= {"hard-pairs": "all-pairs", "ready-pair": "hard-pairs"}
+HARD_ROUND = 0.75  # its share in the average with the round before it
+# Each round's change adds its own rank to an adapter, and the least part is dropped.
+MOST_RANK = 16
 RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "open-labels": ("claim", [], f"{_LORA} 8 --lr 1.5e-3 --epochs 2"),
     "ready-open": ("claim", ["claimify"], f"{_LORA} 8 --lr 7e-4 --max-steps 450"),
@@ -60,7 +59,8 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "ready": ("claim", [*_MIXED, "claimify"], f"{_LORA} 4 --lr 6e-4 --max-steps 700"),
     "ready-vectors": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 2 --vectors same"),
     "all-pairs": ("pair", [], f"{_LORA} 16 --lr 9e-4 --epochs 1"),
-    "ready-pair": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
+    "hard-pairs": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
+    "ready-pair": ("pair", [], f"{_LORA} 8 --lr 6e-4 --epochs 1"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
     "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
 }
@@ -95,10 +95,12 @@ def graded_sentences(name: str) -> list[dict[str, str]]:
 
 
 def claim_pairs(name: str) -> list[dict[str, str]]:
-    """Batch 3 was labelled where `all-pairs` went wrong, and only the round after it reads that."""
+    """Batch 3 was labelled where `all-pairs` went wrong, and only later rounds read that."""
     rows = [row for row in labelled.pairs("train", "val") if row["source"] in labelled.OPEN]
     val, hard = [r for r in rows if r["split"] == "val"], [r for r in rows if r["batch"] == "3"]
     rows = [row for row in rows if row["split"] == "train" and row["batch"] != "3"]
+    restated = [row for row in rows if row.get("file") == "claims-restated"]
+    rows = [row for row in rows if row.get("file") != "claims-restated"]
     reordered = [row for row in rows if row.get("file") == "claims-order"]
     if name == "ready-vectors":  # a claim's opposite should stay near it, so as to be found
         rows = [row for row in rows if row.get("file") != "claims-order"]
@@ -109,6 +111,11 @@ def claim_pairs(name: str) -> list[dict[str, str]]:
     elif name == "all-pairs":
         rows += reordered
         rows += map(swapped, rows[:])
+    elif name == "ready-pair":
+        draw = random.Random(1)
+        framed = draw.sample([*with_lead_ins(rows + restated, draw)], 700)
+        rows = [*restated, *framed, *draw.sample(hard, 600), *draw.sample(rows, 7000)]
+        rows = [swapped(row) if draw.random() < 0.5 else row for row in rows]
     else:
         draw = random.Random(0)
         rows = [*reordered, *with_lead_ins(rows, draw), *draw.sample(rows, 4500)]
@@ -152,10 +159,11 @@ def train(name: str, out: Path) -> Path:
     if (out / name / "claimbert.json").exists():
         return out / name
     data = [corpus(each) for each in corpora]
-    own, init = (
-        out / f"{name}.jsonl",
-        train(EARLIER[name], out) if name in EARLIER else base_folder(name),
-    )
+    own = out / f"{name}.jsonl"
+    if name != "ready-pair":
+        init = train(EARLIER[name], out) if name in EARLIER else base_folder(name)
+    elif not (init := out / "averaged-pairs").exists():
+        export(train("hard-pairs", out), "hard-pairs", init)
     out.mkdir(parents=True, exist_ok=True)
     if stage in ("claim", "pair"):
         make = claim_pairs if stage == "pair" else graded_sentences
@@ -165,16 +173,16 @@ def train(name: str, out: Path) -> Path:
     return out / name
 
 
-def export(trained: Path, name: str) -> None:
+def export(trained: Path, name: str, folder: Path) -> None:
     """LoRA changes a layer by a matrix of low rank, which an SVD recovers."""
     info, base = ModelInfo.read(trained), base_of(name)
     assert info is not None
     rank, before, adapter = info.training["settings"]["lora"], read_weights(base_folder(name)), {}
     rank = MOST_RANK if name in EARLIER else rank
     weights = read_weights(trained)
-    if name == "ready-pair":  # its last round mends near copies, but alone it merges more conflicts
+    if name == "hard-pairs":  # this round mends near copies, but alone it merges more conflicts
         earlier = read_weights(trained.with_name(EARLIER[name]))
-        weights = {key: earlier[key].lerp(weight, LAST_ROUND) for key, weight in weights.items()}
+        weights = {key: earlier[key].lerp(weight, HARD_ROUND) for key, weight in weights.items()}
     for key, weight in weights.items():
         if key.startswith("bert.embeddings.") or (key in before and weight.equal(before[key])):
             continue  # frozen
@@ -201,7 +209,7 @@ def export(trained: Path, name: str) -> None:
         claim_meaning="a statement of fact that can be verified" if info.graded else None,
         corpora=sorted({*info.corpora, *data} & CORPORA.keys()),
     )
-    (folder := ready.FOLDER / name).mkdir(exist_ok=True)
+    folder.mkdir(exist_ok=True)
     write_safetensors(folder / "adapter.safetensors", adapter)
     (folder / "README.md").write_text(model_card(info), encoding="utf-8")
     info.write(folder)
@@ -262,7 +270,7 @@ def main() -> None:
         if name == "few-labels":
             few_labels(args.out)
         else:
-            export(train(name, args.out), name)
+            export(train(name, args.out), name, ready.FOLDER / name)
             if RECIPES[name][0] in ("graph", "stance"):
                 report(name)
 

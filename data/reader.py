@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
 BLANKS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # a failed formula
-ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}\.0")
+ROUNDED_ID = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+|\d{16,}\.0")  # Reddit has "7e463"
 _WRAPPED_ID = re.compile(r"""'(\d+)|="(\d+)"|(\d{1,15})\.0""")  # to keep it from a spreadsheet
 _ESCAPED = re.compile(r"""\Ab(['"]).*\1\Z|\\x[c-f][0-9a-f]\\x[89ab]|(?<!\\)\\n(?:\\n|[A-Z@#])""")
 # A kind of oddity, and the warning for its first case in a file.

@@ -8,6 +8,7 @@ from tqdm import tqdm
 from claimbert.digest.posts import Post
 from claimbert.digest.sentences import sentence_spans, words_of
 from claimbert.models.classifier import NOTHING_FOUND
+from claimbert.models.comparer import spelling
 from claimbert.models.text import CHUNK, chunks, plain
 from claimbert.predicting.rows import Scorer
 from data.records import Row
@@ -54,8 +55,8 @@ def find_claims(posts: list[Post], scorer: Scorer) -> list[Sentence]:
         for start, end in sentence_spans(post.text):
             text = plain(post.text[start:end])
             if len(words_of(text)) >= LEAST_WORDS:
-                key = text.casefold().strip(" .!\"'“”‘’")
-                distinct.setdefault(key, Sentence(text)).places.append(Place(post, start, end))
+                sentence = distinct.setdefault(spelling(text), Sentence(text))
+                sentence.places.append(Place(post, start, end))
 
     inputs = [
         (sentence, topic)

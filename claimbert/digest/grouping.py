@@ -22,11 +22,13 @@ from claimbert.digest.finding import LEAST_MERIT, Sentence
 from claimbert.digest.posts import Post, spread
 from claimbert.models.comparer import CONFLICT, SAME, ClaimComparer
 from claimbert.models.detector import Prediction
+from claimbert.models.text import chunks
 
 RELATED = "related"
 MAY_BE_SAME, LIKELY_SAME, ALIKE = 0.72, 0.8, 0.88  # cosines
 MAY_BE_RELATED, IS_RELATED = 0.6, 0.75
-MOST_READ = 30  # sentences that are read beside an entry in search of related claims
+READ_AT_ONCE = 12
+MOST_READ = 20  # sentences that are read beside an entry in search of related claims
 SHORT_POST, MANY_POSTS = 600, 100  # characters and posts; a long post among few is a document
 _BLOCK = 512
 
@@ -63,11 +65,8 @@ class Grouper:
         self, sentences: list[Sentence], vectors: NDArray[Any], comparer: ClaimComparer, posts: int
     ) -> None:
         """The first sentences have `vectors`. The rest stay alone."""
-        self._sentences, self._comparer, self._has_documents = (
-            sentences,
-            comparer,
-            posts < MANY_POSTS,
-        )
+        self._sentences, self._comparer = sentences, comparer
+        self._has_documents = posts < MANY_POSTS
         self._vectors = np.pad(vectors, [(0, len(sentences) - len(vectors)), (0, 0)])
         self._compared = len(vectors)
         self._free = np.ones(len(sentences), bool)  # in no claim yet
@@ -105,9 +104,8 @@ class Grouper:
         sizes = np.array([spread(p.post for p in each.places) for each in self._sentences], float)
         totals = sizes.copy()
         for start, cosines in _blocks(self._vectors[: self._compared]):
-            totals[start : start + len(cosines)] = (cosines >= LIKELY_SAME) @ sizes[
-                : self._compared
-            ]
+            alike = cosines >= LIKELY_SAME
+            totals[start : start + len(alike)] = alike @ sizes[: self._compared]
         for number, (sentence, total) in enumerate(zip(self._sentences, totals, strict=True)):
             if sentence.merit >= LEAST_MERIT:
                 yield number, sentence.merit * spread_factor(*total)
@@ -130,9 +128,13 @@ class Grouper:
         return alike[int(np.argmax(typical * whole))]
 
     def _form(self, number: int) -> Claim:
-        near = self._near(number, MAY_BE_SAME, self._free)
-        found = zip(near, self._judge(number, near), strict=True)
-        members = [number, *(n for n, each in found if each.label == SAME)]
+        """Read the nearest sentences first, and stop where few of them are the same any more."""
+        members = [number]
+        for near in chunks(self._near(number, MAY_BE_SAME, self._free), READ_AT_ONCE):
+            found = zip(near, self._judge(number, near), strict=True)
+            members += (same := [n for n, each in found if each.label == SAME])
+            if len(same) < READ_AT_ONCE / 4:
+                break
         self._free[members], self._formed = False, self._formed + 1
         wordings = [self._sentences[n] for n in members]
         bare = min(

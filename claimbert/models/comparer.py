@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from claimbert.models.checks import as_text, check_texts
@@ -22,6 +23,12 @@ from data.errors import InputError
 SAME, CONFLICT, DIFFERENT = LABELS = ("same", "conflict", "different")
 NEAR = 0.5  # the cosine under which two texts are different claims, without a second reading
 VECTORS_SHARE = 0.5  # of the log-odds of `same` against `different`
+_SPELLING = regex.compile(r"(?:\B[-−])?\d+(?:[.,:/]\d+)*|\w+|[\p{Sc}\p{Sm}%?؟？]")
+
+
+def spelling(text: str) -> str:
+    """Its words, figures and signs. Texts that differ only in case or punctuation are one text."""
+    return " ".join(_SPELLING.findall(text.casefold()))
 
 
 class ClaimComparer:
@@ -70,7 +77,7 @@ class ClaimComparer:
         near = [
             sorted(pair)
             for pair, cosine in zip(pairs, cosines, strict=True)
-            if cosine >= NEAR and all(pair) and pair[0].casefold() != pair[1].casefold()
+            if cosine >= NEAR and all(pair) and spelling(pair[0]) != spelling(pair[1])
         ]
         inputs = pair_inputs(self._classifier.preprocessor, near, apart=False)
         read = dict(zip(map(tuple, near), self._classifier.probabilities(inputs), strict=True))
