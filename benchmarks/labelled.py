@@ -49,6 +49,16 @@ SOURCES = {  # the files among the corpora, and their column of text
 }
 # The others are for research only, or state no terms.
 OPEN = {*SOURCES, "written"} - {"kazemi", "ucc", "lesa", "rumoureval", "snopes", "tweeteval"}
+_OTHER_EVENTS = ["guatemala", "costa_rica", "italy", "sardinia", "brazil"]
+OTHER_LANGUAGES = {
+    **{f"t26-{name}": (f"events/small/*{name}*.csv", "Tweet Text") for name in _OTHER_EVENTS},
+    "checkthat-es": ("checkthat-multi/*spanish_1A*_train.tsv", "tweet_text"),
+    "checkthat-ar": ("checkthat-multi/*arabic_1B*_train.tsv", "tweet_text"),
+    "checkthat-bg": ("checkthat-multi/*bulgarian_1B*_train.tsv", "tweet_text"),
+    "germeval": ("germeval/*Train*.csv", "comment_text"),
+    "normalised-fr": ("normalised-claims/train-fra.csv", "post"),
+    "normalised-de": ("normalised-claims/train-deu.csv", "post"),
+}
 _TESTED = 12  # one written claim in so many is kept for the test
 
 
@@ -58,7 +68,7 @@ def hash_of(text: str) -> str:
 
 
 def sentences_of(source: str) -> Iterator[str]:
-    pattern, column = SOURCES[source]
+    pattern, column = (SOURCES | OTHER_LANGUAGES)[source]
     folder, _, files = pattern.partition("/")
     columns = Columns(text=column, header=column != "1")
     for record in read_records(sorted(corpus(folder).glob(files)), columns):
@@ -85,9 +95,10 @@ def table(path: Path) -> list[Row]:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def _found(kind: str, splits: tuple[str, ...]) -> Iterator[Row]:
+def _found(kind: str, splits: tuple[str, ...], english: bool) -> Iterator[Row]:
     missing = 0
-    for path in sorted((FOLDER / "labels" / kind).glob("*.tsv")):
+    paths = sorted((FOLDER / "labels" / kind).glob("*.tsv"))
+    for path in (path for path in paths if path.stem in (SOURCES if english else OTHER_LANGUAGES)):
         for row in (row for row in table(path) if row["split"] in splits):
             texts = {
                 key: _copies().get(row[key]) or _texts(path.stem).get(row[key], "")
@@ -100,17 +111,21 @@ def _found(kind: str, splits: tuple[str, ...]) -> Iterator[Row]:
         print(f"the texts of {missing:,} labelled {kind} are not in the corpora", file=sys.stderr)
 
 
-def sentences(*splits: str) -> list[Row]:
+def _written(english: bool) -> Path:
+    return FOLDER / ("written" if english else "written/languages")
+
+
+def sentences(*splits: str, english: bool = True) -> list[Row]:
     """Rows with `text`, `label`, `stands_alone`, `source`, `split` and `batch`."""
-    written = table(FOLDER / "written/sentences.tsv") if "train" in splits else []
+    written = table(_written(english) / "sentences.tsv") if "train" in splits else []
     marks = {"source": "written", "split": "train", "batch": "written"}
-    return [*_found("sentences", splits), *(row | marks for row in written)]
+    return [*_found("sentences", splits, english), *(row | marks for row in written)]
 
 
-def pairs(*splits: str) -> list[Row]:
+def pairs(*splits: str, english: bool = True) -> list[Row]:
     """Rows with `text`, `text_pair`, `label`, `source`, `split` and `batch`."""
-    rows = list(_found("pairs", splits))
-    for path in sorted(FOLDER.glob("written/claims-*.tsv")):
+    rows = list(_found("pairs", splits, english))
+    for path in sorted(_written(english).glob("claims*.tsv")):
         for number, claim in enumerate(table(path)):
             split = "test" if number % _TESTED == 0 else "train"
             made = [

@@ -2,6 +2,7 @@
 
     python -m benchmarks.ready ready-open ready
     python -m benchmarks.ready ready-vectors ready-pair
+    python -m benchmarks.ready ready-multi ready-multi-vectors ready-multi-pair
     python -m benchmarks.ready ready-graph ready-stance
     python -m benchmarks.ready few-labels          50 and 200 labels, from `ready` and from `small`
 
@@ -18,7 +19,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import labelled
+from benchmarks import labelled, languages
 from benchmarks.common import (
     corpus,
     print_table,
@@ -48,10 +49,10 @@ _LORA = "--dropout 0 --lora"
 _MIXED = ["checkthat", "checkthat-1a"]
 # Some models are trained in rounds, each going on from the one named here.
 EARLIER = {"ready-open": "open-labels", "all-labels": "open-labels", "ready": "all-labels"}
-EARLIER |= {"hard-pairs": "all-pairs", "ready-pair": "hard-pairs"}
+EARLIER |= {"hard-pairs": "all-pairs", "ready-pair": "hard-pairs", "ready-multi": "without-dutch"}
 HARD_ROUND = 0.75  # its share in the average with the round before it
 # Each round's change adds its own rank to an adapter, and the least part is dropped.
-MOST_RANK = 16
+MOST_RANK = {"e5": 16, "multi": 12}
 RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "open-labels": ("claim", [], f"{_LORA} 8 --lr 1.5e-3 --epochs 2"),
     "ready-open": ("claim", ["claimify"], f"{_LORA} 8 --lr 7e-4 --max-steps 450"),
@@ -61,12 +62,22 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "all-pairs": ("pair", [], f"{_LORA} 16 --lr 9e-4 --epochs 1"),
     "hard-pairs": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
     "ready-pair": ("pair", [], f"{_LORA} 8 --lr 6e-4 --epochs 1"),
+    "without-dutch": ("claim", [], f"{_LORA} 8 --lr 1.5e-3 --epochs 1"),
+    "ready-multi": ("claim", [], f"{_LORA} 8 --lr 8e-4 --epochs 1"),
+    "ready-multi-vectors": ("pair", [], f"{_LORA} 8 --lr 5e-4 --epochs 1 --vectors same"),
+    "ready-multi-pair": ("pair", [], f"{_LORA} 12 --lr 1e-3 --epochs 1"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
     "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
 }
 
 
+def is_multilingual(name: str) -> bool:
+    return name.startswith(("ready-multi", "without-dutch"))
+
+
 def base_of(name: str) -> dict[str, str]:
+    if is_multilingual(name):
+        return ready.MULTI
     is_on_e5 = RECIPES[name][0] in ("claim", "pair")
     return ready.E5 if is_on_e5 else ready.BASE
 
@@ -75,13 +86,17 @@ def base_folder(name: str) -> Path:
     return find_checkpoint(base_of(name)["name"], revision=base_of(name)["revision"])
 
 
-def graded_sentences(name: str) -> list[dict[str, str]]:
-    """Our sentences in five grades, and a sample of other corpora's in two."""
-    rows, is_open = labelled.sentences("train", "val"), "open" in name
-    rows = [row for row in rows if row["source"] in labelled.OPEN or not is_open]
+def in_five_grades(rows: list[dict[str, str]]) -> list[dict[str, str]]:
     for row in rows:
         if row["stands_alone"] == "no" and row["label"] != "trivial":
             row["label"] = "fragment"
+    return rows
+
+
+def graded_sentences(name: str) -> list[dict[str, str]]:
+    """Our sentences in five grades, and a sample of other corpora's in two."""
+    rows, is_open = in_five_grades(labelled.sentences("train", "val")), "open" in name
+    rows = [row for row in rows if row["source"] in labelled.OPEN or not is_open]
     spelt = {"not_factual": "no_claim", "unimportant": "claim"}
     for row in labelled.table(labelled.FOLDER / "ready_examples.tsv"):
         rows.append(row | {"label": spelt.get(row["label"], row["label"]), "split": "train"})
@@ -121,16 +136,47 @@ def claim_pairs(name: str) -> list[dict[str, str]]:
         rows = [*reordered, *with_lead_ins(rows, draw), *draw.sample(rows, 4500)]
         rows = [swapped(row) if draw.random() < 0.5 else row for row in rows]
         rows += [*hard, *map(swapped, hard)]
-    plain_rows = (
-        {
-            "text": plain(r["text"]),
-            "text_pair": plain(r["text_pair"]),
-            "label": r["label"],
-            "split": r["split"],
-        }
-        for r in rows + val
+    return plain_pairs(rows + val)
+
+
+def plain_pairs(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    found = (
+        {key: plain(row[key]) for key in ("text", "text_pair")}
+        | {key: row[key] for key in ("label", "split")}
+        for row in rows
     )
-    return [row for row in plain_rows if row["text"] and row["text_pair"]]
+    return [row for row in found if row["text"] and row["text_pair"]]
+
+
+def multilingual_sentences(name: str) -> list[dict[str, str]]:
+    """The first round leaves Dutch out, to show how a language fares that was never trained on."""
+    draw, is_first = random.Random(0), name == "without-dutch"
+
+    def share(rows: list[dict[str, str]], first: int, second: int) -> list[dict[str, str]]:
+        rows = draw.sample(rows, len(rows))
+        return rows[:first] if is_first else (rows * 2)[first : first + second]
+
+    english = [row for row in graded_sentences("ready") if row["split"] == "train"]
+    others = in_five_grades(labelled.sentences("train", "val", english=False))
+    rows = [row for row in others if row["split"] == "val"]
+    rows += share(english, 5500, 2500)
+    rows += share([row for row in others if row["split"] == "train"], 3000, 2500)
+    for language in languages.TRAINED:
+        sizes = (0, 1950) if language == "Dutch" else (1100, 1300)
+        rows += share(languages.posts(language, "train"), *sizes)
+    return [{key: row[key] for key in ("text", "label", "split")} for row in rows]
+
+
+def multilingual_pairs(name: str) -> list[dict[str, str]]:
+    draw, others = random.Random(0), labelled.pairs("train", "val", english=False)
+    english = [row for row in labelled.pairs("train") if row["source"] in labelled.OPEN]
+    written, real = ([r for r in english if (r["source"] == "written") == w] for w in (True, False))
+    if name.endswith("vectors"):
+        rows = [*others, *draw.sample(written, 1000), *draw.sample(real, 2500)]
+        return plain_pairs([r for r in rows if (r["batch"], r["label"]) != ("written", "conflict")])
+    rows = [*others, *(r for r in others if r["batch"] == "written"), *draw.sample(real, 5000)]
+    rows += [*draw.sample(written, 7500), *draw.sample([*with_lead_ins(written, draw)], 1000)]
+    return plain_pairs([swapped(row) if draw.random() < 0.5 else row for row in rows])
 
 
 def swapped(row: dict[str, str]) -> dict[str, str]:
@@ -167,6 +213,8 @@ def train(name: str, out: Path) -> Path:
     out.mkdir(parents=True, exist_ok=True)
     if stage in ("claim", "pair"):
         make = claim_pairs if stage == "pair" else graded_sentences
+        if is_multilingual(name):
+            make = multilingual_pairs if stage == "pair" else multilingual_sentences
         data.append(own if own.exists() else write_jsonl(own, make(name)))
     more = [*flags.split(), "--precision", "fp32", "--out", out / name, "--resume"]
     run_claimbert("train", "--stage", stage, "--init", init, "--data", *data, *more)
@@ -178,7 +226,7 @@ def export(trained: Path, name: str, folder: Path) -> None:
     info, base = ModelInfo.read(trained), base_of(name)
     assert info is not None
     rank, before, adapter = info.training["settings"]["lora"], read_weights(base_folder(name)), {}
-    rank = MOST_RANK if name in EARLIER else rank
+    rank = MOST_RANK["multi" if is_multilingual(name) else "e5"] if name in EARLIER else rank
     weights = read_weights(trained)
     if name == "hard-pairs":  # this round mends near copies, but alone it merges more conflicts
         earlier = read_weights(trained.with_name(EARLIER[name]))
@@ -197,9 +245,15 @@ def export(trained: Path, name: str, folder: Path) -> None:
     stage, data, _ = RECIPES[name]
     places = {"init": f"{base['name']} at {base['revision']}", "out": name, "lora": rank}
     if stage in ("claim", "pair"):
-        kept = "all sources" if name == "ready" else "openly licensed sources"
+        kept = "all" if name == "ready" or is_multilingual(name) else "openly licensed"
+        if is_multilingual(name):
+            data = [*_MIXED, "checkthat-multi", "checkthat-spanish", "germeval"]
+            data = data if stage == "claim" else ["checkthat-multi"]
         data = [*dict.fromkeys([*data, *SAMPLED])] if stage == "claim" else data
-        data = [*data, f"model-labelled and model-written rows from {kept} (docs/labels.md)"]
+        data = [
+            *data,
+            f"model-labelled and model-written rows from {kept} sources (docs/labels.md)",
+        ]
     settings = info.training["settings"] | places | {"data": data}
     info = dataclasses.replace(
         info,
