@@ -2,9 +2,11 @@
 
 import html
 import json
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
-from importlib import resources
 from pathlib import Path
+from string import Template
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,13 @@ from claimbert.evaluation.scoring import Evaluation
 from claimbert.output.files import write_text
 from claimbert.output.terminal import printable
 from claimbert.pages.charts import line_chart
+from claimbert.pages.page import read
 from data.labels import glossed
+from data.platforms import unescape
 
-Table = list[list[str]]  # the first row is the header
+Table = list[list[Any]]  # of text and numbers; the first row is the header
 MISTAKES_SHOWN = 20
+FEWEST_ROWS = 10  # that advice on a threshold may rest on
 _NAMES = {  # of the figures that runs and models are compared by
     "accuracy": "accuracy",
     "macro_f1": "macro-F1",
@@ -27,13 +32,6 @@ _NAMES = {  # of the figures that runs and models are compared by
     "mlm_accuracy": "masked-word accuracy",
     "nsp_accuracy": "next-sentence accuracy",
 }
-_GLOSSARY = (
-    "Accuracy is the share of answers that are right. A class's precision is the share of the "
-    "model's answers of that class that are right, and its recall the share of the class that the "
-    "model finds. F1 balances the two, and macro-F1 is its mean over the classes, so a rare class "
-    "counts as much as a common one. All run from 0 to 1, and higher is better. Calibration error "
-    "is how far the model's confidence is from its accuracy, and lower is better."
-)
 
 
 def tables(scores: Mapping[str, Any]) -> dict[str, Table]:
@@ -50,13 +48,17 @@ def tables(scores: Mapping[str, Any]) -> dict[str, Table]:
 
 def print_tables(scores: Mapping[str, Any]) -> None:
     for title, rows in tables(scores).items():
-        cells = [[printable(cell) for cell in row] for row in rows]
+        cells = [[printable(_cell(value)) for value in row] for row in rows]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         print(title)
         for first, *rest in cells:
             padded = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
             print(" ", first.ljust(widths[0]), *padded, sep="  ")
         print()
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else str(value)
 
 
 def _run_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
@@ -70,9 +72,8 @@ def _run_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     tested = "test " * names[0].startswith("validation_")  # only training has both kinds
     titles = {name: tested + title for name, title in _NAMES.items()}
     titles |= {f"validation_{name}": f"val {title}" for name, title in _NAMES.items()}
-    header = [titles[name] for name in names]
-    body = [[title, *(f"{row[name]:.3f}" for name in names)] for title, row in rows.items()]
-    return {"Scores by run": [["", *header], *body]}
+    body = [[title, *map(row.get, names)] for title, row in ({"": titles} | rows).items()]
+    return {"Scores by run": body}
 
 
 def _comparison_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
@@ -80,16 +81,14 @@ def _comparison_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     rows = [["", "model", "baseline", "difference", "95% interval, paired"]]
     for name in (name for name in gains if name in _NAMES):
         interval = "{:+.3f} to {:+.3f}".format(*gains[f"{name}_interval"])
-        rows.append(
-            [_NAMES[name], *(f"{s[name]:.3f}" for s in sides), f"{gains[name]:+.3f}", interval]
-        )
+        rows.append([_NAMES[name], *(s[name] for s in sides), f"{gains[name]:+.3f}", interval])
     return {"Against the baseline": rows}
 
 
 def _pretraining_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     columns = ("accuracy", "chance", "loss")
     rows = [
-        [title, *(f"{scores[f'{task}_{column}']:.3f}" for column in columns)]
+        [title, *(scores[f"{task}_{column}"] for column in columns)]
         for task, title in (("mlm", "masked words"), ("nsp", "next sentence"))
         if f"{task}_loss" in scores
     ]
@@ -100,20 +99,12 @@ def _class_tables(scores: Mapping[str, Any], unit: str) -> dict[str, Table]:
     always, labels = scores["majority_baseline"], scores["labels"]
     overall = [["", "score", "95% interval", f"always {always['label']!r}"]]
     for name, key in (("accuracy", "accuracy"), ("micro-F1", "accuracy"), ("macro-F1", "macro_f1")):
-        overall.append([name, f"{scores[key]:.3f}", _range(scores, key), f"{always[key]:.3f}"])
+        overall.append([name, scores[key], _range(scores, key), always[key]])
     if "calibration_error" in scores:
-        overall.append(["calibration error", f"{scores['calibration_error']:.3f}", "", ""])
-    per_class = [
-        [
-            glossed(label),
-            *(f"{each[key]:.3f}" for key in ("precision", "recall", "f1")),
-            str(each["support"]),
-        ]
-        for label, each in scores["per_class"].items()
-    ]
-    counts = [
-        [label, *map(str, row)] for label, row in zip(labels, scores["confusion"], strict=True)
-    ]
+        overall.append(["calibration error", scores["calibration_error"], "", ""])
+    columns = ("precision", "recall", "f1", "support")
+    per_class = [[glossed(k), *map(each.get, columns)] for k, each in scores["per_class"].items()]
+    counts = [[label, *row] for label, row in zip(labels, scores["confusion"], strict=True)]
     return {
         f"Scores on {scores['n']:,} {unit}": overall,
         "By class": [["", "precision", "recall", "F1", unit], *per_class],
@@ -124,21 +115,16 @@ def _class_tables(scores: Mapping[str, Any], unit: str) -> dict[str, Table]:
 def _graph_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     links = [
         ["", "score", "95% interval", "each linked to the one before"],
-        [
-            "F1",
-            f"{scores['link_f1']:.3f}",
-            _range(scores, "link_f1"),
-            f"{scores['link_f1_of_a_chain']:.3f}",
-        ],
-        *([name, f"{scores[f'link_{name}']:.3f}", "", ""] for name in ("precision", "recall")),
+        ["F1", scores["link_f1"], _range(scores, "link_f1"), scores["link_f1_of_a_chain"]],
+        *([name, scores[f"link_{name}"], "", ""] for name in ("precision", "recall")),
     ]
     raw = [
-        [name, *(f"{value:.3f}" for value in scores[key].values())]
+        [name, *scores[key].values()]
         for name, key in (("the model's spans", "end_to_end"), ("sentences", "sentence_baseline"))
     ]
     types = _class_tables(scores["types"], "propositions")
     if (common := scores.get("type_macro_f1_without_reference")) is not None:
-        next(iter(types.values())).append(["macro-F1 without 'reference'", f"{common:.3f}", "", ""])
+        next(iter(types.values())).append(["macro-F1 without 'reference'", common, "", ""])
     return {
         f"Links, given the spans ({scores['links']:,} in {scores['comments']:,} comments)": links,
         **types,
@@ -156,32 +142,25 @@ def _range(scores: Mapping[str, Any], key: str) -> str:
 def write_report(evaluation: Evaluation, path: Path) -> None:
     settings, info = evaluation.settings, evaluation.info
     split, *others = {item.split for item in evaluation.items}
-    data = ", ".join(settings.data) or "the starter set"
+    # Reports get passed around, so they name files but not the folders that they lie in.
+    model, *files = (Path(name).resolve().name for name in (settings.model, *settings.data))
     part = f"the {split} split" if split and not others else "all"
-    notes = [f"{settings.model} on {part} of {data}."]
+    notes = [f"The model “{model}” on {part} of {', '.join(files) or 'the starter set'}."]
     if info.claim_meaning:
         notes.append(f"What the model means by a claim: {info.claim_meaning.rstrip('.')}.")
     if info.starter_only or not settings.data:
         notes.append("The starter set is model-written and model-labelled, and is no real test.")
     sections = [_section(title, _table(rows)) for title, rows in tables(evaluation.scores).items()]
-    sections.append(_section("What the scores mean", "", _GLOSSARY))
     if evaluation.probabilities is not None:
-        labels = evaluation.scores["labels"]
-        gold = evaluation.outcomes[:, 0]
-        sections += _probability_sections(evaluation.probabilities, gold, labels)
+        sections += _probability_sections(evaluation, evaluation.probabilities)
     sections += _training_sections(evaluation.folder / "metrics.jsonl")
-    if evaluation.probabilities is not None:
-        sections.append(_mistakes(evaluation, evaluation.probabilities, gold))
-    style = resources.files("claimbert.pages").joinpath("report.css").read_text(encoding="utf-8")
-    write_text(
-        path,
-        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width">'
-        f"<title>How far to trust this model</title><style>{style}</style>\n"
-        f"<h1>How far to trust this model</h1><p>{html.escape(' '.join(notes))}</p>\n"
-        f'<p class="verdict">{html.escape(_in_words(evaluation.scores))}</p>\n'
-        f"<main>{''.join(sections)}</main></html>\n",
+    page = Template(read("report.html")).substitute(
+        style=read("report.css"),
+        notes=html.escape(" ".join(notes)),
+        verdict=html.escape(_in_words(evaluation.scores)),
+        sections="".join(sections),
     )
+    write_text(path, page)
 
 
 def _in_words(scores: Mapping[str, Any]) -> str:
@@ -198,75 +177,101 @@ def _in_words(scores: Mapping[str, Any]) -> str:
     )
 
 
-def _probability_sections(probabilities: metrics.Floats, gold: Any, labels: list[str]) -> list[str]:
+def _probability_sections(evaluation: Evaluation, probabilities: metrics.Floats) -> list[str]:
+    labels, gold = evaluation.scores["labels"], evaluation.outcomes[:, 0]
     curves: dict[str, Any] = {}
     for index, label in enumerate(labels):
         hits = (gold[np.argsort(-probabilities[:, index])] == index).cumsum()
         if hits[-1] and label != "no_claim":
             curves[label] = (hits / hits[-1], hits / np.arange(1, len(hits) + 1))
     trade_off = line_chart(curves, "recall", "precision", unit_square=True)
-    if labels == ["no_claim", "claim"]:
-        rows = [["--threshold", "precision", "recall"]]
-        for threshold in (0.2, 0.35, 0.5, 0.65, 0.8, 0.9):
-            said = probabilities[:, 1] >= threshold
-            shares = metrics.ratio(gold[said].sum(), [said.sum(), gold.sum()])
-            rows.append([str(threshold), *(f"{share:.3f}" for share in shares)])
-            if threshold in (0.2, 0.5, 0.8) and said.any() and gold.any():
-                trade_off += (
-                    f"<p>At {threshold}, it misses {1 - shares[1]:.0%} of the claims, and "
-                    f"{1 - shares[0]:.0%} of what it calls a claim is not one.</p>"
-                )
-        trade_off += _table(rows)
     _, confidence, right = metrics.reliability(probabilities, gold)
     lines: dict[str, Any] = {"this model": (confidence, right), "perfect": ([0, 1], [0, 1])}
     calibration = line_chart(lines, "confidence", "share that is right", unit_square=True)
     return [
+        _thresholds(evaluation, probabilities[:, 1]) if labels == ["no_claim", "claim"] else "",
         _section("Precision against recall", trade_off, "Finding more means more false alarms."),
         _section("Calibration", calibration, "Below the diagonal, the model is too sure."),
+        _mistakes(evaluation, probabilities),
     ]
+
+
+def _thresholds(evaluation: Evaluation, chances: metrics.Floats) -> str:
+    info, is_claim = evaluation.info, evaluation.outcomes[:, 0] == 1
+    own = info.thresholds.get("claim", 0.5)
+    # predict has no threshold for classes that were merged, nor for check-worthiness.
+    is_worthiness = getattr(evaluation.items[0], "corpus", None) == "checkthat-1a"
+    has_flag = not is_worthiness if info.graded else len(info.labels) == 2
+    option = "predict --threshold" if has_flag else "a cut at"
+    rows: Table = [["threshold", "called a claim", "precision", "recall"]]
+    advice = ""
+    note = f"The model says claim from a probability of {own:g}, the threshold of these scores. "
+    for at in sorted({own, *(percent / 100 for percent in range(1, 100))}):
+        said = int((chances >= at).sum())
+        precision, recall = metrics.ratio(is_claim[chances >= at].sum(), [said, is_claim.sum()])
+        if at in (own, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9):
+            name = f"{at:g} (in use)" if at == own else f"{at:g}"
+            rows.append([name, said, precision if said else "–", recall])
+        if at == own and said and is_claim.any():
+            note += f"At {own:g}, it misses {1 - recall:.0%} of the claims, and "
+            note += f"{1 - precision:.0%} of what it calls a claim is not one. "
+        if precision >= 0.9 and said >= FEWEST_ROWS and not advice:
+            advice = (
+                f"For 90% precision, use {option} {at:g}, which finds {recall:.0%} of the claims. "
+                "That value was chosen on these rows, so confirm it on new ones."
+            )
+    note += advice or f"No threshold gives 90% precision on {FEWEST_ROWS} rows or more."
+    return _section("The threshold", _table(rows), note)
 
 
 def _training_sections(path: Path) -> list[str]:
     try:
         entries = [json.loads(line) for line in path.read_bytes().splitlines()]
+    except FileNotFoundError:  # a ready model ships without its log
+        return []
     except (OSError, ValueError):
-        return [_section("Training", "", f"There are no curves, as {path} can't be read.")]
-    sections = []
-    for phase in dict.fromkeys(entry["phase"] for entry in entries):
-        for title, names in (
-            ("Loss", ["loss"]),
-            ("Validation", ["macro_f1", "link_f1", "span_f1"]),
-        ):
-            lines: dict[str, Any] = {}
-            for entry in (entry for entry in entries if entry["phase"] == phase):
-                for name in (name for name in names if name in entry):
-                    lines.setdefault(f"{entry['split']} {name}", []).append(
-                        (entry["epoch"], entry[name])
-                    )
-            curves = {name: tuple(zip(*points, strict=True)) for name, points in lines.items()}
-            sections.append(
-                _section(f"{title} in training ({phase})", line_chart(curves, "epoch", ""))
-            )
-    return sections
+        return [_section("Training", "", f"There are no curves, as {path.name} can't be read.")]
+    charts: dict[str, dict[str, Any]] = {}
+    for entry in entries:
+        for name in (name for name in ("loss", "macro_f1", "link_f1", "span_f1") if name in entry):
+            title = f"{'Loss' if name == 'loss' else 'Validation'} in training ({entry['phase']})"
+            x, y = charts.setdefault(title, {}).setdefault(f"{entry['split']} {name}", ([], []))
+            x.append(entry["epoch"])
+            y.append(entry[name])
+    return [_section(title, line_chart(lines, "epoch", "")) for title, lines in charts.items()]
 
 
-def _mistakes(evaluation: Evaluation, probabilities: metrics.Floats, gold: Any) -> str:
-    labels, said, sure = evaluation.scores["labels"], probabilities.argmax(1), probabilities.max(1)
-    wrong = [index for index in np.argsort(-sure) if said[index] != gold[index]][:MISTAKES_SHOWN]
-    rows = [["text", "labelled", "predicted", "confidence"]]
-    for i in wrong:
-        rows.append([evaluation.items[i].text, labels[gold[i]], labels[said[i]], f"{sure[i]:.3f}"])
-    note = "Some of these will be mistakes in the labels." if wrong else "There are none."
-    return _section("The most confident mistakes", _table(rows), note, kind="wide")
+def _mistakes(evaluation: Evaluation, probabilities: metrics.Floats) -> str:
+    labels, (gold, said) = evaluation.scores["labels"], evaluation.outcomes.T
+    sure = probabilities[np.arange(len(said)), said]
+    wrong = [index for index in np.argsort(-sure) if said[index] != gold[index]]
+    items = "".join(
+        f"<li>{_users_text(evaluation.items[i].text)}<p>Labelled {html.escape(labels[gold[i]])}, "
+        f"predicted {html.escape(labels[said[i]])} with probability {sure[i]:.3f}</p></li>"
+        for i in wrong[:MISTAKES_SHOWN]
+    )
+    note = f"{len(wrong[:MISTAKES_SHOWN])} of {len(wrong):,}. Some will be mistakes in the labels."
+    return _section("The most confident mistakes", f"<ol>{items}</ol>", note if wrong else "None.")
 
 
-def _section(title: str, body: str, note: str = "", kind: str = "") -> str:
-    caption = f"<p>{html.escape(note)}</p>" if note else ""
-    return f'<section class="{kind}"><h2>{html.escape(title)}</h2>{caption}{body}</section>\n'
+def _users_text(text: str) -> str:
+    """In the direction of most of its words, with handles set apart, as `words` in page.js."""
+    initials = re.findall(r"([^\W\d_])\S*", re.sub(r"^RT |@\w+|https?:\S+", "", text))
+    leftward = sum(unicodedata.bidirectional(letter) in ("R", "AL") for letter in initials)
+    shown = html.escape(unescape(re.sub("&(amp;)+", "&", text)))  # exports escape & twice over
+    shown = re.sub(r"https?:\S+|@\w+", r"<bdi>\g<0></bdi>", shown)
+    return f'<div dir="{"rtl" if 2 * leftward > len(initials) else "ltr"}">{shown}</div>'
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    def line(cells: Sequence[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+def _section(title: str, body: str, note: str = "") -> str:
+    name = "-".join(re.findall("[a-z]+", title.lower()))
+    heading = f'<h2><a href="#{name}">{html.escape(title)}</a></h2>'
+    return f'<section id="{name}">{heading}<p>{html.escape(note)}</p>{body}</section>'
 
-    return f"<table>{line(rows[0], 'th')}{''.join(line(row, 'td') for row in rows[1:])}</table>"
+
+def _table(rows: Table) -> str:
+    def line(cells: Sequence[Any], tag: str) -> str:
+        return "".join(f"<{tag}>{html.escape(_cell(cell))}</{tag}>" for cell in cells)
+
+    body = "".join(f"<tr>{line(row, 'td')}</tr>" for row in rows[1:])
+    return f"<table><tr>{line(rows[0], 'th')}</tr>{body}</table>"

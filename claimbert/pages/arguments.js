@@ -6,6 +6,13 @@ const INDENT = 40;
 const LANE = 12; // the gap between two links on the right-hand side
 const types = new Set(content.graphs.flatMap((each) => each.propositions.map((p) => p.type)));
 const hues = new Map([...types].sort().map((type, at) => [type, HUES[at % HUES.length]]));
+const MEANINGS = new Map([ // of the types of CDCP, from which the ready model learnt
+  ["fact", "says how things are, and could be checked"],
+  ["policy", "says what should be done"],
+  ["reference", "points to a source, such as a link or a report"],
+  ["testimony", "tells of the writer's own experience"],
+  ["value", "gives an opinion or a judgement"],
+]);
 const isSupport = (link) => content.support_names.includes(link.type.toLowerCase());
 const strength = (link) => link.probability ?? 1;
 const label = (proposition) => `${proposition.id + 1} ${proposition.type}`;
@@ -14,6 +21,7 @@ const title = ({ id }) => id?.replace(/^.*[\\/](?=[^\\/]+\.\w+$)/, "");
 
 let threshold = content.threshold;
 let graph, links, outline, marks, cards;
+let chosenId; // of the proposition that last had the focus, which stays lit while the slider moves
 
 // As `without_implied` in data/graphs.py: the weakest go first, since a cycle implies itself.
 function withoutImplied(candidates) {
@@ -112,12 +120,13 @@ function drawGraph() {
   else byId("cards").append(element("p", "quiet", "No propositions were found in this text."));
   drawLines();
   cards[focused]?.focus();
-  lightFocused();
+  lightChosen();
   byId("threshold").value = threshold;
   byId("threshold-value").value = threshold.toFixed(2);
   byId("link-counts").textContent =
     `${count(links.length, "link")} shown · ${likely.length - links.length} implied by others · ` +
     `${graph.links.length - likely.length} under the threshold`;
+  reveal(cards[chosenId]);
 }
 
 // Give each link outside the outline the innermost lane that is free along its whole length.
@@ -190,10 +199,11 @@ function light(made) {
   }
   links.forEach((link, at) => byId("lines").children[at].classList.toggle("lit", touches(link)));
 }
-const lightFocused = () => light(document.activeElement);
+const lightChosen = () => light(cards[chosenId]);
+const reveal = (made) => made?.scrollIntoView({ block: "nearest", inline: "nearest" });
 
 function show(chosen, number) {
-  graph = chosen;
+  [graph, chosenId] = [chosen, undefined];
   const pane = document.activeElement.closest("#text, #cards");
   pane?.replaceChildren(); // or the focus would go to the same number in the new graph
   byId("name").textContent = title(graph) ?? `Comment ${number}`;
@@ -210,23 +220,33 @@ function setThreshold(value) {
 
 for (const [pane, twins] of [[byId("text"), () => cards], [byId("cards"), () => marks]]) {
   arrowThrough(pane, ".proposition");
-  pane.addEventListener("mouseover", ({ target }) => light(target));
-  pane.addEventListener("mouseleave", lightFocused);
+  pane.addEventListener("mouseover", ({ target }) => light(target.closest(".proposition") ?? cards[chosenId]));
+  pane.addEventListener("mouseleave", () => graph && lightChosen());
   pane.addEventListener("focusin", ({ target }) => {
-    light(target);
-    // Where the panes are stacked, the twin could only come into view by taking this one out.
-    if (innerWidth > 800) twins()[target.dataset.id]?.scrollIntoView({ block: "nearest" });
+    chosenId = target.dataset.id;
+    lightChosen();
+    reveal(twins()[chosenId]);
   });
 }
 byId("threshold").oninput = ({ target }) => setThreshold(target.value);
-onKeys(document, {
-  "[": () => setThreshold(threshold - 0.05),
-  "]": () => setThreshold(threshold + 0.05),
-});
-onresize = () => graph && drawGraph();
+byId("threshold").onchange = () => updateAddress();
+const nudge = (step) => () => {
+  setThreshold(threshold + step);
+  updateAddress();
+};
+onKeys(document, { "[": nudge(-0.05), "]": nudge(0.05) });
+// A phone resizes the window as its bars come and go, so this must leave the reader's place alone.
+new ResizeObserver(() => {
+  if (!graph) return;
+  drawLines();
+  lightChosen();
+}).observe(byId("graph-pane"));
 byId("summary").textContent = count(content.graphs.length, "comment");
-fill(byId("legend"), [...hues].map(([type, hue]) => tinted(element("span", "tag", type), hue)));
-browse(content.graphs, {
+fill(byId("legend"), [...hues].flatMap(([type, hue]) => [
+  element("dt", "", tinted(element("span", "tag", type), hue)),
+  element("dd", "", MEANINGS.get(type.toLowerCase()) ?? "a type from the model's training data"),
+]));
+const updateAddress = browse(content.graphs, {
   idsOf: (each) => [title(each) ?? ""].filter((id) => id),
   textOf: (each) => `${title(each) ?? ""}\n${each.text}`,
   preview: ({ text, propositions }) => [
@@ -234,4 +254,11 @@ browse(content.graphs, {
     element("span", "quiet", count(propositions.length, "proposition")),
   ],
   show,
+  view: {
+    get: () => (threshold === content.threshold ? {} : { threshold }),
+    set(parameters) {
+      const given = parseFloat(parameters.get("threshold"));
+      threshold = given >= 0 && given <= 1 ? given : content.threshold;
+    },
+  },
 });

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 50, 10, 350, 200
-_COLOURS = ("#0b6bb5", "#c2570c", "#16794c", "#8a3ffc")
-_DASHES = ("none", "6 3", "2 3", "9 3 2 3")  # so that colour is not the only difference
+# Colours and dashes, so that colour is not the only difference between lines.
+_STROKES = (("#0b6bb5", "none"), ("#c2570c", "6 3"), ("#16794c", "2 3"), ("#8a3ffc", "9 3 2 3"))
 _MOST_POINTS = 300
 
 
@@ -29,22 +29,17 @@ def line_chart(
         parts.append(_text(x, _TOP + _HEIGHT + 16, f"{share * top[0]:.3g}", "middle"))
         parts.append(_text(_LEFT - 6, y + 4, f"{share * top[1]:.3g}", "end"))
     parts.append(_text(_LEFT + _WIDTH / 2, _TOP + _HEIGHT + 34, x_name, "middle"))
-    parts.append(
-        f'<g transform="rotate(-90)">{_text(-_TOP - _HEIGHT / 2, 12, y_name, "middle")}</g>'
-    )
+    upright = _text(-_TOP - _HEIGHT / 2, 12, y_name, "middle")
+    parts.append(f'<g transform="rotate(-90)">{upright}</g>')
 
     for index, (name, values) in enumerate(points.items()):
         shown = values[np.unique(np.linspace(0, len(values) - 1, _MOST_POINTS).astype(int))] / top
         places = [(_LEFT + x * _WIDTH, _TOP + (1 - y) * _HEIGHT) for x, y in shown]
-        colour, y = _COLOURS[index % 4], _TOP + _HEIGHT + 50 + 16 * index
+        (colour, dashes), y = _STROKES[index % 4], _TOP + _HEIGHT + 50 + 16 * index
         path = "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in places) + f"M{_LEFT} {y}h24"
-        parts.append(
-            f'<path d="{path}" stroke="{colour}" stroke-dasharray="{_DASHES[index % 4]}"/>'
-        )
-        if len(places) <= 20:
-            parts += [
-                f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3" fill="{colour}"/>' for x, y in places
-            ]
+        parts.append(f'<path d="{path}" stroke="{colour}" stroke-dasharray="{dashes}"/>')
+        for dot in places if len(places) <= 20 else []:
+            parts.append(f'<circle cx="{dot[0]:.1f}" cy="{dot[1]:.1f}" r="3" fill="{colour}"/>')
         parts.append(_text(_LEFT + 30, y + 4, name, "start"))
     box = f"0 0 {_LEFT + _WIDTH + 20} {_TOP + _HEIGHT + 46 + 16 * len(points)}"
     label = html.escape(f"{', '.join(points)} by {x_name}")

@@ -144,13 +144,14 @@ function article(at, sought = NOTHING) {
     if (made) sought = seeing(wordsIn(made), sought);
     return made;
   });
-  const marked = tinted(element("mark", "", text), YELLOW);
+  const dir = direction(before + text + after);
+  const context = [words("", before, dir), tinted(element("mark", "", words("", text, dir)), YELLOW), words("", after, dir)];
   const list = content.checked_against;
   const made = element("article", "",
     Object.assign(element("a", "", `${at + 1}`), { href: `#${at + 1}`, title: "A link to this claim" }),
     element("h3", "", words("", text)),
     facts(claim),
-    (before + after).trim() && Object.assign(element("blockquote", "", before, marked, after), { dir: direction(before + text + after) }),
+    (before + after).trim() && Object.assign(element("blockquote", "", ...context), { dir }),
     element("div", "", postsFold(claim.count === 1 ? "The post" : `All ${count(claim.count, "post")}`, claim, sought)),
     checked && factCheck(checked),
     conflicts && tinted(conflicts, RED),

@@ -124,23 +124,46 @@ function highlight() {
   return ranges;
 }
 
+// What a page needs that shows one item at a time: on a phone, a button that opens the list, and
+// on paper, a note of what is left out.
+function oneAtATime() {
+  const button = Object.assign(element("button", "", "List"), { id: "open-list" });
+  const note = Object.assign(element("p", "quiet"), { id: "printed" });
+  const openList = (open) => {
+    button.setAttribute("aria-expanded", open);
+    if (open) byId("list").querySelector("[aria-current]")?.scrollIntoView({ block: "center" });
+  };
+  button.onclick = () => openList(button.getAttribute("aria-expanded") === "false");
+  openList(false);
+  document.body.classList.add("single");
+  byId("search").before(button);
+  byId("search").placeholder = "Search"; // a phone has no room for more
+  document.querySelector("main").prepend(element("header", "on-paper", note));
+  return { openList, note };
+}
+
 // Run the list. `textOf(item)` is searched, `idsOf(item)` may stand in an address, `preview(item)`
 // gives the elements of its entry, and `show(item, number, id)` fills the rest of the page.
 // A page that holds all its items at once also gives `narrow(indices)`, which hears what a search
 // has left, and `focus()`, which moves the focus to the item shown. It calls the function that is
 // returned with the index of an item that the reader has reached without the list.
-function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
+// A page with settings gives `view`, and its address then carries them and the search: `view.get()`
+// has those that the reader changed, and `view.set(parameters)` takes them from an address. It
+// calls the returned function, with no index, when they change.
+// `show` may return the element to scroll to, which is otherwise the search's first find.
+function browse(items, { idsOf, textOf, preview, show, narrow, focus, view }) {
   const list = byId("list");
+  const single = !narrow && oneAtATime();
   const texts = [];
   let matches, query;
   let at = 0;
   let chosen = 0; // the reader's own place, to which clearing a search returns
 
-  function entry(place, children) {
+  function entry(place, children, act = open) {
     const button = element("button", "", ...children);
     button.tabIndex = place === at ? 0 : -1;
     if (place === at) button.setAttribute("aria-current", "true");
-    button.onclick = () => open(place);
+    button.onclick = () => act(place);
     return button;
   }
 
@@ -150,8 +173,8 @@ function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
     const last = first + LIST_LENGTH;
     const block = matches.slice(first, last);
     fill(list, block.map((index, offset) => entry(first + offset, preview(items[index]))));
-    if (first > 0) list.prepend(entry(first - 1, ["↑ Earlier"]));
-    if (last < matches.length) list.append(entry(last, ["↓ Later"]));
+    if (first > 0) list.prepend(entry(first - 1, ["↑ Earlier"], single ? go : open));
+    if (last < matches.length) list.append(entry(last, ["↓ Later"], single ? go : open));
     const current = list.querySelector("[aria-current]");
     current?.scrollIntoView({ block: "nearest" });
     if (hadFocus) current?.focus();
@@ -171,8 +194,15 @@ function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
     byId("next").disabled = at >= matches.length - 1;
     byId("nothing").hidden = found;
     document.querySelector("main").hidden = !found;
-    // The address is a link to this item.
-    if (how) history[how]({ query }, "", found ? `#${matches[at] + 1}` : undefined);
+    if (how) remember(how);
+    address = addressNow();
+  }
+
+  // The address is a link to this item, as the reader sees it.
+  function remember(how) {
+    const settings = new URLSearchParams(view && { ...view.get(), ...(query && { search: query }) });
+    const link = [`#${matches[at] + 1}`, `${settings}`].filter((part) => part).join("&");
+    history[how]({ query }, "", matches.length > 0 ? link : undefined);
     address = addressNow();
   }
 
@@ -180,11 +210,14 @@ function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
     byId("lost").hidden = true;
     select(place, how);
     if (matches.length === 0) return;
-    const beside = !narrow && innerWidth > 800; // one item at a time, beside the list
-    if (beside) scrollTo(0, 0);
-    show(items[matches[at]], matches[at] + 1, id);
+    if (single) scrollTo(0, 0);
+    const wanted = show(items[matches[at]], matches[at] + 1, id);
     const [first] = highlight();
-    if (beside) first?.startContainer.parentElement.scrollIntoView({ block: "nearest" });
+    if (!single) return;
+    single.note.textContent = `This print holds only number ${matches[at] + 1} of the ` +
+      `${items.length.toLocaleString("en")} on the page${query && `, found by a search for “${query}”`}.`;
+    single.note.hidden = items.length === 1;
+    (wanted ?? first?.startContainer.parentElement)?.scrollIntoView({ block: "nearest" });
   }
 
   function go(place, how = "pushState", id = undefined) {
@@ -193,6 +226,7 @@ function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
   }
 
   function open(place) {
+    if (single) single.openList(false);
     go(place);
     focus?.();
   }
@@ -207,12 +241,19 @@ function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
   }
 
   // #12 is the twelfth item. #id=12, or any other text, is the item that holds that id.
+  // Settings follow it, as in #12&search=flood.
   function followAddress() {
-    byId("search").value = history.state?.query ?? "";
-    search();
-    const wanted = new URLSearchParams(`id=${location.hash.replace(/^#(id=)?/, "")}`).get("id");
-    const isNumber = /^#[1-9]\d*$/.test(location.hash) && wanted <= items.length;
+    const parameters = new URLSearchParams(`id=${location.hash.replace(/^#(id=)?/, "")}`);
+    const wanted = parameters.get("id");
+    const isNumber = /^#[1-9]\d*(&|$)/.test(location.hash) && wanted <= items.length;
     const index = isNumber ? wanted - 1 : items.findIndex((item) => idsOf(item).includes(wanted));
+    view?.set(parameters);
+    byId("search").value = history.state?.query ?? parameters.get("search") ?? "";
+    search();
+    if (view && index >= 0 && !matches.includes(index)) { // the item counts for more than the search
+      byId("search").value = "";
+      search();
+    }
     go(matches.indexOf(index), null, isNumber ? undefined : wanted);
     if (index >= 0) focus?.();
     byId("lost").hidden = index >= 0 || !wanted;
@@ -234,6 +275,7 @@ function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
     event.preventDefault(); // or it would also press what gets the focus
     list.querySelector("[aria-current]").focus();
     chosen = matches[at];
+    if (document.activeElement === byId("search")) byId("search").blur(); // a phone hides the list
     focus?.();
   };
   onKeys(document, { k: () => open(at - 1), j: () => open(at + 1), "/": () => byId("search").focus() });
@@ -242,6 +284,7 @@ function browse(items, { idsOf, textOf, preview, show, narrow, focus }) {
   new MutationObserver(highlight).observe(document.querySelector("main"), { childList: true, subtree: true });
   followAddress();
   return (index) => {
+    if (index === undefined) return remember("replaceState");
     chosen = index;
     if (index !== matches[at]) select(matches.indexOf(index), "replaceState");
   };

@@ -30,12 +30,12 @@ def as_json(value: Any, indent: int | None = None) -> str:
     return _LEFT_RAW.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n"
 
 
+def read(file_name: str) -> str:
+    return resources.files("claimbert.pages").joinpath(file_name).read_text(encoding="utf-8")
+
+
 def as_page(name: str, content: Any) -> str:
     """One HTML file that holds `content`, and the shared and `name`'s own styles and scripts."""
-
-    def read(file_name: str) -> str:
-        return resources.files("claimbert.pages").joinpath(file_name).read_text(encoding="utf-8")
-
     return Template(read("page.html")).substitute(
         title=name.capitalize(),
         style=read("page.css") + read(f"{name}.css"),

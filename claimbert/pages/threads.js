@@ -3,6 +3,7 @@
 
 const DEEPEST_INDENT = 10; // deeper posts give their depth in words
 const FIRST_POSTS = 300; // the rest of a longer conversation is drawn on request
+const [LINKED, FOUND] = ["asked for by its id", "found by the search"];
 const ROLE_HUES = new Map([["deny", 25], ["query", 75], ["support", 160], ["comment", null]]);
 const OTHER_HUES = [255, 320, 200, 290, 110];
 const roles = new Map(content.labels.map((label, at) => [label, content.roles[at]]));
@@ -11,7 +12,15 @@ const disputes = (label) => ["deny", "query"].includes(roles.get(label));
 const ESCAPES = { amp: "&", lt: "<", gt: ">" };
 const textIn = ({ text }) => text.replace(/&(?:amp;)*(amp|lt|gt);/g, (_, name) => ESCAPES[name]);
 
+// Each filter's checkbox, the roles that it keeps, and its name in an address.
+const FILTERS = [
+  { box: byId("disputes"), keeps: ["deny", "query"], name: "disputes" },
+  { box: byId("denials"), keeps: ["deny"], name: "denials" },
+];
+const filter = () => FILTERS.find(({ box }) => box.checked);
+
 let conversation, folded, limit;
+let sought; // the posts that a link or the search asks for, each with the reason, which no filter hides
 
 function hue(label) {
   if (label === null) return null;
@@ -52,18 +61,24 @@ function remarks(post) {
   ].filter((remark) => remark).join(" · ");
 }
 
-function drawPost(at, below) {
+// A post that the filter would hide is drawn if it is sought, or in short if it leads to one shown.
+function drawPost(at, below, passes) {
   const post = conversation.posts[at];
+  const reason = !passes && sought.get(at);
   const stance = isClaim(post) ? null : post.stance;
   const heading = element("div", "row",
-    tag(stance, isClaim(post) ? "first post" : stance ?? "no text"), element("span", "quiet", remarks(post)));
+    tag(stance, isClaim(post) ? "first post" : stance ?? "no text"), element("span", "quiet", remarks(post)),
+    reason && element("b", "reason", `Outside the filter, but ${reason}`));
   const made = element("div", "post", element("div", "", heading, words("text", textIn(post))));
+  made.classList.toggle("short", !passes && !reason);
+  made.classList.toggle("linked", sought.get(at) === LINKED);
   if (below > 0) {
     const text = `${folded.has(at) ? "▸" : "▾"} ${count(below, "reply", "replies")}`;
     const button = heading.appendChild(element("button", "quiet", text));
     button.tabIndex = -1;
     button.onclick = () => fold(at, !folded.has(at));
     made.setAttribute("aria-expanded", !folded.has(at));
+    if (folded.has(at)) heading.append(element("b", "on-paper", `${count(below, "reply", "replies")} folded, and not printed`));
   }
   made.setAttribute("role", "treeitem");
   made.setAttribute("aria-level", post.depth + 1);
@@ -75,10 +90,8 @@ function drawPost(at, below) {
 
 function drawTree() {
   const { posts } = conversation;
-  const wanted = posts.map(({ stance }) => {
-    if (byId("denials").checked) return roles.get(stance) === "deny";
-    return !byId("disputes").checked || disputes(stance);
-  });
+  const passes = posts.map(({ stance }, at) => at === 0 || (filter()?.keeps.includes(roles.get(stance)) ?? true));
+  const wanted = passes.map((each, at) => each || sought.has(at));
   const below = posts.map(() => 0);
   for (let at = posts.length - 1; at > 0; at--) { // replies before their parents
     if (!wanted[at]) continue;
@@ -89,12 +102,27 @@ function drawTree() {
   posts.forEach(({ parent }, at) => {
     if (wanted[at] && visible.has(parent) && !folded.has(parent)) visible.add(at);
   });
-  fill(byId("tree"), [...visible].slice(0, limit).map((at) => drawPost(at, below[at])));
+  fill(byId("tree"), [...visible].slice(0, limit).map((at) => drawPost(at, below[at], passes[at])));
   byId("rest").hidden = visible.size <= limit;
   byId("rest").textContent = `Show ${count(visible.size - limit, "more post")}`;
+  const short = wanted.filter((each, at) => each && !passes[at] && !sought.has(at)).length;
+  byId("filtered").textContent = !filter() ? "" : [
+    `Filtered to replies that ${filter().keeps.join(" or ")}: ${passes.filter((each) => each).length - 1} of ${posts.length - 1}.`,
+    `Left out: ${wanted.filter((each) => !each).length}.`,
+    short > 0 && `Shortened, as they only lead to others: ${short}.`,
+  ].filter((sentence) => sentence).join(" ");
 }
 
-const focusPost = (at) => byId("tree").querySelector(`[data-at="${at}"]`)?.focus();
+const drawn = (at) => byId("tree").querySelector(`[data-at="${at}"]`);
+const focusPost = (at) => drawn(at)?.focus();
+
+// The posts with every word of the search or, if its words are spread over several, with any.
+function searchHits() {
+  const terms = searchTerms();
+  const held = conversation.posts.map((post) => terms.filter((term) => term.test(textIn(post))).length);
+  const least = held.includes(terms.length) ? terms.length : 1;
+  return terms.length === 0 ? [] : [...held.keys()].filter((at) => held[at] >= least);
+}
 
 function fold(at, shut) {
   if (shut) folded.add(at);
@@ -106,14 +134,23 @@ function fold(at, shut) {
 function show(chosen, _, postId) {
   [conversation, folded, limit] = [chosen, new Set(), FIRST_POSTS];
   const linked = chosen.posts.findIndex((post) => post.id === postId);
-  if (linked >= limit || byId("search").value) limit = Infinity;
+  const hits = searchHits();
+  sought = new Map(hits.map((at) => [at, FOUND]));
+  if (linked >= 0) sought.set(linked, LINKED);
+  if (Math.max(linked, hits.at(-1) ?? 0) >= limit) limit = Infinity;
   const hadFocus = byId("tree").contains(document.activeElement);
   const { id, replies, tally } = conversation;
   byId("name").textContent = `${count(replies, "reply", "replies")} in conversation ${id}`;
   fill(byId("tally"), content.labels.map((label) => tag(label, `${tally[label]} ${label}`)));
   drawTree();
   byId("tree-pane").scrollTo(0, 0);
-  if (hadFocus || linked > 0) focusPost(Math.max(0, linked));
+  const first = linked >= 0 ? linked : hits[0] ?? 0;
+  // The posts around it are laid out at once, or they would push it away as they came into view.
+  const around = [...byId("tree").children];
+  const place = around.indexOf(drawn(first));
+  for (const post of around.slice(Math.max(0, place - 30), place + 1)) post.style.contentVisibility = "visible";
+  if (hadFocus || (linked > 0 && document.activeElement !== byId("search"))) focusPost(first);
+  return first > 0 || hits.length > 0 ? drawn(first) : undefined;
 }
 
 arrowThrough(byId("tree"), ".post");
@@ -125,12 +162,19 @@ onKeys(byId("tree"), {
   },
   ArrowRight: ({ target }) => fold(Number(target.dataset.at), false),
 });
+byId("tree").addEventListener("focusin", ({ target }) => target.classList.remove("short"));
 byId("rest").onclick = () => {
   limit = Infinity;
   drawTree();
   byId("tree").children[FIRST_POSTS].focus();
 };
-byId("disputes").onchange = byId("denials").onchange = drawTree;
+for (const { box } of FILTERS) {
+  box.onchange = () => {
+    for (const other of FILTERS) other.box.checked &&= other.box === box;
+    drawTree();
+    updateAddress();
+  };
+}
 onbeforeprint = () => {
   limit = Infinity;
   if (conversation) drawTree();
@@ -140,9 +184,15 @@ byId("filters").hidden = !ranked;
 byId("summary").textContent =
   `${count(content.conversations.length, "conversation")}, ` +
   (ranked ? "the most disputed first" : "the longest first");
-browse(content.conversations, {
+const updateAddress = browse(content.conversations, {
   idsOf: ({ id, posts }) => [id, ...posts.map((post) => post.id)].filter((each) => each),
   textOf: ({ posts }) => posts.map(textIn).join("\n"),
   preview,
   show,
+  view: {
+    get: () => filter() && { only: filter().name },
+    set(parameters) {
+      for (const { box, name } of FILTERS) box.checked = ranked && parameters.get("only") === name;
+    },
+  },
 });

@@ -162,7 +162,7 @@ def test_a_large_graph_with_cycles_shows_the_same_links_as_dot(seen):
 def test_moving_through_hundreds_of_comments(seen):
     assert seen["opened at"] == "Comment 250"
     assert "No propositions" in seen["empty"]
-    assert seen["last"] == ["Comment 503", "#503", True]
+    assert seen["last"] == ["Comment 503", "#503&threshold=0.05", True]
     assert seen["found"] == ["1", ["Number 77."]]
     assert seen["not found"] == [True, False]
 
