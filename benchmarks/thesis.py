@@ -92,10 +92,10 @@ def run_changed(cell: Cell, given: Mapping[str, Any]) -> None:
     """A stage, with whatever the cell changes in it."""
     if given["stage"] == "mlm" and cell.mlm:
         with launch(given) as run:
-            baker.train_mlm(*run, **cell.mlm)
+            baker.train_mlm(run, **cell.mlm)
     elif given["stage"] == "nsp" and cell.nsp:
         with launch(given) as run:
-            baker.train_nsp(*run, **cell.nsp)
+            baker.train_nsp(run, **cell.nsp)
     else:
         run_stage(given)
 

@@ -50,7 +50,7 @@ def _claim_reviews(source: Source) -> list[Row] | None:
     if re.match(rb"[^\w\[{]*<", content):  # its lines keep their numbers
         content = _OUTSIDE_SCRIPTS.sub(lambda match: b"\n" * match[0].count(b"\n"), content)
     values = file_values(replace(source, open_raw=lambda: io.BytesIO(content)))
-    return [row for _, value in values for row in _reviews_in(value)]
+    return [{"id": None} | row for _, value in values for row in _reviews_in(value)]
 
 
 def _reviews_in(value: Any) -> Iterator[Row]:
@@ -61,7 +61,6 @@ def _reviews_in(value: Any) -> Iterator[Row]:
         stars = f"{rating.get('ratingValue')} of {rating.get('bestRating') or 5}"  # -1 is no rating
         verdicts = (rating.get("alternateName"), rating.get("name"), stars * stars[0].isdigit())
         yield {
-            "id": None,
             "text": value["claimReviewed"],
             "title": value.get("name"),
             "verdict": next((str(each) for each in verdicts if each not in (None, "")), None),
@@ -72,7 +71,6 @@ def _reviews_in(value: Any) -> Iterator[Row]:
     elif isinstance(value, dict) and isinstance(value.get("text"), str) and "claimReview" in value:
         for review in objects(value["claimReview"]):
             yield {
-                "id": None,
                 "text": value["text"],
                 "title": review.get("title"),
                 "verdict": review.get("textualRating"),

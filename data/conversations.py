@@ -171,11 +171,10 @@ def _join(name: str, tops: list[_Node], notes: Counter[str]) -> Conversation:
         root.parent_id = None
     if root.parent_id:
         notes["conversations whose first post is missing, so the earliest reply stands in"] += 1
-    for top in tops:
-        if top is not root:
-            root.replies.append(top)
-            if top.parent_id:
-                notes["replies to a missing post, placed under their conversation's first"] += 1
+    for top in (top for top in tops if top is not root):
+        root.replies.append(top)
+        if top.parent_id:
+            notes["replies to a missing post, placed under their conversation's first"] += 1
     posts: list[Post] = []
     positions: dict[_Node, int] = {}
     for node in _reading_order(root):

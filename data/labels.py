@@ -75,15 +75,12 @@ def labelled(
     if strays := [record for record in kept if (record.corpus, record.label) not in mapping]:
         # Of 0, 1 and 2 it is the 2 that is at fault, though none of them has a class.
         stray = next((r for r in strays if _key(r.label or "") not in _TWO_CLASS), strays[0])
-        if classes is None:
-            raise InputError(
-                f"{stray.where}: --binary can't tell whether {stray.label!r} is a claim; "
-                "relabel the rows as claim and no_claim, or leave out --binary"
-            )
-        raise InputError(
-            f"{stray.where}: the label {stray.label!r} is not one of the model's "
-            f"({', '.join(classes)}); correct it, or pick another column with --label-column"
-        )
+        cause = f"--binary can't tell whether {stray.label!r} is a claim"
+        remedy = "relabel the rows as claim and no_claim, or leave out --binary"
+        if classes is not None:
+            cause = f"the label {stray.label!r} is not one of the model's ({', '.join(classes)})"
+            remedy = "correct it, or pick another column with --label-column"
+        raise InputError(f"{stray.where}: {cause}; {remedy}")
     report(mapping, counts)
     kept = [replace(record, label=mapping[record.corpus, record.label or ""]) for record in kept]
     found = sorted(set(mapping.values()), key=_class_order)

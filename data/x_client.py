@@ -88,12 +88,9 @@ def missing_posts(page: Page, ids: Sequence[str]) -> dict[str, str]:
     """The ids that X says it can't serve, each with the reason."""
     # Errors also come for quoted posts and the like, which may have been served in their own right.
     absent = set(ids).difference(*map(versions, page.get("data", [])))
-    return {
-        post_id: _GONE[_kind(error)]
-        for error in page.get("errors", [])
-        if (post_id := str(error.get("resource_id") or error.get("value"))) in absent
-        and _kind(error) in _GONE
-    }
+    gone = (error for error in page.get("errors", []) if _kind(error) in _GONE)
+    reasons = {str(e.get("resource_id") or e.get("value")): _GONE[_kind(e)] for e in gone}
+    return {post_id: reason for post_id, reason in reasons.items() if post_id in absent}
 
 
 class XClient:

@@ -1,17 +1,15 @@
 """From a network's probabilities to argument graphs."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 from claimbert.arguments.comments import Comment, Reading, candidate_pairs
+from claimbert.arguments.network import GraphNetwork
+from claimbert.arguments.paper import PaperNetwork
 from data.graphs import ArgumentGraph, Link, Proposition
 
 LEAST_PROBABILITY = 0.05  # weaker links are not worth keeping for a slider
 _BATCH_TOKENS = 4096
-
-
-class Network(Protocol):
-    def read(self, comments: Sequence[Comment]) -> Reading: ...
+Network = GraphNetwork | PaperNetwork
 
 
 def read_graphs(

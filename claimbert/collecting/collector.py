@@ -44,10 +44,9 @@ class Collector:
             batch = ids[start : start + min(self.room, IDS_PER_LOOKUP)]
             start += len(batch)
             page = self.client.posts(batch)
-            posts = [
-                post | dict(next(filter(None, map(wanted.get, x_client.versions(post))), {}))
-                for post in self._new_posts(page)
-            ]
+            posts = self._new_posts(page)
+            for post in posts:  # X may answer an id with a later edit of its post
+                post |= next(filter(None, map(wanted.get, x_client.versions(post))), {})
             self._save(page, posts, missing=x_client.missing_posts(page, batch))
             if unexplained := [each for each in batch if self._lacks(each)]:
                 message = "X gave neither post nor lasting reason for %d ids, such as %s; %s"

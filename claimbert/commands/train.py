@@ -25,10 +25,15 @@ import argparse
 from typing import Any
 
 from claimbert.api import READING_OPTIONS
-from claimbert.commands.file_flags import add_reading_arguments
+from claimbert.commands.file_flags import DATA_HELP, add_reading_arguments
 from claimbert.stages import train
 from claimbert.training.options import OPTIONS
 from claimbert.training.settings import CHOICES, flag
+
+_INIT_HELP = (
+    "the model to start from: base (the default), small, tiny, e5, ready, a hub name, a "
+    "folder, or random:tiny, random:small, random:base or random:large"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,21 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag(name), help=help, default=None, **options)
 
     add(parser, "stage", "what to train", required=True)
-    add(
-        parser,
-        "data",
-        "files, folders, zips or corpora's names (default: the starter set)",
-        nargs="+",
-        metavar="PATH",
-    )
+    add(parser, "data", DATA_HELP, nargs="+", metavar="PATH")
     add(parser, "val", "validation data (default: a split of --data)", metavar="PATH")
-    add(
-        parser,
-        "init",
-        "the model to start from: base (the default), small, tiny, e5, ready, a hub name, a "
-        "folder, or random:tiny, random:small, random:base or random:large",
-        metavar="NAME_OR_FOLDER",
-    )
+    add(parser, "init", _INIT_HELP, metavar="NAME_OR_FOLDER")
     add(parser, "out", "where the result goes (default: runs/STAGE)", metavar="FOLDER")
     add(parser, "vocab", "a new vocabulary for the starting model", metavar="FILE")
     add(parser, "recipe", "ours, or the paper's")
@@ -92,13 +85,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(group, "add_pieces", "keep the vocabulary of --init, and add so many pieces", type=int)
     add(group, "score", "how the next merge is chosen")
     add(group, "whole_words", "mask all the pieces of a word together")
-    add(
-        group,
-        "show",
-        "at each validation, print the guesses for this text's [MASK]; may be repeated",
-        action="append",
-        metavar="TEXT",
-    )
+    show = "at each validation, print the guesses for this text's [MASK]; may be repeated"
+    add(group, "show", show, action="append", metavar="TEXT")
     add(group, "nsp_alone", "don't go on with masked words beside the next sentence")
 
     group = parser.add_argument_group("hardware")

@@ -83,7 +83,7 @@ def _date(text: str, orders: list[str]) -> str | None:
         named = (dict(zip(each, parts, strict=True)) for each in orders)
         days = [parts] if len(parts[0]) == 4 else [(n["y"], n["m"], n["d"]) for n in named]
         readings = {
-            f"{'20' * (len(y) == 2)}{y}-{m:0>2}-{d:0>2} {rest}"
+            f"{'20' if len(y) == 2 else ''}{y}-{m:0>2}-{d:0>2} {rest}"
             for y, m, d in days
             if len(y) > 1 and int(m) <= 12
         }
@@ -99,9 +99,8 @@ def _parsed(text: str) -> str | None:
     try:
         moment = parser.parse(text, default=datetime(4, 1, 1), tzinfos=_offset)
         # dateutil fills in what a date lacks, so a part that follows the default was not there.
-        if 1 in (moment.day, moment.month) and moment != parser.parse(
-            text, default=datetime(4, 3, 3), tzinfos=_offset
-        ):
+        may_lack, other = 1 in (moment.day, moment.month), datetime(4, 3, 3)
+        if may_lack and moment != parser.parse(text, default=other, tzinfos=_offset):
             return None
         moment = moment.astimezone(UTC)
     except (ValueError, ArithmeticError, KeyError):

@@ -79,11 +79,11 @@ def summarise(gold: ArrayLike, predicted: ArrayLike, labels: Sequence[str]) -> d
     }
 
 
-def reliability(probabilities: Floats, gold: ArrayLike, bins: int = 10) -> tuple[Any, ...]:
-    """For each band of confidence that has rows: their count, mean confidence and accuracy."""
+def reliability(probabilities: Floats, gold: ArrayLike) -> tuple[Any, ...]:
+    """For each tenth of confidence that has rows: their count, mean confidence and accuracy."""
     confidence, right = probabilities.max(1), probabilities.argmax(1) == gold
-    band = np.minimum((confidence * bins).astype(int), bins - 1)
-    counts, sure, correct = (np.bincount(band, each, bins) for each in (None, confidence, right))
+    band = np.minimum((confidence * 10).astype(int), 9)
+    counts, sure, correct = (np.bincount(band, weights) for weights in (None, confidence, right))
     return tuple(v[counts > 0] for v in (counts, ratio(sure, counts), ratio(correct, counts)))
 
 

@@ -45,11 +45,9 @@ def summary(runs: Sequence[Run], scores: Sequence[Mapping[str, Any]]) -> dict[st
     """Each run's scores, and the mean and the sample standard deviation of each figure."""
     names = [k for k in scores[0] if all(isinstance(each.get(k), float) for each in scores)]
     columns = {name: [each[name] for each in scores] for name in names}
+    places = [{"run": run.folder.name, "seed": run.seed, "fold": run.fold} for run in runs]
     return {
-        "runs": [
-            {"run": run.folder.name, "seed": run.seed, "fold": run.fold, **each}
-            for run, each in zip(runs, scores, strict=True)
-        ],
+        "runs": [{**place, **each} for place, each in zip(places, scores, strict=True)],
         "mean": {name: statistics.fmean(values) for name, values in columns.items()},
         "sd": {name: statistics.stdev(values) for name, values in columns.items() if runs[1:]},
     }

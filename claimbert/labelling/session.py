@@ -1,5 +1,6 @@
 """The labelling screen: one post at a time, one key for each."""
 
+import math
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -58,7 +59,7 @@ def _screen(heading: str, post: Record, page: int, note: str) -> str:
     key_help = [_KEY_HELP] if len(_KEY_HELP) <= width else wrap(_KEY_HELP, width)
     text = wrap(post.text, width)
     height = max(3, size.lines - len(above) - len(key_help) - 3)
-    pages = -(-len(text) // height)
+    pages = math.ceil(len(text) / height)
     start = page % pages * height
     more = f"[space] more (page {page % pages + 1} of {pages})" if pages > 1 else ""
     shown = [f"{_BOLD}{line}{_PLAIN}" for line in text[start : start + height]]

@@ -42,27 +42,27 @@ def run_stage(given: Mapping[str, Any]) -> None:
     from claimbert.stages import baker, claim, graph, mlm, nsp, pair, srivastava, stance, vocab
     from claimbert.training.launch import launch
 
-    with launch(given) as (settings, start, output, world):
-        match settings.stage, settings.recipe:
+    with launch(given) as run:
+        match run.settings.stage, run.settings.recipe:
             case "vocab", _:
-                vocab.train(settings, start, output, world)
+                vocab.train(run)
             case "mlm", "default":
-                mlm.train(settings, start, output, world)
+                mlm.train(run)
             case "nsp", "default":
-                nsp.train(settings, start, output, world)
+                nsp.train(run)
             case "claim", "default":
-                claim.train(settings, start, output, world)
+                claim.train(run)
             case "graph", "default":
-                graph.train(settings, start, output, world)
+                graph.train(run)
             case "stance", "default":
-                stance.train(settings, start, output, world)
+                stance.train(run)
             case "pair", "default":
-                pair.train(settings, start, output, world)
+                pair.train(run)
             case "mlm", "paper":
-                baker.train_mlm(settings, start, output, world)
+                baker.train_mlm(run)
             case "nsp", "paper":
-                baker.train_nsp(settings, start, output, world)
+                baker.train_nsp(run)
             case "claim", "paper":
-                claim.train(settings, start, output, world, baker.rows_by_position)
+                claim.train(run, baker.rows_by_position)
             case "graph", "paper":
-                srivastava.train(settings, start, output, world)
+                srivastava.train(run)

@@ -18,13 +18,11 @@ from bert.model import initialise
 from claimbert.models.new_vocabulary import Resize
 from claimbert.models.text import Preprocessor
 from claimbert.stages import mlm, nsp
+from claimbert.training.launch import TrainingRun
 from claimbert.training.loop import fit
 from claimbert.training.next_command import suggest_stage
-from claimbert.training.output import Output
 from claimbert.training.pretraining_text import Corpus, Splitter, read_corpus
 from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
-from claimbert.training.world import World
 from tokenizer.base import Tokenizer
 from tokenizer.sentences import split_at_punctuation
 
@@ -59,54 +57,43 @@ class BagOfWords(mlm.MaskedLM):
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
         return self.guess(self.batch(self.examples, indices, epoch))[0]
 
-    def validate(self, world: World) -> dict[str, float]:
+    def totals(self, indices: list[int]) -> dict[str, list[float]]:
         """A word counts as right if it is among the top k, where k different words were masked."""
-
-        def totals(indices: list[int]) -> list[float]:
-            batch = self.batch(self.held_out, indices, mlm.VALIDATION)
-            loss, logits, texts = self.guess(batch)
-            ranks = (logits[texts] >= logits[texts, batch.targets][:, None]).sum(1)
-            sizes = torch.stack([texts, batch.targets]).unique(dim=1)[0].bincount()
-            right = (ranks <= sizes[texts]).sum()
-            words = zip(batch.targets.tolist(), sizes[texts].tolist(), strict=True)
-            by_chance = sum(word in self.commonest[:k] for word, k in words)
-            return [float(loss) * self.targets_per_example, float(right), by_chance, len(texts)]
-
-        return mlm.means("mlm", *self.held_out_totals(totals, world))
+        batch = self.batch(self.held_out, indices, mlm.VALIDATION)
+        loss, logits, texts = self.guess(batch)
+        ranks = (logits[texts] >= logits[texts, batch.targets][:, None]).sum(1)
+        sizes = torch.stack([texts, batch.targets]).unique(dim=1)[0].bincount()
+        right = float((ranks <= sizes[texts]).sum())
+        words = zip(batch.targets.tolist(), sizes[texts].tolist(), strict=True)
+        by_chance = sum(word in self.commonest[:k] for word, k in words)
+        return {"mlm": [float(loss) * self.targets_per_example, right, by_chance, len(texts)]}
 
 
 def train_mlm(
-    settings: Settings,
-    start: StartingModel,
-    output: Output,
-    world: World,
+    run: TrainingRun,
     split: Splitter | None = split_at_punctuation,  # benchmarks/thesis.py swaps these in turn
     resize: Resize = rows_by_position,
     objective: type[mlm.MaskedLM] = BagOfWords,
 ) -> None:
-    corpus = read_corpus(settings, output, start.preprocessor, split)
+    settings, start, output, world = run
+    corpus = read_corpus(run, split)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(resize), start)
     task = objective(model, corpus, start.preprocessor, settings)
     before = mlm.score(task, world)
-    mlm.save(task, before, fit(task, settings, output, world).best, start, output, world)
+    mlm.save(task, before, fit(task, settings, output, world).best, run)
     suggest_stage(settings, "nsp", "--init", output.folder)
 
 
-def train_nsp(
-    settings: Settings,
-    start: StartingModel,
-    output: Output,
-    world: World,
-    split: Splitter = split_at_punctuation,
-) -> None:
-    corpus = read_corpus(settings, output, start.preprocessor, split)
-    pairs = nsp.split_pairs(corpus, [nsp.consecutive(corpus)], start.preprocessor, settings)
+def train_nsp(run: TrainingRun, split: Splitter = split_at_punctuation) -> None:
+    settings, start, output, world = run
+    corpus = read_corpus(run, split)
+    pairs = nsp.split_pairs(corpus, [nsp.consecutive(corpus)], run)
     output.begin(corpus.hash)
     model = BertPretrainer(start.encoder(rows_by_position))
     if start.saved.has_head("masked_words"):  # it is only passed on
         start.saved.load_head(model.masked_words, "masked_words")
-    task = nsp.NextSentence(model, *pairs, settings.seed)
+    task = nsp.NextSentence(model, pairs, settings.seed)
     before = mlm.score(task, world)
-    mlm.save(task, before, fit(task, settings, output, world).best, start, output, world)
+    mlm.save(task, before, fit(task, settings, output, world).best, run)
     suggest_stage(settings, "claim", "--init", output.folder)

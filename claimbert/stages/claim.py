@@ -10,22 +10,10 @@ from typing import Any
 from claimbert.models.loader import TrainedModel
 from claimbert.models.new_vocabulary import Resize, rows_by_piece
 from claimbert.stages.classification import Classification, fit_and_save, with_head
-from claimbert.training import distillation, old_runs
-from claimbert.training.dataset import (
-    data_hash,
-    examples_hash,
-    is_starter_only,
-    read_data,
-    split_rows,
-    text_key,
-    windows_of,
-)
+from claimbert.training import dataset, distillation, old_runs
 from claimbert.training.examples import Example, allowing, merged
+from claimbert.training.launch import TrainingRun
 from claimbert.training.next_command import suggest, suggest_evaluating
-from claimbert.training.output import Output
-from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
-from claimbert.training.world import World
 from data import Record
 from data.corpora import DEFINITION, meaning_of_claim
 from data.errors import InputError
@@ -35,14 +23,9 @@ from data.mixing import Scale, labelled_on_one_scale
 log = logging.getLogger(__name__)
 
 
-def train(
-    settings: Settings,
-    start: StartingModel,
-    output: Output,
-    world: World,
-    resize: Resize = rows_by_piece,
-) -> None:
-    records, before = read_claims(settings, output), start.saved.info
+def train(run: TrainingRun, resize: Resize = rows_by_piece) -> None:
+    settings, start, output, world = run
+    records, before = read_claims(run), start.saved.info
     teacher = TrainedModel(settings.data.teacher, "claim") if settings.data.teacher else None
     if teacher:
         scale, uses_topics = Scale(teacher.info.labels), teacher.info.uses_topics
@@ -51,33 +34,34 @@ def train(
         grades = before.labels if before and before.graded else None
         may_grade = settings.recipe == "default" and old_runs.may_grade(settings, records)
         records, scale = labelled_on_one_scale(records, grades, settings.data.binary, may_grade)
-        splits = split_rows(records, settings, source=scale.source)
+        splits = dataset.split_rows(records, settings, source=scale.source)
         uses_topics = len({row.topic for row in splits[0] if row.topic}) > 1  # one says nothing
     if uses_topics:
         require_topics(*splits[0], *splits[1])
 
     def examples_of(rows: list[Record]) -> list[Example]:
         targets = (allowing(scale.allowed(row), scale.labels) for row in rows)
-        windows = windows_of(rows, start.preprocessor, uses_topics)
+        windows = dataset.windows_of(rows, start.preprocessor, uses_topics)
         return list(map(Example, windows, targets, map(scale.source, rows)))
 
     examples, held_out = map(examples_of, splits)
-    examples = merged(examples, [(text_key(row), uses_topics and row.topic) for row in splits[0]])
+    keys = [(dataset.text_key(row), uses_topics and row.topic) for row in splits[0]]
+    examples = merged(examples, keys)
     if teacher:
         inputs = (ascii(each.windows) for each in examples + held_out)
-        output.begin(data_hash([ascii(teacher.checksums), *inputs]))
+        output.begin(dataset.data_hash([ascii(teacher.checksums), *inputs]))
         examples, held_out = distillation.taught([examples, held_out], splits, teacher, world)
     else:
-        output.begin(examples_hash(settings, scale.labels, examples, held_out))
+        output.begin(dataset.examples_hash(settings, scale.labels, examples, held_out))
 
-    model = with_head(start.encoder(resize), scale.labels, start, settings)
+    model = with_head(start.encoder(resize), scale.labels, run)
     if teacher and start.saved.folder and not settings.model.vocab:
         # Words that the posts lack would keep their vectors while the others moved away.
         model.bert.embeddings.requires_grad_(False)
     task = Classification(model, scale.labels, examples, held_out, settings)
-    info = describe(splits[0], scale, settings, start)
+    info = describe(splits[0], scale, run)
     info |= distillation.inherited(teacher, info["corpora"]) if teacher else {}
-    fit_and_save(task, settings, start, output, world, uses_topics=uses_topics, **info)
+    fit_and_save(task, run, uses_topics=uses_topics, **info)
 
     if settings.data.paths and not teacher and any(row.split == "test" for row in records):
         suggest_evaluating(settings)
@@ -86,13 +70,13 @@ def train(
         suggest("predict", "--model", settings.out, *topic, "--text", "Rents doubled in a year.")
 
 
-def read_claims(settings: Settings, output: Output) -> list[Record]:
-    records, held_out = list(read_data(settings)), settings.data.hold_out_topic
+def read_claims(run: TrainingRun) -> list[Record]:
+    records, held_out = list(dataset.read_data(run.settings)), run.settings.data.hold_out_topic
     topics = sorted({record.topic for record in records if record.topic})
     if held_out and held_out not in topics:
         raise InputError(f"no row has the topic {held_out!r}; the topics are {topics}")
     records = [record for record in records if not held_out or record.topic != held_out]
-    output.note_splits(record.split for record in records)
+    run.output.note_splits(record.split for record in records)
     return records
 
 
@@ -105,14 +89,12 @@ def require_topics(*rows: Record) -> None:
         )
 
 
-def describe(
-    train: list[Record], scale: Scale, settings: Settings, start: StartingModel
-) -> dict[str, Any]:
+def describe(train: list[Record], scale: Scale, run: TrainingRun) -> dict[str, Any]:
     meanings = sorted(filter(None, {meaning_of_claim(record.corpus) for record in train}))
-    is_starter = is_starter_only(settings, start.saved.info)
+    is_starter = dataset.is_starter_only(run.settings, run.start.saved.info)
     unstated = DEFINITION if is_starter else "as its training data has it"
     return {
-        "claim_meaning": settings.data.meaning or "; or ".join(meanings) or unstated,
+        "claim_meaning": run.settings.data.meaning or "; or ".join(meanings) or unstated,
         "graded": scale.is_graded,
         "thresholds": {"claim": 0.5} if scale.is_graded or scale.labels == [*TWO_CLASSES] else {},
         "corpora": sorted(filter(None, {record.corpus for record in train})),

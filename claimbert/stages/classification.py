@@ -16,11 +16,10 @@ from claimbert.evaluation import metrics
 from claimbert.models.classifier import softmax, text_logits
 from claimbert.models.embedder import BiEncoder
 from claimbert.training.dataset import is_starter_only
-from claimbert.training.examples import Example, Sampler, balanced
+from claimbert.training.examples import Examples, Sampler, balanced
+from claimbert.training.launch import TrainingRun
 from claimbert.training.loop import Task, fit
-from claimbert.training.output import Output
 from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 
 log = logging.getLogger(__name__)
@@ -28,23 +27,18 @@ log = logging.getLogger(__name__)
 
 class Classification(Task):
     def __init__(
-        self,
-        model: Any,
-        labels: list[str],
-        examples: Sequence[Example],
-        held_out: Sequence[Example],
-        settings: Settings,
+        self, model: Any, labels: list[str], train: Examples, val: Examples, settings: Settings
     ) -> None:
         super().__init__()
-        self.model, self.labels, self.held_out = model, labels, held_out
-        self.examples = balanced(examples, labels, settings.data.balance)
-        if long := sum(len(each.windows) > 1 for each in examples if not settings.data.vectors):
+        self.model, self.labels, self.held_out = model, labels, val
+        self.examples = balanced(train, labels, settings.data.balance)
+        if long := sum(len(each.windows) > 1 for each in train if not settings.data.vectors):
             message = "%d training rows pass --max-length %d, and teach by their first window only"
             log.info(message, long, settings.model.max_length)
-        self.sampler = Sampler(examples, settings.seed)
+        self.sampler = Sampler(train, settings.seed)
         self.lengths = self.sampler.lengths
 
-    def logits(self, examples: Sequence[Example]) -> Tensor:
+    def logits(self, examples: Examples) -> Tensor:
         if isinstance(self.model, BiEncoder):
             return self.model([each.windows for each in examples])
         return self.model(pack([each.windows[0] for each in examples], self.device))
@@ -61,11 +55,9 @@ class Classification(Task):
         weights = np.array([each.weight for each in examples], np.float32)
         return (losses * to_device(weights, self.device)).sum()
 
-    def held_out_logits(self, examples: Sequence[Example]) -> list[NDArray[np.float32]]:
-        return text_logits(self.model, [each.windows for each in examples], self.labels)
-
     def validate(self, world: World) -> dict[str, float]:
-        logits = np.stack(world.map(self.held_out_logits, self.held_out))
+        inputs = [each.windows for each in self.held_out]
+        logits = np.stack(world.map(lambda x: text_logits(self.model, x, self.labels), inputs))
         found, targets = softmax(logits), np.stack([each.target for each in self.held_out])
         if targets.dtype != bool:
             divergence = (targets * np.log((targets + 1e-12) / (found + 1e-12))).sum(1)
@@ -96,25 +88,19 @@ class Classification(Task):
 
 
 def with_head(
-    bert: BertModel, labels: list[str], start: StartingModel, settings: Settings
+    bert: BertModel, labels: list[str], run: TrainingRun
 ) -> BertForSequenceClassification:
     """A classifier, which goes on from the starting model's if that has the same labels."""
-    model, before = BertForSequenceClassification(bert, len(labels)), start.saved.info
-    goes_on = before and (before.stage, before.labels) == (settings.stage, labels)
-    if goes_on and start.saved.has_head("classifier"):
-        start.saved.load_head(model.classifier, "classifier")
+    model, saved = BertForSequenceClassification(bert, len(labels)), run.start.saved
+    goes_on = saved.info and (saved.info.stage, saved.info.labels) == (run.settings.stage, labels)
+    if goes_on and saved.has_head("classifier"):
+        saved.load_head(model.classifier, "classifier")
     return model
 
 
-def fit_and_save(
-    task: Classification,
-    settings: Settings,
-    start: StartingModel,
-    output: Output,
-    world: World,
-    **info: Any,
-) -> None:
+def fit_and_save(task: Classification, run: TrainingRun, **info: Any) -> None:
     """`info` is what the model's folder says of it, beside its labels."""
+    settings, start, output, world = run
     figures, architecture = fit(task, settings, output, world).best, "BertModel"
     if isinstance(task.model, BertForSequenceClassification):
         architecture = "BertForSequenceClassification"

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +19,11 @@ from claimbert.arguments.network import GraphNetwork
 from claimbert.evaluation.graphs import type_summary
 from claimbert.training import old_runs
 from claimbert.training.dataset import data_hash, is_starter_only, paths_of, source_of, split_rows
+from claimbert.training.launch import TrainingRun
 from claimbert.training.loop import Task, fit
 from claimbert.training.next_command import suggest
-from claimbert.training.output import Output
-from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
 from claimbert.training.world import World
-from data import Columns, Record
+from data import Record
 from data.download import locate
 from data.errors import InputError
 from data.graphs import ArgumentGraph
@@ -37,8 +36,9 @@ LINK_LOSS, TAG_LOSS = 0.3, 0.1
 log = logging.getLogger(__name__)
 
 
-def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    data = read_graph_data(settings, start, output)
+def train(run: TrainingRun) -> None:
+    settings, start, output, world = run
+    data = read_graph_data(run)
     output.begin(data.hash())
     model = GraphNetwork(start.encoder(), start.preprocessor, len(data.types), len(data.link_types))
     before = start.saved.info
@@ -47,7 +47,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
         start.saved.load_head(model.graph, "graph")
 
     figures = fit(GraphTask(model, data), settings, output, world).best
-    save(model, data, figures, settings, start, output)
+    save(model, data, figures, run)
 
 
 # The data
@@ -76,20 +76,20 @@ class GraphData:
         return data_hash([ascii(self.types), ascii(self.link_types), *examples, str(len(self.val))])
 
 
-def split_graphs(settings: Settings, output: Output) -> list[list[ArgumentGraph]]:
+def split_graphs(run: TrainingRun) -> list[list[ArgumentGraph]]:
     """The run's marked-up comments, as training and validation ones."""
-    columns = old_runs.graph_columns(settings) or Columns(**settings.data.columns)
+    settings, columns = run.settings, old_runs.graph_columns(run.settings)
     graphs, val = read_arguments(locate(paths_of(settings)), columns), settings.data.val
-    output.note_splits(graph.split for graph in graphs)
+    run.output.note_splits(graph.split for graph in graphs)
     marked = [(graph, graph.split) for graph in graphs if not (val and graph.split == "val")]
     marked += [(graph, "val") for graph in read_arguments(locate([val]), columns)] if val else []
     rows = [Record(graph.text, {"graph": graph}, split=split) for graph, split in marked]
     return [[row.fields["graph"] for row in split] for split in split_rows(rows, settings)]
 
 
-def read_graph_data(settings: Settings, start: StartingModel, output: Output) -> GraphData:
-    train, val = split_graphs(settings, output)
-    source, before = source_of(settings), start.saved.info
+def read_graph_data(run: TrainingRun) -> GraphData:
+    train, val = split_graphs(run)
+    source, start, before = source_of(run.settings), run.start, run.start.saved.info
     types = sorted({each.type for graph in train + val for each in graph.propositions})
     link_types = sorted({link.type for graph in train + val for link in graph.links})
     if before and {*types} <= {*before.labels} and {*link_types} <= {*before.link_labels}:
@@ -106,12 +106,10 @@ def read_graph_data(settings: Settings, start: StartingModel, output: Output) ->
     def example(graph: ArgumentGraph) -> GraphExample:
         linked = {(k.source, k.target): 1 + link_types.index(k.type) for k in graph.links}
         pairs = candidate_pairs(len(graph.propositions)).tolist()
-        return GraphExample(
-            graph,
-            Comment.of(graph.text, start.preprocessor, scores.spans(graph)),
-            [types.index(each.type) for each in graph.propositions],
-            [linked.get((source, target), 0) for source, target in pairs],
-        )
+        links = [linked.get((source, target), 0) for source, target in pairs]
+        comment = Comment.of(graph.text, start.preprocessor, scores.spans(graph))
+        kinds = [types.index(each.type) for each in graph.propositions]
+        return GraphExample(graph, comment, kinds, links)
 
     return GraphData(types, link_types, list(map(example, train)), list(map(example, val)))
 
@@ -136,9 +134,7 @@ class GraphTask(Task):
         tags, types, links = self.model([example.comment for example in examples])
 
         def loss(logits: Tensor, gold: list[list[int]], weights: Tensor | None = None) -> Tensor:
-            flat = to_device(
-                np.array([each for row in gold for each in row], np.int64), self.device
-            )
+            flat = to_device(np.fromiter(chain.from_iterable(gold), np.int64), self.device)
             return cross_entropy(logits.float(), flat, weights, reduction="sum")
 
         total = loss(types, [example.types for example in examples])
@@ -150,10 +146,8 @@ class GraphTask(Task):
         """Each comment is read twice: with its true spans given, and as raw text."""
         data, gold = self.data, [example.graph for example in self.data.val]
         given = [example.comment for example in data.val]
-        graphs = world.map(
-            lambda some: read_graphs(self.model, some, data.types, data.link_types),
-            given + [replace(comment, spans=None) for comment in given],
-        )
+        both = given + [replace(comment, spans=None) for comment in given]
+        graphs = world.map(lambda x: read_graphs(self.model, x, data.types, data.link_types), both)
         on_given, on_raw = graphs[: len(gold)], graphs[len(gold) :]
         types, links = type_summary(gold, on_given, data.types), scores.link_scores(gold, on_given)
         span_f1 = scores.f1(scores.overlap(gold, on_raw, scores.span_set))
@@ -169,22 +163,15 @@ class GraphTask(Task):
 # Saving
 
 
-def save(
-    model: nn.Module,
-    data: GraphData,
-    figures: dict[str, float],
-    settings: Settings,
-    start: StartingModel,
-    output: Output,
-) -> None:
-    output.save(
+def save(model: nn.Module, data: GraphData, figures: dict[str, float], run: TrainingRun) -> None:
+    run.output.save(
         model,
-        start.preprocessor,
+        run.start.preprocessor,
         {"sizes": {"train": len(data.train), "val": len(data.val)}, "validation": figures},
         labels=data.types,
         link_labels=data.link_types,
         thresholds={"link": figures["threshold"]},
-        starter_only=is_starter_only(settings, start.saved.info),
+        starter_only=is_starter_only(run.settings, run.start.saved.info),
     )
     text = "Buses should run later, because night staff need to get home."
-    suggest("mine", "--model", output.folder, "--text", text, "--out", "graph.html")
+    suggest("mine", "--model", run.output.folder, "--text", text, "--out", "graph.html")

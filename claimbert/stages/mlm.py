@@ -7,7 +7,7 @@
 """
 
 import logging
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +21,9 @@ from bert.packed import PackedBatch, Tokens, pack, to_device
 from claimbert.models.guessing import mask_guesses
 from claimbert.models.text import Preprocessor, chunks
 from claimbert.output.terminal import describe
+from claimbert.training.launch import TrainingRun
 from claimbert.training.loop import Task, evaluating, fit
 from claimbert.training.next_command import suggest_stage
-from claimbert.training.output import Output
 from claimbert.training.pretraining_text import Corpus, read_corpus
 from claimbert.training.settings import Settings
 from claimbert.training.start import StartingModel
@@ -33,19 +33,21 @@ from tokenizer.base import Tokenizer
 
 MASKED_SHARE = 0.15
 VALIDATION = 2**32 - 1  # an "epoch" of its own, so that held-out masks never change
+Figures = dict[str, float]
 
 log = logging.getLogger(__name__)
 
 
-def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    corpus = read_corpus(settings, output, start.preprocessor)
+def train(run: TrainingRun) -> None:
+    settings, start, output, world = run
+    corpus = read_corpus(run)
     output.begin(corpus.hash)
     model = with_heads(start.encoder(), start)
     task = MaskedLM(model, corpus, start.preprocessor, settings)
 
     before = score(task, world)
     after = fit(task, settings, output, world).best  # the loop, which calls `MaskedLM.forward`
-    save(task, before, after, start, output, world)
+    save(task, before, after, run)
     suggest_stage(settings, "claim", "--init", output.folder)
 
 
@@ -68,10 +70,8 @@ class Passages:
 
     def __init__(self, corpus: Corpus, preprocessor: Preprocessor, held_out: bool) -> None:
         self._corpus, self._preprocessor = corpus, preprocessor
-        texts, room = (
-            corpus.sentences[corpus.held_out == held_out],
-            preprocessor.rules.max_length - 2,
-        )
+        texts = corpus.sentences[corpus.held_out == held_out]
+        room = preprocessor.rules.max_length - 2
         parts = -(-(texts["end"] - texts["start"]) // room)
         number_in_text = np.arange(parts.sum()) - np.repeat(parts.cumsum() - parts, parts)
         self._starts = np.repeat(texts["start"], parts) + room * number_in_text
@@ -170,14 +170,21 @@ class PretrainingTask(Task):
     held_out: Sized
     most_validated = 1000  # examples
 
-    def held_out_totals(
-        self, totals: Callable[[list[int]], list[float]], world: World
-    ) -> list[float]:
-        """`totals`, summed over the batches of a fixed sample of the held-out examples."""
-        count = len(self.held_out)
+    def totals(self, indices: list[int]) -> dict[str, list[float]]:
+        """For these held-out examples, the `loss_and_hits` of "mlm", of "nsp" or of both."""
+        raise NotImplementedError
+
+    def validate(self, world: World) -> Figures:
+        """The means of `totals`, over a fixed sample of the held-out examples."""
+        count, figures = len(self.held_out), {}
         sample = np.random.default_rng(0).choice(count, min(count, self.most_validated), False)
         batches = list(chunks(sorted(sample.tolist()), 32))
-        return np.sum(world.map(lambda some: list(map(totals, some)), batches), axis=0).tolist()
+        found = world.map(lambda some: list(map(self.totals, some)), batches)
+        for task in found[0]:
+            *sums, targets = np.sum([batch[task] for batch in found], axis=0).tolist()
+            for name, total in zip(("loss", "accuracy", "chance"), sums, strict=True):
+                figures[f"{task}_{name}"] = total / max(targets, 1)
+        return figures
 
 
 class MaskedLM(PretrainingTask):
@@ -195,10 +202,8 @@ class MaskedLM(PretrainingTask):
         self.masker = Masker(preprocessor.tokenizer, settings.pretraining.whole_words)
         self.targets_per_example = max(1.0, MASKED_SHARE * float(self.lengths.mean()))
         self.commonest = corpus.commonest(preprocessor.tokenizer)
-        self.preprocessor, self.shown = (
-            preprocessor,
-            {text: ids_with_mask(text, preprocessor) for text in settings.pretraining.show},
-        )
+        self.tokenizer = preprocessor.tokenizer
+        self.shown = {text: ids_with_mask(text, preprocessor) for text in settings.pretraining.show}
         model.bert.pooler.requires_grad_(False)  # these two serve only the next sentence
         model.next_sentence.requires_grad_(False)
 
@@ -213,18 +218,15 @@ class MaskedLM(PretrainingTask):
         # Dividing by a constant, and not by this batch's count, gives every target equal weight.
         return loss / self.targets_per_example
 
-    def validate(self, world: World) -> dict[str, float]:
-        def totals(indices: list[int]) -> list[float]:
-            batch = self.batch(self.held_out, indices, VALIDATION)
-            logits, _ = self.model(batch.inputs, batch.positions)
-            return loss_and_hits(logits, batch.targets, self.commonest[0])
-
-        return means("mlm", *self.held_out_totals(totals, world))
+    def totals(self, indices: list[int]) -> dict[str, list[float]]:
+        batch = self.batch(self.held_out, indices, VALIDATION)
+        logits, _ = self.model(batch.inputs, batch.positions)
+        return {"mlm": loss_and_hits(logits, batch.targets, self.commonest[0])}
 
     def show_progress(self, world: World) -> None:
         for text, ids in self.shown.items() if world.is_first else ():
             with evaluating(self, world):
-                guesses = mask_guesses(self.model, self.preprocessor.tokenizer, ids)
+                guesses = mask_guesses(self.model, self.tokenizer, ids)
             log.info("  %s  %s", text, " | ".join(guesses))
 
 
@@ -243,13 +245,7 @@ def loss_and_hits(logits: Tensor, targets: Tensor, commonest: int) -> list[float
     return [float(loss), float(right), float(by_chance), len(targets)]
 
 
-def means(task: str, *totals: float) -> dict[str, float]:
-    *sums, count = totals
-    names = (f"{task}_loss", f"{task}_accuracy", f"{task}_chance")
-    return {name: total / max(count, 1) for name, total in zip(names, sums, strict=True)}
-
-
-def score(task: PretrainingTask, world: World) -> dict[str, float]:
+def score(task: PretrainingTask, world: World) -> Figures:
     """The held-out figures before any training."""
     if task.held_out is task.examples:
         log.warning("the corpus is too small to hold any out, so it is scored on what it trains on")
@@ -264,20 +260,14 @@ def score(task: PretrainingTask, world: World) -> dict[str, float]:
 # Saving
 
 
-def save(
-    task: PretrainingTask,
-    before: dict[str, float],
-    after: dict[str, float],
-    start: StartingModel,
-    output: Output,
-    world: World,
-) -> None:
-    if world.is_first:
+def save(task: PretrainingTask, before: Figures, after: Figures, run: TrainingRun) -> None:
+    if run.world.is_first:
         print(f"held-out, after: {describe(after)}")
     model = task.get_submodule("model")
     for name in ("masked_words", "next_sentence"):
-        if not (start.saved.has_head(name) or model.get_parameter(f"{name}.bias").requires_grad):
+        was_trained = model.get_parameter(f"{name}.bias").requires_grad
+        if not (was_trained or run.start.saved.has_head(name)):
             delattr(model, name)  # or its random weights would pass for trained ones
     sizes = {"train": len(task.lengths), "val": min(len(task.held_out), task.most_validated)}
     facts = {"sizes": sizes, "validation_before": before, "validation": after}
-    output.save(model, start.preprocessor, facts, "BertForPreTraining")
+    run.output.save(model, run.start.preprocessor, facts, "BertForPreTraining")

@@ -19,12 +19,10 @@ from bert.packed import Tokens, pack, to_device
 from claimbert.models.text import Preprocessor
 from claimbert.stages import mlm
 from claimbert.training.dataset import source_of
+from claimbert.training.launch import TrainingRun
 from claimbert.training.loop import fit
 from claimbert.training.next_command import suggest_stage
-from claimbert.training.output import Output
 from claimbert.training.pretraining_text import Corpus, read_corpus
-from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data.errors import InputError
 
@@ -32,22 +30,20 @@ FOLLOWS, UNRELATED = 0, 1  # the classes of Google's next-sentence head
 Halves = tuple[NDArray[Any], ...]  # true pairs: first halves, second halves, and which are held out
 
 
-def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    corpus = read_corpus(settings, output, start.preprocessor, start.preprocessor.sentences)
-    pairs = split_pairs(
-        corpus, [consecutive(corpus), replies(corpus)], start.preprocessor, settings
-    )
+def train(run: TrainingRun) -> None:
+    settings, start, output, world = run
+    corpus = read_corpus(run, start.preprocessor.sentences)
+    pairs = split_pairs(corpus, [consecutive(corpus), replies(corpus)], run)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(), start)
-    task = NextSentence(model, *pairs, settings.seed)
-    if not settings.pretraining.nsp_alone:
-        masker = mlm.Masker(start.preprocessor.tokenizer, settings.pretraining.whole_words)
-        commonest = corpus.commonest(start.preprocessor.tokenizer)[0]
-        task = NextSentenceAndMaskedLM(model, *pairs, settings.seed, masker, commonest)
+    if settings.pretraining.nsp_alone:
+        task = NextSentence(model, pairs, settings.seed)
+    else:
+        task = NextSentenceAndMaskedLM(model, pairs, corpus, run)
 
     before = mlm.score(task, world)
     after = fit(task, settings, output, world).best
-    mlm.save(task, before, after, start, output, world)
+    mlm.save(task, before, after, run)
     suggest_stage(settings, "claim", "--init", output.folder)
 
 
@@ -125,13 +121,11 @@ def _key(first: Any, second: Any) -> Any:
     return first["hash"].astype(np.uint64) << np.uint64(32) | second["hash"].astype(np.uint64)
 
 
-def split_pairs(
-    corpus: Corpus, true: list[Halves], preprocessor: Preprocessor, settings: Settings
-) -> tuple[Pairs, Pairs]:
-    train, held_out = (Pairs(corpus, true, preprocessor, each) for each in (False, True))
+def split_pairs(corpus: Corpus, true: list[Halves], run: TrainingRun) -> tuple[Pairs, Pairs]:
+    train, held_out = (Pairs(corpus, true, run.start.preprocessor, each) for each in (False, True))
     if not train:
         raise InputError(
-            f"{source_of(settings)} has no sentence pairs to learn from, or too few: they come "
+            f"{source_of(run.settings)} has no sentence pairs to learn from, or too few: they come "
             "from texts of several sentences, and from replies (with id and parent columns). "
             "Add such texts, or skip this stage and go on to --stage claim"
         )
@@ -145,10 +139,10 @@ class NextSentence(mlm.PretrainingTask):
     examples: Pairs
     held_out: Pairs
 
-    def __init__(self, model: BertPretrainer, examples: Pairs, held_out: Pairs, seed: int) -> None:
+    def __init__(self, model: BertPretrainer, pairs: tuple[Pairs, Pairs], seed: int) -> None:
         super().__init__()
-        self.model, self.examples, self.held_out, self.seed = model, examples, held_out, seed
-        self.lengths = examples.lengths
+        self.examples, self.held_out = pairs
+        self.model, self.seed, self.lengths = model, seed, self.examples.lengths
         model.masked_words.requires_grad_(False)
 
     def draw(
@@ -167,27 +161,21 @@ class NextSentence(mlm.PretrainingTask):
         logits, relations = self.guess(self.examples, indices, epoch)
         return cross_entropy(logits.float(), relations, reduction="sum")
 
-    def validate(self, world: World) -> dict[str, float]:
-        def totals(indices: list[int]) -> list[float]:
-            return mlm.loss_and_hits(*self.guess(self.held_out, indices, mlm.VALIDATION), FOLLOWS)
-
-        return mlm.means("nsp", *self.held_out_totals(totals, world))
+    def totals(self, indices: list[int]) -> dict[str, list[float]]:
+        logits, relations = self.guess(self.held_out, indices, mlm.VALIDATION)
+        return {"nsp": mlm.loss_and_hits(logits, relations, FOLLOWS)}
 
 
 class NextSentenceAndMaskedLM(NextSentence):
     """BERT's own pre-training: each pair is masked too, and the two losses are added."""
 
     def __init__(
-        self,
-        model: BertPretrainer,
-        examples: Pairs,
-        held_out: Pairs,
-        seed: int,
-        masker: mlm.Masker,
-        commonest: int,
+        self, model: BertPretrainer, pairs: tuple[Pairs, Pairs], corpus: Corpus, run: TrainingRun
     ) -> None:
-        super().__init__(model, examples, held_out, seed)
-        self.masker, self.commonest = masker, commonest
+        super().__init__(model, pairs, run.settings.seed)
+        tokenizer = run.start.preprocessor.tokenizer
+        self.masker = mlm.Masker(tokenizer, run.settings.pretraining.whole_words)
+        self.commonest = corpus.commonest(tokenizer)[0]
         self.targets_per_example = max(1.0, mlm.MASKED_SHARE * float(self.lengths.mean()))
         model.masked_words.requires_grad_(True)
 
@@ -204,12 +192,11 @@ class NextSentenceAndMaskedLM(NextSentence):
         pair_loss = cross_entropy(pair_logits.float(), relations, reduction="sum")
         return word_loss / self.targets_per_example + pair_loss
 
-    def validate(self, world: World) -> dict[str, float]:
-        def totals(indices: list[int]) -> list[float]:
-            found = self.guess_both(self.held_out, indices, mlm.VALIDATION)
-            of_words = mlm.loss_and_hits(found[0], found[1], self.commonest)
-            return of_words + mlm.loss_and_hits(found[2], found[3], FOLLOWS)
+    def totals(self, indices: list[int]) -> dict[str, list[float]]:
+        found = self.guess_both(self.held_out, indices, mlm.VALIDATION)
+        of_words = mlm.loss_and_hits(found[0], found[1], self.commonest)
+        return {"mlm": of_words, "nsp": mlm.loss_and_hits(found[2], found[3], FOLLOWS)}
 
-        sums = self.held_out_totals(totals, world)
-        figures = mlm.means("mlm", *sums[:4]) | mlm.means("nsp", *sums[4:])
+    def validate(self, world: World) -> mlm.Figures:
+        figures = super().validate(world)
         return {"loss": figures["mlm_loss"] + figures["nsp_loss"], **figures}

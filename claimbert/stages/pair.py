@@ -14,16 +14,14 @@ from claimbert.models.text import pair_inputs, text_pair
 from claimbert.stages.classification import Classification, fit_and_save, with_head
 from claimbert.training.dataset import examples_hash, paths_of, read_data, split_rows
 from claimbert.training.examples import Example, as_examples
+from claimbert.training.launch import TrainingRun
 from claimbert.training.next_command import reading_flags, suggest
-from claimbert.training.output import Output
-from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
-from claimbert.training.world import World
 from data import Record
 from data.labels import pair_labelled
 
 
-def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
+def train(run: TrainingRun) -> None:
+    settings, start, output, _ = run
     records, labels = pair_labelled(read_data(settings), close := settings.data.vectors)
     output.note_splits(record.split for record in records)
 
@@ -39,7 +37,6 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
         # tanh before attention has learnt to compare, so it only passes the [CLS] vector on.
         nn.init.eye_(bert.pooler.requires_grad_(False).dense.weight)
         nn.init.zeros_(bert.pooler.dense.bias)
-    model = BiEncoder(bert) if close else with_head(bert, labels, start, settings)
-    task = Classification(model, labels, examples, held_out, settings)
-    fit_and_save(task, settings, start, output, world)
+    model = BiEncoder(bert) if close else with_head(bert, labels, run)
+    fit_and_save(Classification(model, labels, examples, held_out, settings), run)
     suggest("predict", "--model", output.folder, *paths_of(settings), *reading_flags(settings))

@@ -24,9 +24,8 @@ log = logging.getLogger(__name__)
 def score_pretrained(saved: SavedModel, chosen: EvaluationSettings) -> dict[str, Any]:
     """The masks and the false pairs are the same on every call, for one vocabulary."""
     if not (saved.has_head("masked_words") or saved.has_head("next_sentence")):
-        raise InputError(
-            f"{saved.name} has no head to score; train one with: claimbert train --stage claim"
-        )
+        remedy = "train one with: claimbert train --stage claim"
+        raise InputError(f"{saved.name} has no head to score; {remedy}")
     if chosen.precision == "int8":
         raise InputError("int8 is for claim, stance and graph models; use --precision auto")
     records = list(read_records(paths_to_score(chosen, "mlm"), chosen.columns))
@@ -37,11 +36,8 @@ def score_pretrained(saved: SavedModel, chosen: EvaluationSettings) -> dict[str,
     rules = {name: value for name, value in rules.items() if name != "windows"}
     settings = Settings.from_flat({"stage": "mlm", "out": "", "init": str(saved.name), **rules})
     start, device = StartingModel(settings, saved), choose_device(chosen.device)
-    world, preprocessor = (
-        World(device, choose_precision(chosen.precision, device)),
-        start.preprocessor,
-    )
-    model = mlm.with_heads(start.encoder(), start)
+    world = World(device, choose_precision(chosen.precision, device))
+    model, preprocessor = mlm.with_heads(start.encoder(), start), start.preprocessor
 
     def corpus(split: Splitter | None) -> Corpus:
         """With nothing held out, a task scores all its examples."""
@@ -55,7 +51,7 @@ def score_pretrained(saved: SavedModel, chosen: EvaluationSettings) -> dict[str,
         sentences = corpus(preprocessor.sentences)
         true = [nsp.consecutive(sentences), nsp.replies(sentences)]
         if pairs := nsp.Pairs(sentences, true, preprocessor, held_out=False):
-            tasks.append(nsp.NextSentence(model, pairs, pairs, settings.seed))
+            tasks.append(nsp.NextSentence(model, (pairs, pairs), settings.seed))
         else:
             log.info("the texts have no sentence pairs, so the next sentence is not scored")
 

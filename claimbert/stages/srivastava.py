@@ -17,14 +17,12 @@ from claimbert.arguments import scores
 from claimbert.arguments.comments import Reading
 from claimbert.arguments.decoding import decode
 from claimbert.arguments.paper import PaperNetwork, proposition_inputs
-from claimbert.models.text import Preprocessor
 from claimbert.stages import graph
 from claimbert.stages.classification import Classification
 from claimbert.training.examples import Example, allowing
+from claimbert.training.launch import TrainingRun
 from claimbert.training.loop import Task, evaluating, fit
-from claimbert.training.output import Output
 from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data.errors import InputError
 
@@ -32,8 +30,9 @@ LINKED_WEIGHT = 5.0
 PHASE_II = {"epochs": 100, "patience": 10, "lr": 1e-4, "schedule": "constant", "warmup": 0.01}
 
 
-def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
-    data = graph.read_graph_data(settings, start, output)
+def train(run: TrainingRun) -> None:
+    settings, start, output, world = run
+    data = graph.read_graph_data(run)
     if len(data.link_types) > 1:
         raise InputError(f"the paper knows one kind of link, not {data.link_types}; drop --recipe")
     output.begin(data.hash())
@@ -43,9 +42,16 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     before = start.saved.info
     if before and before.labels == data.types and start.saved.has_head("classifier"):
         start.saved.load_head(typer.classifier, "classifier")
-    examples, held_out = (
-        propositions(split, data.types, start.preprocessor) for split in (data.train, data.val)
-    )
+
+    def propositions(comments: list[graph.GraphExample]) -> list[Example]:
+        found: list[Example] = []
+        for each in comments:
+            inputs = [[tokens] for tokens in proposition_inputs(each.comment, start.preprocessor)]
+            targets = [allowing([data.types[number]], data.types) for number in each.types]
+            found += map(Example, inputs, targets)
+        return found
+
+    examples, held_out = propositions(data.train), propositions(data.val)
     typing = Classification(typer, data.types, examples, held_out, settings)
     typed = fit(typing, settings, output, world)
 
@@ -56,19 +62,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
         linking = Linking(network, data)
     linked = fit(linking, Settings.from_flat(settings.flat() | PHASE_II), output, world, typed)
     figures = {"type_macro_f1": typed.best["macro_f1"], **linked.best}
-    graph.save(network, data, figures, settings, start, output)
-
-
-def propositions(
-    comments: list[graph.GraphExample], types: list[str], preprocessor: Preprocessor
-) -> list[Example]:
-    return [
-        Example([tokens], allowing([types[label]], types))
-        for each in comments
-        for tokens, label in zip(
-            proposition_inputs(each.comment, preprocessor), each.types, strict=True
-        )
-    ]
+    graph.save(network, data, figures, run)
 
 
 class Linking(Task):

@@ -6,12 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from claimbert.models.text import Preprocessor
+from claimbert.training.launch import TrainingRun
 from claimbert.training.next_command import suggest_stage
-from claimbert.training.output import Output
 from claimbert.training.pretraining_text import pretraining_records
-from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
-from claimbert.training.world import World
 from data.errors import InputError
 from tokenizer import WordPieceTokenizer, train_vocabulary
 from tokenizer.trainer import coverage, extend_vocabulary
@@ -21,7 +18,8 @@ HOLD_OUT_EVERY, MOST_HELD_OUT = 20, 5000
 log = logging.getLogger(__name__)
 
 
-def train(settings: Settings, start: StartingModel, output: Output, world: World) -> None:
+def train(run: TrainingRun) -> None:
+    settings, start, output, world = run
     if not world.is_first:
         return
     options, init, old = settings.pretraining, settings.model.init, start.preprocessor.tokenizer
@@ -34,7 +32,7 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
     digest = hashlib.sha256()
 
     def texts() -> Iterator[str]:
-        for number, record in enumerate(pretraining_records(settings, output), start=1):
+        for number, record in enumerate(pretraining_records(run), start=1):
             text = start.preprocessor.normalize(record.text)
             digest.update(ascii(text).encode())
             has_room = len(held_out) < MOST_HELD_OUT
@@ -45,9 +43,8 @@ def train(settings: Settings, start: StartingModel, output: Output, world: World
 
     if options.add_pieces:
         log.info("adding up to %d pieces to the vocabulary of %s", options.add_pieces, init)
-        new = WordPieceTokenizer(
-            extend_vocabulary(old, texts(), options.add_pieces), **old.settings
-        )
+        pieces = extend_vocabulary(old, texts(), options.add_pieces)
+        new = WordPieceTokenizer(pieces, **old.settings)
     else:
         score: Any = options.score
         log.info("learning a new vocabulary of up to %d pieces, by %s", options.vocab_size, score)

@@ -12,7 +12,7 @@ from bert.packed import Tokens
 from claimbert.models.folder import ModelInfo
 from claimbert.models.text import Preprocessor
 from claimbert.training import old_runs
-from claimbert.training.examples import Example
+from claimbert.training.examples import Examples
 from claimbert.training.settings import Settings
 from data import Columns, Record, read_records, starter
 from data.download import locate
@@ -24,6 +24,7 @@ from tokenizer import normalize_tweet
 VALIDATION_SHARE = 0.1  # when the data has no validation split of its own
 
 Splits = tuple[list[Record], list[Record]]  # training and validation rows
+Key = Callable[[Record], str]
 log = logging.getLogger(__name__)
 
 
@@ -60,8 +61,8 @@ def text_key(record: Record) -> str:
 def split_rows(
     records: Sequence[Record],
     settings: Settings,
-    key: Callable[[Record], str] | None = None,
-    source: Callable[[Record], str] = lambda record: "",
+    key: Key | None = None,
+    source: Key = lambda record: "",
     most_set_aside: float = math.inf,
 ) -> Splits:
     """Training and validation rows. Rows with the same `key` are copies of one text.
@@ -75,7 +76,7 @@ def split_rows(
         sources[source(record)][record.split or "train"].append(record)
     if not any(splits["train"] for splits in sources.values()):
         first = records[0] if records else Record("")
-        raise no_training_rows(settings, first, "labelled " * bool(first.label) + "training rows")
+        raise no_training_rows(settings, first, "labelled training" if first.label else "training")
     for splits in sources.values():
         if (rows := splits["train"]) and not (splits["val"] or settings.data.val):
             share = min(VALIDATION_SHARE, most_set_aside / len(rows))
@@ -112,38 +113,29 @@ def key_of(text: str, settings: Settings) -> str:
     return duplicate_key(text, normalize_tweet)
 
 
-def _warn_of_overlap(
-    seen: set[str], splits: dict[str, list[Record]], key: Callable[[Record], str]
-) -> None:
+def _warn_of_overlap(seen: set[str], splits: dict[str, list[Record]], key: Key) -> None:
     for name, rows in (("validation", splits["val"]), ("test", splits["test"])):
         if shared := [record for record in rows if key(record) in seen]:
             advice = "" if shared[0].corpus else "; `claimbert clean --split` keeps them together"
             first = shared[0].where if shared[0].source else repr(shared[0].text[:40])
             log.warning(
-                "the splits overlap: %d of %d %s rows have the text of a training row (the first: "
-                "%s), which may flatter their scores%s",
-                *(len(shared), len(rows), name, first, advice),
+                f"the splits overlap: {len(shared)} of {len(rows)} {name} rows have the text of a "
+                f"training row (the first: {first}), which may flatter their scores{advice}"
             )
 
 
-def no_training_rows(settings: Settings, held_out: Record, rows: str) -> InputError:
-    remedy = (
-        held_out.layout.split_hint or "add some, or split it anew with `claimbert clean --split`"
-    )
-    return InputError(
-        f"{source_of(settings)} has no {rows}, only validation or test rows; {remedy}"
-    )
+def no_training_rows(settings: Settings, held_out: Record, kind: str) -> InputError:
+    cause = f"{source_of(settings)} has no {kind} rows, only validation or test rows"
+    remedy = "add some, or split it anew with `claimbert clean --split`"
+    return InputError(f"{cause}; {held_out.layout.split_hint or remedy}")
 
 
-def windows_of(
-    rows: Sequence[Record], preprocessor: Preprocessor, topics: bool
-) -> list[list[Tokens]]:
+def windows_of(rows: list[Record], preprocessor: Preprocessor, topics: bool) -> list[list[Tokens]]:
     texts = preprocessor.pieces(row.text for row in rows)
     if not topics:
         return [preprocessor.windows(text) for text in texts]
-    return list(
-        map(preprocessor.windows, texts, preprocessor.pieces(row.topic or "" for row in rows))
-    )
+    beside = preprocessor.pieces(row.topic or "" for row in rows)
+    return list(map(preprocessor.windows, texts, beside))
 
 
 def data_hash(parts: Iterable[str]) -> str:
@@ -154,9 +146,7 @@ def data_hash(parts: Iterable[str]) -> str:
     return digest.hexdigest()
 
 
-def examples_hash(
-    settings: Settings, labels: list[str], train: Sequence[Example], val: Sequence[Example]
-) -> str:
+def examples_hash(settings: Settings, labels: list[str], train: Examples, val: Examples) -> str:
     spelt = old_runs.spelt(settings, train, val) or (
         f"{[*map(tuple, each.windows)]} {each.target.nonzero()[0].tolist()} {each.source}"
         for each in (*train, *val)

@@ -25,6 +25,9 @@ class Example(NamedTuple):
     weight: float = 1.0
 
 
+Examples = Sequence[Example]
+
+
 def allowing(classes: Collection[str], labels: Sequence[str]) -> NDArray[np.bool_]:
     return np.array([label in classes for label in labels])
 
@@ -47,7 +50,7 @@ def merged(examples: list[Example], keys: Sequence[Hashable]) -> list[Example]:
     return kept
 
 
-def balanced(examples: Sequence[Example], labels: list[str], balance: str) -> list[Example]:
+def balanced(examples: Examples, labels: list[str], balance: str) -> list[Example]:
     """The examples, weighted within each source so that its mean example weighs 1."""
     targets = np.stack([each.target for each in examples])
     if targets.dtype != bool:
@@ -67,7 +70,7 @@ def balanced(examples: Sequence[Example], labels: list[str], balance: str) -> li
 class Sampler:
     """The loop deals out slots. Each source fills its slots with its next rows, epoch by epoch."""
 
-    def __init__(self, examples: Sequence[Example], seed: int) -> None:
+    def __init__(self, examples: Examples, seed: int) -> None:
         sources, random = np.array([e.source for e in examples]), np.random.default_rng(seed)
         self._quotas, self._orders = rows_per_epoch(sizes := Counter(sources.tolist())), {}
         for name, size in sizes.items():

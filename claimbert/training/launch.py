@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.folder import INFO, MODEL_FILES, RUNS, ModelInfo, holds_model, read_json
@@ -26,23 +26,27 @@ _COMPARED_BY_CONTENT = {"data", "val", "columns"}
 log = logging.getLogger(__name__)
 
 
+class TrainingRun(NamedTuple):
+    """What a stage is given to work with."""
+
+    settings: Settings
+    start: StartingModel
+    output: Output
+    world: World
+
+
 @contextlib.contextmanager
-def launch(given: Mapping[str, Any]) -> Iterator[tuple[Settings, StartingModel, Output, World]]:
+def launch(given: Mapping[str, Any]) -> Iterator[TrainingRun]:
     """`given` holds the settings that the user chose, and any `resume` and `overwrite`."""
-    folder = Path(given["out"])
-    with (
-        joined(choose_device(given.get("device", "auto"))) as world,
-        contextlib.ExitStack() as stack,
-    ):
+    folder, device = Path(given["out"]), choose_device(given.get("device", "auto"))
+    with joined(device) as world, contextlib.ExitStack() as stack:
         if world.is_first:
             check_folder(folder, given)
             stack.enter_context(locked(folder / ".lock", f"another run is using {folder}"))
         world.wait()
         resumed = _run_to_resume(folder, given)
         settings, saved = _settle(given, resumed)
-        world = replace(
-            world, precision=choose_precision(settings.hardware.precision, world.device)
-        )
+        world = replace(world, precision=choose_precision(settings.hardware.precision, device))
         start = StartingModel(settings, saved)
         world.wait()
         if not settings.data.paths:
@@ -50,7 +54,7 @@ def launch(given: Mapping[str, Any]) -> Iterator[tuple[Settings, StartingModel, 
         try:
             with Output(settings, world, resumed) as output:
                 output.facts["checkpoint"] = saved.origin
-                yield settings, start, output, world
+                yield TrainingRun(settings, start, output, world)
         except AlreadyFinished:
             log.info("the run in %s has already finished", folder)
         world.wait()
@@ -93,10 +97,8 @@ def _run_to_resume(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | N
             )
         return info.training
     if any(path.parent.glob("*.pt")):
-        raise InputError(
-            f"{folder} holds an unfinished run; continue it with --resume, or discard it with "
-            "--overwrite"
-        )
+        remedy = "continue it with --resume, or discard it with --overwrite"
+        raise InputError(f"{folder} holds an unfinished run; {remedy}")
     if finished:
         raise InputError(f"{folder} already holds a model; choose another --out, or --overwrite")
     if given.get("resume") and given.keys() <= {"stage", "val", "columns", *_MAY_CHANGE}:
@@ -132,9 +134,7 @@ def _settle(
     settings = settings_for(given, saved.config.hidden_size)
     if settings.model.max_length > (positions := saved.config.max_position_embeddings):
         if "max_length" in given:
-            raise InputError(
-                f"--max-length {given['max_length']} is more than the {positions} positions of "
-                f"{saved.name}"
-            )
+            limit = f"the {positions} positions of {saved.name}"
+            raise InputError(f"--max-length {given['max_length']} is more than {limit}")
         settings = settings_for({**given, "max_length": positions}, saved.config.hidden_size)
     return settings, saved

@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import torch
 from torch import Tensor
@@ -46,21 +46,14 @@ class Monitor(contextlib.ExitStack):
         if world.is_first:
             logged = [*(after.logged if after else ()), *progress.logged]
             self._journal = self.enter_context(contextlib.closing(Journal(output.curves, logged)))
+        step, total, options = progress.step, progress.total, settings.optimization
         log.info(
-            "%s %s examples: %s steps of %d (to epoch %.3g), learning rate %g, on %s in %s",
-            f"resuming at step {progress.step} with" if progress.step else "training on",
-            *(f"{examples:,}", f"{progress.total:,}", settings.optimization.batch_size),
-            *(progress.total / self.steps_per_epoch, settings.optimization.lr),
-            *(world.device, world.precision),
+            f"{f'resuming at step {step} with' if step else 'training on'} {examples:,} examples: "
+            f"{total:,} steps of {options.batch_size} (to epoch {total / self.steps_per_epoch:.3g})"
+            f", learning rate {options.lr:g}, on {world.device} in {world.precision}"
         )
-        bar = progress_bar(
-            desc=checkpoints.phase,
-            initial=progress.step,
-            total=progress.total,
-            unit="step",
-            smoothing=0.02,
-            is_long=True,
-        )
+        style: dict[str, Any] = {"unit": "step", "smoothing": 0.02, "is_long": True}
+        bar = progress_bar(desc=checkpoints.phase, initial=step, total=total, **style)
         self._bar = self.enter_context(bar)
 
     def __enter__(self) -> Self:
@@ -82,7 +75,7 @@ class Monitor(contextlib.ExitStack):
     def end_step(self, loss: Tensor) -> None:
         self._losses.append(loss)
         self._bar.update()
-        stop = self._world.any(self._stop_asked)
+        stop = self._world.total(float(self._stop_asked)) > 0  # in any process
         if stop or self._progress.step % LOG_EVERY == 0:
             self._log_loss()
         if stop:
@@ -107,7 +100,7 @@ class Monitor(contextlib.ExitStack):
         out_of_patience = progress.epochs_since_best == self._settings.duration.patience
         progress.finished = progress.step == progress.total or out_of_patience
         self._save()
-        epoch, verdict = progress.step / self.steps_per_epoch, f" (best {name})" * is_best
+        epoch, verdict = progress.step / self.steps_per_epoch, f" (best {name})" if is_best else ""
         log.info("epoch %.3g: validation %s%s", epoch, describe(figures), verdict)
 
     def announce_best(self) -> None:

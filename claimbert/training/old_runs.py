@@ -4,11 +4,11 @@ Version 1 normalised text in another way. Up to version 2, each kind of claim tr
 hash, and `ready` and `ready-tiny` named the weights that are now `ready-1` and `ready-tiny-1`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from claimbert import ready
-from claimbert.training.examples import Example
+from claimbert.training.examples import Example, Examples
 from claimbert.training.settings import VERSION, Settings
 from data import Columns, Record
 from tokenizer import normalize_tweet
@@ -39,8 +39,9 @@ def duplicate_key_1(text: str, settings: Settings) -> str:
     return " ".join(normalize_tweet(text, settings.model.hashtag_words, version=1).lower().split())
 
 
-def graph_columns(settings: Settings) -> Columns | None:
-    return Columns() if settings.version == 1 else None  # it passed over the reading options
+def graph_columns(settings: Settings) -> Columns:
+    """Version 1 passed over the reading options."""
+    return Columns() if settings.version == 1 else Columns(**settings.data.columns)
 
 
 def may_grade(settings: Settings, records: Iterable[Record]) -> bool:
@@ -54,7 +55,7 @@ def drops_own_overlap(settings: Settings, source: str) -> bool:
     return settings.version == 2 and bool(source)
 
 
-def spelt(settings: Settings, train: Sequence[Example], val: Sequence[Example]) -> list[str] | None:
+def spelt(settings: Settings, train: Examples, val: Examples) -> list[str] | None:
     """Examples of one plain class each, as versions 1 and 2 spelt them for their hash."""
 
     def one(example: Example) -> str:

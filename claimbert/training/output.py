@@ -94,13 +94,8 @@ class Output:
             return
         versions = {"claimbert": __version__, "torch": str(torch.__version__)}
         versions["python"] = platform.python_version()
-        training = {
-            **self._run,
-            **self.facts,
-            **facts,
-            "precision": self._world.precision,
-            "versions": versions,
-        }
+        training = {**self._run, **self.facts, **facts}
+        training |= {"precision": self._world.precision, "versions": versions}
         described = ModelInfo(self._settings.stage, preprocessor.rules, training=training, **info)
         curves = self.curves
         with publishing(self.folder, self.checkpoints) as fresh:

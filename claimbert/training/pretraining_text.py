@@ -19,8 +19,7 @@ from numpy.typing import NDArray
 from claimbert.models.text import Preprocessor
 from claimbert.output.terminal import progress_bar
 from claimbert.training.dataset import no_training_rows, read_data, source_of
-from claimbert.training.output import Output
-from claimbert.training.settings import Settings
+from claimbert.training.launch import TrainingRun
 from data import Record
 from data.conversations import plain_id
 from data.duplicates import duplicate_key, fingerprint
@@ -56,25 +55,23 @@ class Corpus:
         return [piece for piece in ranked if piece not in tokenizer.special_ids]
 
 
-def pretraining_records(settings: Settings, output: Output) -> Iterator[Record]:
+def pretraining_records(run: TrainingRun) -> Iterator[Record]:
     """The rows of `--data` and `--val`. Test rows are never pre-trained on."""
     counts: Counter[str | None] = Counter()
-    for record in read_data(settings):
+    for record in read_data(run.settings):
         counts[record.split] += 1
         if record.split != "test":
             yield record
     if counts and counts.keys() <= {"val", "test"}:
-        raise no_training_rows(settings, record, "training rows")
-    output.note_splits(counts.elements())
+        raise no_training_rows(run.settings, record, "training")
+    run.output.note_splits(counts.elements())
     if counts["test"]:
         log.info("left out %s rows that are set aside for testing", f"{counts['test']:,}")
 
 
-def read_corpus(
-    settings: Settings, output: Output, preprocessor: Preprocessor, split: Splitter | None = None
-) -> Corpus:
-    records, source = pretraining_records(settings, output), source_of(settings)
-    corpus = tokenise(records, preprocessor, split, source, settings.out)
+def read_corpus(run: TrainingRun, split: Splitter | None = None) -> Corpus:
+    records, source = pretraining_records(run), source_of(run.settings)
+    corpus = tokenise(records, run.start.preprocessor, split, source, run.settings.out)
     if corpus.held_out.all():
         raise InputError(f"{source} has no words to learn from in its training rows")
     return corpus

@@ -12,6 +12,7 @@ import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -37,13 +38,15 @@ from data.splits import assign_splits
 from data.starter import starter_file
 
 Items = Sequence[Record | ArgumentGraph]
+Given = Mapping[str, Any]  # the settings that the user chose
+Count = int | None
 Plan = dict[str, Any]  # what runs.json holds
 _LABELLED_STAGES = ("claim", "stance", "graph", "pair")
 
 log = logging.getLogger(__name__)
 
 
-def applies(given: Mapping[str, Any], seeds: int | None, folds: int | None) -> bool:
+def applies(given: Given, seeds: Count, folds: Count) -> bool:
     if seeds is not None or folds is not None:
         return True
     if (exists := Path(given["out"], RUNS).exists()) and not given.get("resume"):
@@ -51,19 +54,14 @@ def applies(given: Mapping[str, Any], seeds: int | None, folds: int | None) -> b
     return exists
 
 
-def repeat(
-    run_stage: Callable[[Mapping[str, Any]], None],
-    given: Mapping[str, Any],
-    seeds: int | None,
-    folds: int | None,
-) -> None:
+def repeat(run_stage: Callable[[Given], None], given: Given, seeds: Count, folds: Count) -> None:
     folder = Path(given["out"])
     check_folder(folder, given)
     with locked(folder / ".lock", f"another run is using {folder}"), suggestions(False):
         old, resumed = plan_of(folder), bool(given.get("resume"))
         plan = _settle(folder, old, given, seeds, folds)
         runs, given = runs_in(folder, plan), plan["given"]
-        items = _read(given["stage"], given.get("data", []), Columns(**given.get("columns", {})))
+        items = _read(given) if given["stage"] in _LABELLED_STAGES else []
         has_test = plan["folds"] or any(i.split == "test" for i in filter(_is_labelled, items))
 
         def scores_of(run: Run) -> dict[str, Any]:
@@ -83,7 +81,7 @@ def repeat(
     print_tables(table)
 
 
-def _settings_of(run: Run, given: Mapping[str, Any]) -> dict[str, Any]:
+def _settings_of(run: Run, given: Given) -> Given:
     own = {**given, "seed": run.seed, "out": str(run.folder), "resume": True}
     if run.fold:
         own |= {"data": [str(run.fold_file)], "columns": {}}
@@ -92,18 +90,13 @@ def _settings_of(run: Run, given: Mapping[str, Any]) -> dict[str, Any]:
     return own
 
 
-def _test_scores(own: Mapping[str, Any]) -> dict[str, Any]:
-    settings = EvaluationSettings(
-        *(own["out"], own.get("data", []), Columns(**own.get("columns", {})), "test"),
-        only_topic=own.get("hold_out_topic"),
-        device=own.get("device", "auto"),
-    )
-    return evaluate(settings).scores
+def _test_scores(own: Given) -> dict[str, Any]:
+    columns, topic = Columns(**own.get("columns", {})), own.get("hold_out_topic")
+    settings = EvaluationSettings(own["out"], own.get("data", []), columns, "test")
+    return evaluate(replace(settings, only_topic=topic, device=own.get("device", "auto"))).scores
 
 
-def _settle(
-    folder: Path, old: Plan | None, given: Mapping[str, Any], seeds: int | None, folds: int | None
-) -> Plan:
+def _settle(folder: Path, old: Plan | None, given: Given, seeds: Count, folds: Count) -> Plan:
     """The plan: from a resumed one, and what is given now."""
     for name, count, least in (("seeds", seeds, 1), ("folds", folds, 2)):
         is_count = isinstance(count, Integral) and count is not True and count >= least
@@ -175,10 +168,9 @@ def _changing_plan(folder: Path, old: Plan | None, plan: Plan, keeps_runs: bool)
         shutil.rmtree(aside)
 
 
-def _read(stage: str, data: list[str], columns: Columns) -> Items:
-    if stage not in _LABELLED_STAGES:
-        return []
-    paths = locate(data) or [starter_file(stage)]
+def _read(given: Given) -> Items:
+    stage, columns = given["stage"], Columns(**given.get("columns", {}))
+    paths = locate(given.get("data", [])) or [starter_file(stage)]
     return read_arguments(paths, columns) if stage == "graph" else [*read_records(paths, columns)]
 
 
@@ -198,10 +190,8 @@ def _write_folds(items: Items, runs: Sequence[Run], seed: int) -> None:
         raise InputError(f"the data has too few different texts for {len(runs)} folds")
     rows = [standard_row(item) if isinstance(item, Record) else item.to_json() for item in items]
     for run in runs:
-        text = "".join(
-            json_line(row | {"split": "test" if fold == str(run.fold) else "train"}) + "\n"
-            for row, fold in zip(rows, drawn, strict=True)
-        )
+        splits = ({"split": "test" if fold == str(run.fold) else "train"} for fold in drawn)
+        text = "".join(json_line(row | to) + "\n" for row, to in zip(rows, splits, strict=True))
         if not run.fold_file.exists():
             write_text(run.fold_file, text)
         elif run.fold_file.read_bytes() != text.encode():

@@ -23,10 +23,8 @@ class StartingModel:
     def __init__(self, settings: Settings, saved: SavedModel) -> None:
         self._settings, self.saved, model = settings, saved, settings.model
         tokenizer = _tokenizer(Path(model.vocab)) if model.vocab else saved.tokenizer
-        windows = settings.recipe != "paper"
-        rules = TextRules(
-            model.max_length, model.hashtag_words, windows, min(settings.version, NORMALIZER)
-        )
+        windows, normalizer = settings.recipe != "paper", min(settings.version, NORMALIZER)
+        rules = TextRules(model.max_length, model.hashtag_words, windows, normalizer)
         self.preprocessor = Preprocessor(tokenizer, rules)
 
     def encoder(self, resize: Resize = rows_by_piece) -> BertModel:
@@ -34,16 +32,11 @@ class StartingModel:
         model, info, config = self._settings.model, self.saved.info, self.saved.config
         torch.manual_seed(self._settings.seed)  # torch's initialisers take no generator
         bert = self.saved.encoder(self.preprocessor.tokenizer, resize, model.dropout)
-        log.info(
-            "starting from %s%s: %d layers, %d wide, %s pieces%s",
-            *(model.init, f" (made by --stage {info.stage})" if info else ""),
-            *(
-                config.num_hidden_layers,
-                config.hidden_size,
-                f"{len(self.preprocessor.tokenizer):,}",
-            ),
-            f" from {model.vocab}" if model.vocab else "",
-        )
+        name = f"{model.init} (made by --stage {info.stage})" if info else model.init
+        shape = f"{config.num_hidden_layers} layers, {config.hidden_size} wide"
+        pieces = f"{len(self.preprocessor.tokenizer):,} pieces"
+        pieces += f" from {model.vocab}" if model.vocab else ""
+        log.info("starting from %s: %s, %s", name, shape, pieces)
         if model.lora:
             add_lora(bert, model.lora)
         return bert

@@ -74,14 +74,11 @@ class World:
             yield from ((part.tolist(), weight) for part in earlier)
         yield last.tolist(), weight
 
-    def any(self, flag: bool) -> bool:
-        """Whether `flag` is true in any process. Every process waits here for the others."""
-        return self.total(float(flag)) > 0
-
     def wait(self) -> None:
         self.total(0.0)
 
     def total(self, number: float) -> float:
+        """The sum of each process's `number`. Every process waits here for the others."""
         if self.size == 1:
             return number
         shared = torch.tensor(number, dtype=torch.float64)

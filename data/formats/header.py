@@ -68,7 +68,7 @@ def named_rows(
     if len(cells) > limits.MAX_COLUMNS:
         raise InputError(f"{name}, line {line}: over {limits.MAX_COLUMNS:,} columns, the limit")
     header = cells if columns.header else list(range(1, len(cells) + 1))
-    names = _distinct(header + [""] * 50 * ragged)
+    names = _distinct(header + [""] * 50 if ragged else header)
     named = {at for at, cell in enumerate(header) if not is_blank([cell])}
     needed, short_rows = 0 if ragged else max(named, default=-1) + 1, 0
     body = rows if columns.header else chain([(line, cells)], rows)

@@ -3,6 +3,7 @@
 import html
 import io
 import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -96,7 +97,8 @@ def read_captions(text: Text) -> Iterator[tuple[int, Row]]:
     rolling = grows and 2 * sum(map(bool, repeats)) >= len(cues) - 1
     parts = []
     for piece, each, count in zip(cues, words, repeats, strict=False):
-        for part in re.split(r"\n| (?=>>|&gt;&gt;)|(?=<v[ .])", "".join(each[count * rolling :])):
+        new_words = each[count:] if rolling else each
+        for part in re.split(r"\n| (?=>>|&gt;&gt;)|(?=<v[ .])", "".join(new_words)):
             voice = re.match(r"<v[^\s>]* ([^>]+)>", part)
             said = html.unescape(part[voice.end() if voice else 0 :])
             parts.append(piece._replace(text=said, speaker=voice and html.unescape(voice[1])))
@@ -179,7 +181,7 @@ def _sentences(pieces: list[Piece]) -> Iterator[tuple[int, Row]]:
         for start, end in pairwise([0, *ends, len(words)]):
             punctuated = any(word.text[-1] in ",.!?" for word in words[start:end])
             whole = punctuated and end - start <= _LONGEST_SENTENCE_WORDS
-            count = 1 if whole else -((start - end) // _PASSAGE_WORDS)
+            count = 1 if whole else math.ceil((end - start) / _PASSAGE_WORDS)
             for at, to in pairwise(start + (end - start) * n // count for n in range(count + 1)):
                 first, text = words[at], " ".join(word.text for word in words[at:to])
                 yield first.line, {"text": text, "speaker": first.speaker, "time": first.time}
@@ -196,7 +198,7 @@ def _in_capitals(name: str) -> bool:
 def _labels(pieces: list[Piece], is_timed: bool) -> list[re.Match[str] | None]:
     """Where each piece names its speaker. Names are a habit of a whole file, not of one line."""
     pieces = [piece._replace(text="") if piece.speaker else piece for piece in pieces]
-    labels = [SPEAKER.match(p.text) or HEADING.match(p.text * (not is_timed)) for p in pieces]
+    labels = [SPEAKER.match(p.text) or HEADING.match("" if is_timed else p.text) for p in pieces]
     names = Counter(label[2] for label in labels if label)
     cues = {(piece.line, piece.start): piece for piece in reversed(pieces)}.values()  # first lines
     named = {piece: label for piece in cues if (label := _ANY_SPEAKER.match(piece.text))}

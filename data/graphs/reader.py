@@ -44,21 +44,17 @@ def read_arguments(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> 
         log.warning("%s: %d", note, count)
     if not graphs:
         raise InputError(f"nothing is marked up in the given files; give {_FORMATS}")
-    return _with_one_spelling(list(graphs.values()))
+    return list(_with_one_spelling(list(graphs.values())))
 
 
-def _with_one_spelling(graphs: Graphs) -> Graphs:
+def _with_one_spelling(graphs: Graphs) -> Iterator[ArgumentGraph]:
     """Types come from the data, so without this a typed "Fact" would be a class beside "fact"."""
-    spans = _usual_spellings("proposition", (p.type for g in graphs for p in g.propositions))
-    links = _usual_spellings("link", (link.type for g in graphs for link in g.links))
-    return [
-        replace(
-            graph,
-            propositions=[replace(span, type=spans[span.type]) for span in graph.propositions],
-            links=[replace(link, type=links[link.type]) for link in graph.links],
-        )
-        for graph in graphs
-    ]
+    of_spans = _usual_spellings("proposition", (p.type for g in graphs for p in g.propositions))
+    of_links = _usual_spellings("link", (link.type for g in graphs for link in g.links))
+    for graph in graphs:
+        spans = [replace(span, type=of_spans[span.type]) for span in graph.propositions]
+        links = [replace(link, type=of_links[link.type]) for link in graph.links]
+        yield replace(graph, propositions=spans, links=links)
 
 
 def _usual_spellings(kind: str, types: Iterable[str]) -> dict[str, str]:
