@@ -7,13 +7,16 @@ TRAIN := $(BIN)/python train.py --overwrite
 PYTEST := $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 TWEETS ?= tweeteval
 
-.PHONY: demo test test-all lint parity pipeline scratch
+.PHONY: app demo test test-all lint parity pipeline scratch
 
 demo: .venv/base
 	$(BIN)/python -m claimbert predict --model ready data/starter/examples.txt
 	$(TRAIN) --stage claim --init ready --lora 8 --lr 2e-4 --max-steps 30 --out runs/demo
 	$(BIN)/python -m claimbert digest data/starter/town.jsonl \
 	  --checked data/starter/town_checks.jsonl --out runs/digest.html
+
+app: .venv/all
+	$(BIN)/python -m claimbert serve
 
 test: .venv/dev
 	$(PYTEST) -m "not corpus"
@@ -48,6 +51,10 @@ scratch: .venv/base
 	$(PYTHON) -m venv .venv
 	$(if $(CPU_ONLY),$(PIP) torch --index-url https://download.pytorch.org/whl/cpu)
 	$(PIP) --editable .
+	touch $@
+
+.venv/all: .venv/base
+	$(PIP) --editable ".[all]"
 	touch $@
 
 .venv/dev: .venv/base

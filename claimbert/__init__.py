@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from claimbert.digest.building import make_digest
+    from claimbert.digests import make_digest
     from claimbert.models.comparer import ClaimComparer
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
@@ -36,7 +36,7 @@ def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
-    from claimbert.digest.building import make_digest
+    from claimbert.digests import make_digest
     from claimbert.models.comparer import ClaimComparer
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder

@@ -16,6 +16,7 @@ from claimbert.commands import (
     match,
     mine,
     predict,
+    serve,
     threads,
     train,
 )
@@ -24,6 +25,7 @@ from claimbert.commands.process import command_line
 COMMANDS = {
     "predict": (predict, "find the claims in a file"),
     "digest": (digest, "list the claims most worth checking, each once"),
+    "serve": (serve, "follow a story's claims in your browser, day by day"),
     "match": (match, "find each post's nearest checked claims"),
     "mine": (mine, "find who-supports-what inside comments"),
     "threads": (threads, "find who disputes what in conversations"),

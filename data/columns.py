@@ -33,7 +33,7 @@ def choose(sample: Sequence[Row], columns: Columns, where: str) -> Layout:
     if not columns.header and len(names) == 1:
         chosen["text"] = names[0]
     label_trouble, label_ambiguous = None, False
-    for role in (role for role in RANKS if role not in chosen and getattr(columns, role) is None):
+    for role in (role for role in RANKS if role not in chosen and not getattr(columns, role)):
         found = _candidates(role, [name for name in names if name not in chosen.values()], sample)
         trouble = f"no column has a usual name for the {role}; the columns are {listed}"
         if found:

@@ -24,7 +24,17 @@ ALLOWED = {
         *("openpyxl", "webvtt", "trafilatura", "pypdf", "docx"),
     },
     "claimbert": OURS
-    | {"torch", "numpy", "tqdm", "filelock", "matplotlib", "openpyxl", "dateutil"},
+    | {
+        "torch",
+        "numpy",
+        "tqdm",
+        "filelock",
+        "matplotlib",
+        "openpyxl",
+        "dateutil",
+        "fastapi",
+        "uvicorn",
+    },
 }
 
 
@@ -46,7 +56,8 @@ LAYERS = [
     ["__main__"],
     ["cli"],
     ["commands"],
-    ["scorecard"],
+    ["scorecard", "digests", "app"],
+    ["memory"],
     ["stages", "digest"],
     ["predicting", "labelling", "collecting", "look_inside"],
     ["training"],

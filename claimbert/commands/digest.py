@@ -6,12 +6,14 @@ examples:
   claimbert digest posts.csv --out digest.html
   claimbert digest march.jsonl april.jsonl --checked fact_checks.csv --top 50 --out digest.xlsx
   claimbert digest debate.txt --transcript --out digest.html
+  claimbert digest today.csv --db story.db --out digest.html
 """
 
 import argparse
 import logging
 from pathlib import Path
 
+from claimbert.api import READING_OPTIONS
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.commands.model_flags import (
     add_checked_arguments,
@@ -20,19 +22,27 @@ from claimbert.commands.model_flags import (
 )
 from claimbert.output.files import check_output
 from claimbert.pages.digest import check_digest_format, write_digest
+from data.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="files, folders, zips, or -")
+    add("files", nargs="*", metavar="FILE", help="files, folders, zips, or -")
     add(
         "--out", type=Path, metavar="FILE", help=".html, .xlsx, .csv or .json (default: print JSON)"
     )
     add("--top", type=positive, default=20, metavar="N", help="claims to list (default: 20)")
     add_checked_arguments(parser, required=False)
-    add("--model", default="ready", metavar="FOLDER", help="a claim model (default: ready)")
+    add(
+        "--db",
+        type=Path,
+        metavar="FILE",
+        help="add the posts to this database, and list its claims",
+    )
+    add("--rescore", action="store_true", help="score --db again, with --model; marks are kept")
+    add("--model", default="", metavar="FOLDER", help="a claim model (default: ready, or --db's)")
     add("--topic", help="the topic of every row, for a model that was trained with topics")
     add_hardware_arguments(parser)
     add_reading_arguments(parser)
@@ -41,18 +51,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_digest_format(args.out)
     for path in [args.out, Path(f"{args.out}.partial")] if args.out else []:
-        check_output(path, [*args.files, args.model, *filter(None, [args.checked])])
+        check_output(path, [*args.files, *filter(None, [args.model, args.checked, args.db])])
+    if args.rescore and not args.db:
+        raise InputError("--rescore scores a database again; name it with --db")
 
     from claimbert.digest.building import digest
+    from claimbert.digests import make_digest
     from claimbert.predicting.partial import saved_work
     from claimbert.predicting.rows import Job
 
     job = Job(args.model, args.device, args.precision, args.topic, None, True, each_grade=True)
     lists = [args.checked] if args.checked else []
     with saved_work(args.out, strict=False) as partial:
-        document = digest(
-            args.files, columns_from(args), job, partial, lists, args.checked_text_column, args.top
-        )
+        if args.db:
+            names = (*READING_OPTIONS, "model", "rescore", "topic", "device", "precision")
+            options = {name: vars(args)[name] for name in (*names, "checked_text_column")}
+            document = make_digest(args.files or None, args.top, args.checked, args.db, **options)
+        else:
+            more = lists, args.checked_text_column, args.top
+            document = digest(args.files, columns_from(args), job, partial, *more)
         write_digest(document, args.out)
     if args.out:
         shown, found, posts = len(document["claims"]), document["found"], document["posts"]

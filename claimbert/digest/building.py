@@ -1,21 +1,13 @@
 """`claimbert digest`: posts -> sentences -> claims -> the best entries, as one document."""
 
-from numbers import Integral
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import unescape
 
 from tqdm import tqdm
 
-from claimbert.api import (
-    Data,
-    as_path,
-    as_paths,
-    columns_from,
-    leaving_no_trace,
-    refuse_unknown,
-    warning_of_other_languages,
-)
+from claimbert.api import warning_of_other_languages
 from claimbert.digest.finding import Place, Sentence, find_claims
 from claimbert.digest.grouping import SHORT_POST, Claim, Grouper, spread_factor
 from claimbert.digest.matching import Matcher
@@ -36,29 +28,6 @@ FORMAT_VERSION = 1
 COMPARED = (5_000, 50_000)
 
 
-def make_digest(
-    data: Data,
-    top: int = 20,
-    checked: Data = None,
-    *,
-    model: str | Path = "ready",
-    topic: str | None = None,
-    checked_text_column: str | None = None,
-    device: str = "auto",
-    precision: str = "auto",
-    **reading: Any,
-) -> dict[str, Any]:
-    """The digest that `claimbert digest` writes as JSON. The options are that command's flags.
-
-    `data` is a path, a list of dicts or a DataFrame, or a list of these. `checked` is one of them.
-    """
-    refuse_unknown(reading, (), "digest")
-    job = Job(as_path(model), device, precision, topic, None, sentences=True, each_grade=True)
-    with leaving_no_trace():
-        files, lists = as_paths(data), as_paths(checked)
-        return digest(files, columns_from(reading), job, None, lists, checked_text_column, top)
-
-
 def digest(
     files: list[str],
     columns: Columns,
@@ -68,17 +37,15 @@ def digest(
     checked_text_column: str | None,
     top: int,
 ) -> dict[str, Any]:
-    if not (files and isinstance(top, Integral) and top > 0):
-        raise InputError(
-            f"a digest needs some posts, and a whole number above 0 as top, not {top!r}"
-        )
+    if not files:
+        raise InputError("a digest needs some posts, or a --db that holds some")
     checked = [row for name in lists for row in read_checked(name, checked_text_column)]
-    scorer = Scorer(job, partial)
+    scorer = Scorer(replace(job, model=job.model or "ready"), partial)
     scorer.require_claims()
     records = warning_of_other_languages(read_records(files, columns))
     rows = tqdm(records, "reading", unit=" rows", disable=None, leave=False)
     posts = read_posts((row, topic_for(row, job.topic, scorer.detector)) for row in rows)
-    sentences = sorted(find_claims(posts, scorer), key=_first_guess, reverse=True)
+    sentences = sorted(find_claims(posts, scorer), key=first_guess, reverse=True)
 
     comparer = ClaimComparer.load(device=job.device, precision=job.precision)
     compared = min(max(len(posts) // 2, COMPARED[0]), COMPARED[1])
@@ -100,7 +67,7 @@ def digest(
     }
 
 
-def _first_guess(sentence: Sentence) -> float:
+def first_guess(sentence: Sentence) -> float:
     return sentence.merit * spread_factor(*spread(place.post for place in sentence.places))
 
 

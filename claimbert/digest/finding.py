@@ -3,13 +3,12 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tqdm import tqdm
-
 from claimbert.digest.posts import Post
 from claimbert.digest.sentences import sentence_spans, words_of
 from claimbert.models.classifier import NOTHING_FOUND
 from claimbert.models.comparer import spelling
 from claimbert.models.text import CHUNK, chunks, plain
+from claimbert.output.terminal import Steps, bar
 from claimbert.predicting.rows import Scorer
 from data.records import Row
 
@@ -49,27 +48,32 @@ class Sentence:
 
 
 def find_claims(posts: list[Post], scorer: Scorer) -> list[Sentence]:
-    """Fragments are among them: a cut-off retweet heads no entry, but counts for its claim."""
+    return claims_among(distinct_sentences(posts), scorer)
+
+
+def distinct_sentences(posts: list[Post]) -> list[Sentence]:
     distinct: dict[str, Sentence] = {}
-    for post in tqdm(posts, "splitting", unit=" posts", disable=None, leave=False):
+    for post in bar(posts, "splitting"):
         for start, end in sentence_spans(post.text):
             text = plain(post.text[start:end])
             if len(words_of(text)) >= LEAST_WORDS:
                 sentence = distinct.setdefault(spelling(text), Sentence(text))
                 sentence.places.append(Place(post, start, end))
+    return list(distinct.values())
 
+
+def claims_among(sentences: list[Sentence], scorer: Scorer, steps: Steps = bar) -> list[Sentence]:
+    """Fragments are among them: a cut-off retweet heads no entry, but counts for its claim."""
     inputs = [
         (sentence, topic)
-        for sentence in distinct.values()
+        for sentence in sentences
         for topic in dict.fromkeys(place.post.topic for place in sentence.places)
     ]
-    for chunk in chunks(
-        tqdm(inputs, "scoring", unit=" sentences", disable=None, leave=False), CHUNK
-    ):
+    for chunk in chunks(steps(inputs, "scoring"), CHUNK):
         results = scorer.score([(sentence.text, topic) for sentence, topic in chunk])
         for (sentence, _), result in zip(chunk, results, strict=True):
             _note(sentence, result, scorer)
-    return [each for each in distinct.values() if each.merit >= LEAST_MERIT or each.fragment >= 0.4]
+    return [each for each in sentences if each.merit >= LEAST_MERIT or each.fragment >= 0.4]
 
 
 def _note(sentence: Sentence, result: Row, scorer: Scorer) -> None:

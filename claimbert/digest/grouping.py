@@ -35,7 +35,7 @@ _BLOCK = 512
 
 def spread_factor(count: float, reposts: float) -> float:
     """It grows slowly, so that a hoax seen once can outrank news that everyone repeats."""
-    return 1 + 0.1 * math.log10(count) + 0.03 * math.log10(1 + reposts)
+    return 1 + 0.1 * math.log10(count or 1) + 0.03 * math.log10(1 + reposts)
 
 
 @dataclass(eq=False)

@@ -40,7 +40,7 @@ _CHAT_NAMES = {
     "^Direct Messages - ": "a Discord chat",
     r"^\w+_\d{15,}(\.zip)?$": "a Messenger chat",
 }
-_LONG_ID = 15  # characters. No two sources share an id as long as this.
+LONG_ID = 15  # characters. No two sources share an id as long as this.
 _OPENING = 30  # letters of a text, which a retweet never cuts
 
 
@@ -62,7 +62,7 @@ class Post:
     original_key: Hashable = None  # the same for all reposts of one original, held or not
 
 
-class _Row(NamedTuple):
+class PostRow(NamedTuple):
     """A post with the cells that identify it and its original, which the digest does not keep."""
 
     post: Post
@@ -78,25 +78,29 @@ Cells = list[tuple[Post, str, int]]  # of one column: each with its post and its
 
 def read_posts(records: Iterable[tuple[Record, str | None]]) -> list[Post]:
     """A post for each record and its topic. One that two exports both hold counts once."""
-    rows: list[_Row] = []
-    known: dict[Hashable, _Row] = {}
+    find_originals(rows := distinct_rows(records))
+    return [row.post for row in rows]
+
+
+def distinct_rows(records: Iterable[tuple[Record, str | None]]) -> list[PostRow]:
+    rows: list[PostRow] = []
+    known: dict[Hashable, PostRow] = {}
     for name, in_file in itertools.groupby(records, lambda pair: pair[0].source):
         previous, repeats = None, Counter[Hashable]()
         for row in _rows(name, in_file):
             post, keys = row.post, _keys(row, repeats)
             found = (known[key] for key in keys if key in known)
-            first = next((other for other in found if not _differ(row, other)), row)
+            first = next((other for other in found if not differ(row, other)), row)
             known |= dict.fromkeys(keys, first)
             if first is row:
                 rows.append(row)
                 post.id = post.id or str(len(rows))
             else:
-                _merge(first.post, post)
+                merge(first.post, post)
             if previous and row.is_speech and previous.speaker == post.speaker:
                 previous.after, post.before = post.text, previous.text
             previous = first.post
-    _find_originals(rows)
-    return [row.post for row in rows]
+    return rows
 
 
 def spread(posts: Iterable[Post]) -> tuple[int, int]:
@@ -140,7 +144,7 @@ def _link(cells: dict[str, str]) -> str | None:
     return link if _WEB_ADDRESS.fullmatch(link) else None
 
 
-def _rows(name: str, records: Iterable[tuple[Record, str | None]]) -> list[_Row]:
+def _rows(name: str, records: Iterable[tuple[Record, str | None]]) -> list[PostRow]:
     """One file's rows. Dates and counts come last, since one cell can settle how to read all."""
     rows, order = [], None
     dated: Cells = []
@@ -166,7 +170,7 @@ def _rows(name: str, records: Iterable[tuple[Record, str | None]]) -> list[_Row]
             counted.append((post, count, record.line))
         own_id = None if ROUNDED_ID.fullmatch(post.id) else record.id
         source, author = _first(cells, _SOURCE), _first(cells, _AUTHOR)
-        rows.append(_Row(post, own_id, source, author, original_id, is_speech))
+        rows.append(PostRow(post, own_id, source, author, original_id, is_speech))
     dates = read_dates({cell for _, cell, _ in dated}, order)
     remedy = "write them as 2026-03-25 22:00 +01:00, or settle 01/02/2026 with --date-order"
     _fill("date", dated, dates, name, remedy)
@@ -186,7 +190,7 @@ def _fill(field: str, cells: Cells, values: Mapping[str, object], name: str, rem
         log.warning(message, name, f"{len(unread):,}", what, *unread[0], remedy)
 
 
-def _keys(row: _Row, repeats: Counter[Hashable]) -> list[Hashable]:
+def _keys(row: PostRow, repeats: Counter[Hashable]) -> list[Hashable]:
     """What a post is known by. The text is part of it, as many files just number their rows."""
     post = row.post
     keys: list[Hashable] = [(row.id, post.text, row.source), (row.id, post.text)] if row.id else []
@@ -198,17 +202,17 @@ def _keys(row: _Row, repeats: Counter[Hashable]) -> list[Hashable]:
     return keys
 
 
-def _differ(one: _Row, other: _Row) -> bool:
+def differ(one: PostRow, other: PostRow) -> bool:
     """Whether two rows that share a key are two posts all the same."""
     pairs = [(one.id, other.id), (one.source, other.source), (one.post.url, other.post.url)]
-    if one.id and one.id == other.id and len(one.id) >= _LONG_ID:
+    if one.id and one.id == other.id and len(one.id) >= LONG_ID:
         return False
     if not (one.id and other.id):  # their link may be that of an article which both share
         pairs += [(one.author, other.author), (one.post.date, other.post.date)]
     return any(a and b and a != b for a, b in pairs)
 
 
-def _merge(post: Post, again: Post) -> None:
+def merge(post: Post, again: Post) -> None:
     """Counts only grow, so the higher one is the later export's."""
     post.reposts, post.copies = max(post.reposts, again.reposts), max(post.copies, again.copies)
     post.date, post.url = post.date or again.date, post.url or again.url
@@ -225,7 +229,7 @@ def _letters(text: str) -> str:
     return re.sub(r"\S*(?:…|\.\.\.)\s*$|https?:\S*|&amp;|\W", "", text).casefold()
 
 
-def _find_originals(rows: list[_Row]) -> None:
+def find_originals(rows: list[PostRow]) -> None:
     """Tie each repost to its original: by the id that it names, or else by its text."""
     reposts: dict[tuple[str | None, str, str], list[Post]] = defaultdict(list)
     for row in (row for row in rows if row.post.is_repost):
@@ -247,7 +251,7 @@ def _find_originals(rows: list[_Row]) -> None:
                 post.original.original_key = named
 
 
-def _retweeted(rows: list[_Row], handle: str, reposts: int) -> Post | None:
+def _retweeted(rows: list[PostRow], handle: str, reposts: int) -> Post | None:
     """Of the rows that start as a retweet of `handle` does, the likeliest to be its original."""
     by = {row.post: (row.author or "").lstrip("@").casefold() for row in rows}
     possible = (p for p in by if by[p] in (handle, "") or not handle or p.reposts == reposts > 0)

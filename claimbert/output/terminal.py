@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from tqdm import tqdm
@@ -11,6 +11,11 @@ from tqdm import tqdm
 LOGGERS = [logging.getLogger(name) for name in ("bert", "tokenizer", "data", "claimbert")]
 # Control characters, and the marks that reverse the direction of the text around them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+Steps = Callable[[list[Any], str], Iterable[Any]]  # goes through items, and shows what it is doing
+
+
+def bar(items: list[Any], doing: str) -> Iterable[Any]:
+    return tqdm(items, doing, disable=None, leave=False)
 
 
 def printable(text: str) -> str:

@@ -12,7 +12,7 @@ from data.records import Row
 
 _WIDTHS = {"claim": 60, "context": 70, "why": 32, "possibly_checked": 50, "disputed_by": 12}
 _WIDTHS |= dict.fromkeys(("other_wordings", "conflicting_claims", "related_claims"), 60)
-_WIDTHS |= dict.fromkeys(("first_seen", "last_seen", "speaker", "ids", "url"), 22)
+_WIDTHS |= dict.fromkeys(("first_seen", "last_seen", "speaker", "ids", "url", "note"), 22)
 _MOST_IDS = 1000  # in one cell
 _CELL = 32_000  # a spreadsheet's cell holds 32,767 characters, which leaves room for "and N more"
 # What is shown of a fact-check besides its link, and the columns that may hold each part. Pages and
@@ -44,16 +44,16 @@ def write_digest(document: dict[str, Any], path: Path | None) -> None:
     if extension == ".json":
         write_output(as_json(document, indent=2), path)
         return
-    claims = [_as_shown(claim) for claim in document["claims"]]
+    claims = [as_shown(claim) for claim in document["claims"]]
     if extension == ".html":
         made = f"{datetime.now(UTC):%Y-%m-%d %H:%M}"
-        write_output(as_page("digest", document | {"claims": claims, "made": made}), path)
+        write_output(as_page("digest", document | {"claims": claims, "made": made}, "claim"), path)
     else:
         rows = [_as_row(rank, claim) for rank, claim in enumerate(claims, start=1)]
         write_rows(rows, path, header=["rank", "claim"], widths=_WIDTHS)
 
 
-def _as_shown(claim: Row) -> Row:
+def as_shown(claim: Row) -> Row:
     """An entry with the number of posts that dispute it, and only the public part of its check."""
     conflicts = [each for each in claim["related"] if each["relation"] == "conflict"]
     shown = claim | {"disputed_by": sum(each["count"] for each in conflicts)}
@@ -96,7 +96,7 @@ def _as_row(rank: int, claim: Row) -> Row:
     row["disputed_by"] = claim["disputed_by"]
     for name, relation in (("conflicting_claims", "conflict"), ("related_claims", "related")):
         row[name] = counted([each for each in claim["related"] if each["relation"] == relation])
-    return row
+    return row | {name: claim[name] for name in ("key", "status", "mark", "note") if name in claim}
 
 
 def _size(text: str) -> int:

@@ -34,15 +34,15 @@ def read(file_name: str) -> str:
     return resources.files("claimbert.pages").joinpath(file_name).read_text(encoding="utf-8")
 
 
-def as_page(name: str, content: Any) -> str:
+def as_page(name: str, content: Any, *shared: str) -> str:
     """One HTML file that holds `content`, and the shared and `name`'s own styles and scripts."""
     return Template(read("page.html")).substitute(
         title=name.capitalize(),
-        style=read("page.css") + read(f"{name}.css"),
+        style="".join(read(f"{part}.css") for part in ("page", *shared, name)),
         body=read(f"{name}.html"),
         # With no "<" in the data, nothing that a post says can end the element that holds it.
         content=as_json(content).replace("<", "\\u003c"),
-        script=read("page.js") + read(f"{name}.js"),
+        script="".join(read(f"{part}.js") for part in ("page", *shared, name)),
     )
 
 

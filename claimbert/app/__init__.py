@@ -1,0 +1,1 @@
+"""`claimbert serve`: a page and an API over a store."""

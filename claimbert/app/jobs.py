@@ -1,0 +1,80 @@
+"""The work that takes time: reading an upload, and then adding it while the page stays usable."""
+
+import contextlib
+import io
+import logging
+import re
+import secrets
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Any
+
+from fastapi import HTTPException, UploadFile
+
+from claimbert.memory.adding import Addition, adding
+from claimbert.memory.store import opened
+from claimbert.predicting.rows import Job
+from data import Columns
+from data.columns import paths_in, value_at
+from data.formats import read_rows
+from data.reader import sources_in
+from data.records import Row
+
+
+class Jobs(dict[str, Row]):
+    """They run one at a time, in a thread that ends with the server."""
+
+    def __init__(self, db: Path, scoring: Job) -> None:
+        self._db, self._scoring, self._pool = db, scoring, ThreadPool(1)
+
+    def start(self, name: str, warnings: list[str], work: Callable[[Addition], Any]) -> Row:
+        job: Row = {"id": secrets.token_hex(4), "name": name, "state": "waiting"}
+        self[job["id"]], job["warnings"] = job, warnings
+
+        def steps(items: list[Any], doing: str) -> Iterator[Any]:
+            for done, item in enumerate(items):
+                job.update(doing=doing, done=done, total=len(items))
+                yield item
+
+        def run() -> None:
+            job["state"] = "running"
+            with opened(self._db) as store, adding(store, self._scoring, steps) as addition:
+                job["result"] = work(addition)
+            job["state"] = "done"
+
+        def fail(error: BaseException) -> None:
+            job.update(state="failed", error=str(error))
+
+        self._pool.apply_async(run, error_callback=fail)
+        return dict(job)
+
+
+@contextlib.contextmanager
+def received(files: list[UploadFile], columns: Columns) -> Iterator[tuple[list[str], Any]]:
+    """Their paths, and a function that gives the reader's warnings. A name is never a path."""
+    paths, said, thread = list[str](), io.StringIO(), threading.get_ident()
+    with tempfile.TemporaryDirectory() as scratch:
+        for file in files:
+            name = re.sub(r".*[/\\]|[^\w .()+,-]", "", file.filename or "")[-60:].strip(". ")
+            paths.append(str(Path(tempfile.mkdtemp(dir=scratch), name or "upload")))
+            Path(paths[-1]).write_bytes(file.file.read())
+
+        def shown(message: object) -> str:
+            return re.sub(rf"{re.escape(scratch)}.\w+.", "", str(message))
+
+        handler = logging.StreamHandler(said)
+        handler.addFilter(lambda each: each.thread == thread and each.levelno >= logging.WARNING)
+        logging.root.addHandler(handler)
+        try:
+            yield paths, lambda: shown(said.getvalue()).splitlines()
+        except ValueError as error:
+            first: Row = {}  # from whose cells the text can be chosen
+            with contextlib.suppress(ValueError, StopIteration):
+                _, first = next(read_rows(sources_in(paths[0])[0], columns))
+            cells = {name: str(value_at(first, name))[:60] for name in paths_in(first)}
+            raise HTTPException(422, {"error": shown(error), "columns": cells}) from None
+        finally:
+            logging.root.removeHandler(handler)

@@ -1,0 +1,61 @@
+"""Follow a story in your browser: add each day's posts, and keep, follow or dismiss their claims.
+
+The address that is printed carries a random token, which CLAIMBERT_TOKEN replaces. Programs send
+it as "Authorization: Bearer TOKEN", and /openapi.json describes the routes.
+
+examples:
+  claimbert serve
+  claimbert serve --db election.db --port 9000 --no-browser
+"""
+
+import argparse
+import os
+import secrets
+import socket
+import sys
+import urllib.parse
+import webbrowser
+from pathlib import Path
+
+from claimbert.commands.model_flags import add_hardware_arguments
+from data.errors import InputError, missing_extra
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--db", type=Path, default="story.db", metavar="FILE", help="(default: story.db)")
+    add("--port", type=int, default=8765, metavar="N", help="0 is any free one (default: 8765)")
+    add("--host", default="127.0.0.1", metavar="H", help="(default: 127.0.0.1, this computer only)")
+    add("--no-browser", action="store_true", help="only print the address")
+    add("--model", default="", metavar="FOLDER", help="a claim model (default: ready, or --db's)")
+    add_hardware_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from claimbert.memory.models import record_for
+    from claimbert.memory.store import opened
+    from claimbert.predicting.rows import Job
+
+    try:
+        import uvicorn
+
+        from claimbert.app.routes import make_app
+    except ModuleNotFoundError:
+        raise missing_extra("the app and its API", "app") from None
+    try:
+        listener = socket.create_server((args.host, args.port))
+    except (OSError, OverflowError) as error:
+        raise InputError(f"can't listen there: {error}; try another --port or --host") from None
+    token = os.environ.get("CLAIMBERT_TOKEN") or secrets.token_urlsafe(24)
+    job = Job(args.model, args.device, args.precision, None, None, True, each_grade=True)
+    with listener, opened(args.db) as store:  # held open, it can be read even on a full disk
+        record_for(store, job)
+        app = make_app(args.db, job, token, args.host)
+        address = (
+            f"http://{args.host}:{listener.getsockname()[1]}/?token={urllib.parse.quote(token)}"
+        )
+        print(address, flush=True)
+        if sys.stdout.isatty() and not args.no_browser:
+            webbrowser.open(address)
+        sys.setswitchinterval(0.0005)  # so that a request need not queue behind an upload's Python
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

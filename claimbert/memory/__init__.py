@@ -1,0 +1,1 @@
+"""The digest's memory: posts, claims and marks in one SQLite file, which grows day by day."""

@@ -1,0 +1,229 @@
+"""The API, its guards, and what is left after a kill or a full disk."""
+
+import contextlib
+import io
+import json
+import multiprocessing
+import os
+import random
+import socket
+import sqlite3
+import sys
+import time
+from pathlib import Path
+
+import openpyxl
+import pytest
+import requests
+
+import claimbert
+from claimbert.app import guards
+from claimbert.cli import main
+from claimbert.memory.listing import View, listing
+from claimbert.memory.store import opened
+from tests import serving
+
+BRIDGE = "The new harbour bridge cost the city 84 million pounds."
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits a file's size")
+
+
+@pytest.fixture(autouse=True)
+def folder(e5_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CLAIMBERT_TOKEN", serving.TOKEN)
+    with serving.stand_ins(monkeypatch):
+        yield
+
+
+@pytest.fixture
+def app():
+    with serving.serving(Path("story.db")) as client:
+        client.ended(client.upload("first.txt", BRIDGE))
+        yield client
+
+
+def export(first, count):
+    rows = (
+        f"{10**18 + n},Town{n} saw fire{n} and flood{n} on day{n}.\n"
+        for n in range(first, first + count)
+    )
+    return "id,text\n" + "".join(rows)
+
+
+def test_every_route_needs_the_token_and_our_host_and_origin(app):
+    described = app.get("/openapi.json").json()["paths"]
+    assert {"/api/predict", "/api/posts", "/api/claims", "/api/claims/{key}/mark"} <= {*described}
+    routes = [(method, path) for path in described for method in described[path]]
+    for method, path in [*routes, ("get", "/"), ("get", "/openapi.json"), ("delete", "/api/demo")]:
+        for headers, status in [
+            ({"Authorization": None}, 401),
+            ({"Authorization": "Bearer sésame"}, 401),
+            ({"Host": "other.example"}, 403),
+            ({"Origin": "http://other.example"}, 403),
+            ({"Origin": "null"}, 403),
+        ]:
+            assert app.request(method, path, headers=headers).status_code == status, path
+    assert app.get(f"/?token={serving.TOKEN}", headers={"Authorization": None}).ok
+
+
+def test_bad_input_gets_a_clear_4xx_and_changes_nothing(app, monkeypatch):
+    monkeypatch.setattr(guards, "MOST_UPLOADED", 10**6)
+    before, as_json = app.claims(), {"Content-Type": "application/json"}
+    for cause, answer in {
+        "at most 1000": app.post("/api/predict", json={"texts": ["a"] * 1001}),
+        "texts": app.post("/api/predict", json={"texts": "\ud83d"}),
+        "JSON": app.post("/api/predict", data="{", headers=as_json),
+        "2 MB": app.post("/api/predict", json={"texts": ["a" * 2_000_000]}),
+        "1 MB": app.upload("big.csv", "a" * 10**6),
+        "Content-Length": app.post("/api/posts", data=iter([b"a"])),
+        "file": app.post("/api/posts", data={"file": "first.txt"}),
+        "cat.png is a picture": app.upload("../up/cat.png", b"\x89PNG"),
+        "empty.csv holds no text": app.upload("empty.csv", ""),
+        "posts.jsonl, line 2": app.upload("posts.jsonl", '{"text": "It has 3 legs."}\n{"te\n{}'),
+        "encoding": app.upload("a.csv", "text\na", encoding="klingon"),
+        "usual name": app.upload("a.csv", "a,b\nc,d", text=""),
+        "no checked claims": app.upload("checks.csv", "claim\n", "/api/checked"),
+        "some words": app.post("/api/claims", json={"text": "https://example.org"}),
+        "'keep'": app.mark("c1", "burn"),
+        "surrogates": app.mark("c1", "keep", note="\ud83d"),
+        "no claim has the key": app.mark("c01", "keep"),
+        "top is from 1": app.get("/api/claims?top=0"),
+        "valid date": app.get("/api/claims?day=soon"),
+        "out of range": app.get("/api/claims?day=0001-01-01"),
+        "no such job": app.get("/api/jobs/7"),
+        "'html'": app.get("/api/digest.db"),
+    }.items():
+        assert 400 <= answer.status_code < 500 and cause in answer.text, (cause, answer.text)
+    assert app.claims() == before
+
+
+def test_a_doubt_about_the_column_is_asked_or_else_warned_of(app):
+    table = "text,said\n" + "".join(f"x{n},{BRIDGE}\n" for n in range(5))
+    refused = app.upload("t.csv", table, strict=True).json()["detail"]
+    assert refused["columns"] == {"text": "x0", "said": BRIDGE}
+    assert app.ended(app.upload("t.csv", table, text="said"))["result"] == 5
+    assert app.ended(app.upload("t.csv", table))["warnings"][0].startswith("t.csv: many texts")
+
+
+def test_a_typed_claim_gathers_the_posts_that_repeat_or_dispute_it(app):
+    def typed(text):
+        return app.ended(app.post("/api/claims", json={"text": text}))["result"]
+
+    assert typed(BRIDGE.replace("pounds", "pounds too")) == "c1"
+    key = typed(rumour := "The mayor is selling the old pier to her own brother.")
+    later = f"1 {rumour}", f"1 {rumour}".replace("is", "is not")
+    app.ended(app.upload("later.txt", "\n".join(later)))
+    [claim] = app.claims(key=key)["claims"]
+    assert (claim["text"], claim["mark"], claim["count"], len(claim["ids"])) == (
+        rumour,
+        "follow",
+        1,
+        1,
+    )
+    assert [(each["relation"], each["text"]) for each in claim["related"]] == [
+        ("conflict", later[1])
+    ]
+    assert app.claims()["posts"] == 3
+
+
+def test_texts_stay_whole_and_stay_text(app):
+    text = '=cmd|"/c calc"!A1 </script><b>half an emoji \ud83d and 1 nul \0 too'
+    app.ended(app.upload("odd.jsonl", json.dumps({"text": text})))
+    [claim] = app.claims(q="EMOJI")["claims"]
+    assert claim["posts"][0]["text"] == text
+    assert app.mark(claim["key"], "keep", note="=1+1").json()["note"] == "=1+1"
+    assert app.mark(claim["key"], "follow").json()["note"] == "=1+1"
+    assert "</script><b>" not in app.get("/api/digest.html").text
+    book = openpyxl.load_workbook(io.BytesIO(app.get("/api/digest.xlsx?mark=follow").content))
+    [_, row] = book.active.rows
+    assert row[-1].value == "=1+1" and all(cell.data_type != "f" for cell in row)
+
+
+def test_only_the_demo_can_be_removed(app):
+    app.ended(app.upload("demo.jsonl", json.dumps({"text": "It has 3 legs."})))
+    app.ended(app.delete("/api/demo"))
+    assert app.claims()["posts"] == 2
+
+
+@contextlib.contextmanager
+def server():
+    """`claimbert serve` in a process of its own, which ends with kill -9."""
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    command = ["serve", "--port", str(port), "--no-browser"]
+    (process := multiprocessing.get_context("fork").Process(target=main, args=[command])).start()
+    try:
+        with serving.Client(port) as client:
+            while True:
+                assert process.is_alive()
+                with contextlib.suppress(requests.ConnectionError):
+                    client.claims()
+                    break
+                time.sleep(0.05)
+            yield client, process
+    finally:
+        process.kill()
+        process.join()
+
+
+def whole():
+    """The stored digest, once SQLite has found the file sound."""
+    with contextlib.closing(sqlite3.connect("story.db")) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    with opened(Path("story.db")) as store:
+        return listing(store, View(10_000, mark="any"))
+
+
+@on_linux
+def test_a_kill_at_any_step_of_an_upload_loses_no_mark_and_leaves_no_half():
+    Path("first.csv").write_text(export(0, 30))
+    claimbert.make_digest("first.csv", db="story.db")
+    notes, generator, posts = {}, random.Random(0), 30
+    for step in ("scoring", "linking", "saving", "saving", "saving"):
+        with server() as (client, _):
+            job, done = client.upload("b.csv", export(posts, 600)).json(), generator.randrange(600)
+            while job["state"] in ("waiting", "running"):
+                key, note = f"c{generator.randint(1, 30)}", str(generator.random())
+                assert client.mark(key, "keep", note=note).ok
+                notes[key], job = note, client.get(f"/api/jobs/{job['id']}").json()
+                if job.get("doing") == step and job["done"] >= done:
+                    break
+        found = whole()
+        assert sum(each["count"] for each in found["claims"]) == found["posts"]
+        assert found["posts"] in (posts, posts + 600)
+        assert {each["key"]: each["note"] for each in found["claims"] if each["mark"]} == notes
+        posts = found["posts"]
+    Path("b.csv").write_text(export(posts, 600))
+    claimbert.make_digest("b.csv", db="story.db")
+    assert sum(each["count"] for each in whole()["claims"]) == posts + 600
+
+
+@on_linux
+def test_a_full_disk_fails_an_upload_or_a_mark_and_nothing_else():
+    import resource
+
+    with server() as (client, process):
+        client.ended(client.upload("first.csv", export(0, 30)))
+        assert client.mark("c1", "keep").ok
+        _, most = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+        room = os.path.getsize("story.db-wal") + 200_000
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (room, most))
+        assert "disk may be full" in client.ended(client.upload("b.csv", export(30, 400)))["error"]
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, most))
+        assert client.mark("c2", "keep").status_code == 507
+        assert client.claims()["posts"] == 30
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (most, most))
+        assert client.ended(client.upload("b.csv", export(30, 400)))["result"] == 400
+    found = whole()
+    assert (found["posts"], found["found"], found["marks"]) == (430, 430, {"keep": 1})
+
+
+@on_linux
+def test_digest_runs_beside_the_server(cli):
+    Path("ours.csv").write_text(export(200, 300))
+    with server() as (client, _):
+        started = client.upload("theirs.csv", export(0, 300))
+        cli("digest", "ours.csv", "--db", "story.db")
+        assert client.ended(started)["state"] == "done"
+        assert client.claims()["posts"] == client.claims()["found"] == 500
+        assert "another --port" in cli("serve", "--port", client.root.split(":")[-1], status=2).err
