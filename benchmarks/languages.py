@@ -35,7 +35,9 @@ def _rows(language: str) -> list[dict[str, str]]:
     for number, row in enumerate(with_classes(own)[0]):
         is_val = language == "German" and row.split == "train" and number % _GERMAN_VAL == 0
         label = "check_worthy" if row.label == "claim" and row.text in worthy else str(row.label)
-        rows.append({"text": row.text, "label": label, "split": "val" if is_val else row.split})
+        rows.append(
+            {"text": row.text, "label": label, "split": "val" if is_val else str(row.split)}
+        )
     return rows
 
 
