@@ -65,7 +65,9 @@ def listing(store: Store, view: View) -> dict[str, Any]:
             related = [entry(n) | {"relation": relation, "checked": None} for n, relation in near]
             own = {"status": row["status"], "moved": row.get("moved", 0), "related": related}
             entries.append(entry(row["number"]) | own)
-    return {"format_version": FORMAT_VERSION, "claims": entries} | json.loads(store.one("summary"))
+    summary = json.loads(store.one("summary"))
+    store.commit()
+    return {"format_version": FORMAT_VERSION, **summary, "claims": entries}
 
 
 def _by_taste(store: Store, ranked: list[Row]) -> list[Row]:

@@ -94,7 +94,7 @@ function postsFold(label, { posts, count: total, key, is_cut: isCut }, sought) {
   };
   const made = fold(label, posts, draw, sought);
   made.classList.add("posts");
-  if (isCut) made.lastChild.append(linkTo({ key }, "These are only the first. Open the claim to see all") ?? "");
+  if (isCut) made.lastChild.append(linkTo({ key }, "These are only the first. Go to this claim to see them all") ?? "");
   else if (total > posts.length) made.lastChild.prepend(element("p", "quiet", "Exact copies are listed once."));
   return made;
 }
@@ -112,7 +112,7 @@ function nearClaim(claim, sought) {
   const posts = postsFold(label, claim, others ? seeing(wordsIn(others), inside) : inside);
   posts.firstChild.className = "counted";
   return element("li", "", words("", text), claim.mark && tag(MARKED[claim.mark], VIOLET), " ",
-    posts, others, linkTo(claim, "Open"));
+    posts, others, linkTo(claim, "Go to this claim"));
 }
 
 function facts(claim) {
