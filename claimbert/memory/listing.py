@@ -15,7 +15,7 @@ from data.errors import InputError
 from data.records import Row
 
 TASTED = 400  # the best claims, among which taste may change the order
-TASTE_WEIGHT, RIDGE = 1.0, 1.0
+TASTE_WEIGHT, RIDGE = 4.0, 4.0  # chosen on the validation events of benchmarks/app.py
 
 
 @dataclass(frozen=True)
