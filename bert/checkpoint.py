@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from bert.config import BertConfig
+from bert.config import UNUSED_POSITIONS, XLM_ROBERTA, BertConfig
 from bert.errors import ModelError
 from bert.hub import find_checkpoint
 from bert.safetensors import read_safetensors, write_safetensors
@@ -33,6 +33,17 @@ _RENAMED = [
     (r"^masked_words\.norm\.", "cls.predictions.transform.LayerNorm."),
     (r"^masked_words\.bias$", "cls.predictions.bias"),
     (r"^next_sentence\.", "cls.seq_relationship."),
+]
+# Other names that a checkpoint may use: older BERTs', a bare encoder's, and XLM-RoBERTa's.
+_OTHER_NAMES = [
+    (r"LayerNorm\.gamma", "LayerNorm.weight"),
+    (r"LayerNorm\.beta", "LayerNorm.bias"),
+    (r"^(?:roberta\.)?(embeddings|encoder|pooler)\.", r"bert.\1."),
+    (r"^lm_head\.dense\.", "cls.predictions.transform.dense."),
+    (r"^lm_head\.layer_norm\.", "cls.predictions.transform.LayerNorm."),
+    (r"^lm_head\.bias$", "cls.predictions.bias"),
+    (r"^classifier\.dense\.", "bert.pooler.dense."),
+    (r"^classifier\.out_proj\.", "classifier."),
 ]
 
 
@@ -74,7 +85,7 @@ def read_checkpoint(name_or_folder: str | Path) -> tuple[BertConfig, dict[str, T
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:
-    """Read a folder's weights, and bring the names in older checkpoints up to date."""
+    """Read a folder's weights, under the names that a BERT's have today."""
     if (folder / "model.safetensors").exists():
         weights = read_safetensors(folder / "model.safetensors")
     elif (folder / "pytorch_model.bin").exists():
@@ -87,13 +98,12 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
         )
     else:
         raise ModelError(f"{folder} holds neither model.safetensors nor pytorch_model.bin")
-    return {_current_name(str(name)): weight for name, weight in weights.items()}
-
-
-def _current_name(name: str) -> str:
-    name = name.replace("LayerNorm.gamma", "LayerNorm.weight")
-    name = name.replace("LayerNorm.beta", "LayerNorm.bias")
-    return f"bert.{name}" if name.startswith(("embeddings.", "encoder.", "pooler.")) else name
+    for pattern, replacement in _OTHER_NAMES:
+        weights = {re.sub(pattern, replacement, str(name)): each for name, each in weights.items()}
+    config, positions = folder / "config.json", stored_name("bert.embeddings.position.weight")
+    if positions in weights and json.loads(config.read_bytes()).get("model_type") == XLM_ROBERTA:
+        weights[positions] = weights[positions][UNUSED_POSITIONS:]
+    return weights
 
 
 def read_pickled(path: Path) -> dict[str, Any]:

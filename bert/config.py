@@ -9,6 +9,9 @@ from typing import Any
 
 from bert.errors import ModelError
 
+# XLM-RoBERTa differs from BERT only in counting positions from 2. So it is read, and saved, as a
+# BERT without the first two rows of its position table.
+XLM_ROBERTA, UNUSED_POSITIONS = "xlm-roberta", 2
 # Keys of config.json that would make the network something other than BERT if they differed.
 _WHAT_BERT_IS = {
     "model_type": "bert",
@@ -63,6 +66,10 @@ class BertConfig:
             raise ModelError(f"{path} is cut off or is not JSON ({error})") from None
         if not isinstance(stored, dict) or not stored.keys() & {"model_type", "hidden_size"}:
             raise ModelError(f"{path} does not describe a model")
+        if stored.get("model_type") == XLM_ROBERTA:
+            rows = stored.get("max_position_embeddings")
+            stored["model_type"] = "bert"
+            stored["max_position_embeddings"] = type(rows) is int and rows - UNUSED_POSITIONS
         for key, expected in _WHAT_BERT_IS.items():
             if stored.get(key) not in (None, expected):
                 raise ModelError(

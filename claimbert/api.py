@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from claimbert.output.terminal import HANDLER, LOGGERS
-from data import Columns, Record
-from data.cleaning import is_foreign
+from data import Columns
 from data.memory import Rows, is_table
 from data.records import STANDARD_NAMES
 
@@ -55,16 +54,6 @@ def columns_from(options: Mapping[str, Any]) -> Columns:
     for role in chosen.keys() & STANDARD_NAMES:
         chosen[role] = str(chosen[role])  # a DataFrame's columns may be numbered
     return Columns(**chosen)
-
-
-def warning_of_other_languages(records: Iterable[Record]) -> Iterator[Record]:
-    others = 0
-    for record in records:
-        others += is_foreign(record.lang)
-        yield record
-    if others:
-        message = "%s posts are marked as not in English, the only language that the models read"
-        log.warning(message, f"{others:,}")
 
 
 def refuse_unknown(options: Iterable[str], known: Iterable[str], command: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from claimbert.api import Data, as_path, as_paths, columns_from, leaving_no_trace, refuse_unknown
 from claimbert.digest.building import digest
 from claimbert.memory.adding import adding
-from claimbert.memory.copies import read_files
+from claimbert.memory.copies import not_in_english, read_files
 from claimbert.memory.listing import View, listing
 from claimbert.memory.store import opened
 from claimbert.predicting.rows import Job
@@ -50,7 +50,7 @@ def make_digest(
         posts = read_files(files, columns, topic)
         with opened(Path(db)) as store:
             if files or checks or rescore or model:
-                with adding(store, job, rescore=rescore) as addition:
+                with adding(store, job, rescore=rescore, foreign=not_in_english(posts)) as addition:
                     log.info("added %s new posts to %s", f"{addition.posts(posts):,}", db)
                     addition.checks(checks)
             return listing(store, View(int(top)))

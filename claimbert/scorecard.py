@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(
-    model: str | Path,
+    model: str | Path | None,
     data: Data = None,
     *,
     baseline: str | Path | None = None,
@@ -41,18 +41,18 @@ def evaluate(
     """
     refuse_unknown(reading, (), "evaluate")
     settings = EvaluationSettings(
-        *(as_path(model), as_paths(data), columns_from(reading), split, topic, only_topic),
-        *(binary, device, precision),
+        *(as_path(model or "ready"), as_paths(data), columns_from(reading), split, topic),
+        *(only_topic, binary, device, precision, not model),
     )
     if report:
         if Path(report).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{report}: the report is a page, so its name ends in .html")
-        if plan_of(model):
+        if plan_of(settings.model):
             raise InputError(f"{model} holds several runs, and a report is of one; name its folder")
         check_output(Path(report), settings.data)
     with leaving_no_trace():
         if baseline:
-            other = replace(settings, model=as_path(baseline))
+            other = replace(settings, model=as_path(baseline), is_default=False)
             scores, evaluations = _score_beside(settings, other.model)
             theirs, others = _score_beside(other, settings.model)
             scores |= {"baseline": theirs, "difference": comparison.difference(evaluations, others)}

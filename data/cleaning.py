@@ -197,6 +197,7 @@ def _in_language(
     if others:
         listed = ", ".join(f"{name} {count:,}" for name, count in others.most_common(5))
         dropped[f"in another language ({listed}{', ...' * (len(others) > 5)})"] = others.total()
+        log.warning("rows in other languages are left out; --lang all keeps them")
 
 
 def is_foreign(tag: str | None) -> bool:

@@ -18,7 +18,7 @@ Span = tuple[int, int]
 
 _OPENERS = "\"'“‘«([{¿¡*_"
 _CLOSERS = "\"'”’»)]}」』）*_"
-_FIRM_STOPS = "。！？؟।"
+_FIRM_STOPS = "。｡！？؟۔।॥։።፧။។"  # Chinese, Japanese, Arabic, Urdu, Hindi and other scripts
 # These lead up to something, so they end no sentence.
 _LEADING_ABBREVIATION = regex.compile(
     r"Mr|Mrs|Ms|Dr|Prof|Sen|Rep|Gov|Gen|Col|Lt|Sgt|Capt|Rev|Hon|Pres|Mt"
@@ -46,6 +46,7 @@ _WRAPPED_LINE = 60  # a line this long has probably run into the margin
 _WORD = re.compile(  # re, because its idea of a space is the same as str.strip's
     rf"""\S+?(?: (?!\S)
     | (?<=[{_FIRM_STOPS}]) [{_FIRM_STOPS}{re.escape(_CLOSERS)}]*+
+    | (?<=[\u3040-\u9fff][!?]) (?=[\u3040-\u9fff])
     | (?<=[a-z]{{2}}[.!?]) (?={_OPENING_WORD.pattern}\ ) )""",
     re.VERBOSE,
 )

@@ -30,7 +30,9 @@ class Jobs(dict[str, Row]):
     def __init__(self, db: Path, scoring: Job) -> None:
         self._db, self._scoring, self._pool = db, scoring, ThreadPool(1)
 
-    def start(self, name: str, warnings: list[str], work: Callable[[Addition], Any]) -> Row:
+    def start(
+        self, name: str, warnings: list[str], work: Callable[[Addition], Any], foreign: float = 0
+    ) -> Row:
         job: Row = {"id": secrets.token_hex(4), "name": name, "state": "waiting"}
         self[job["id"]], job["warnings"] = job, warnings
 
@@ -41,7 +43,10 @@ class Jobs(dict[str, Row]):
 
         def run() -> None:
             job["state"] = "running"
-            with opened(self._db) as store, adding(store, self._scoring, steps) as addition:
+            with (
+                opened(self._db) as store,
+                adding(store, self._scoring, steps, foreign=foreign) as addition,
+            ):
                 job["result"] = work(addition)
             job["state"] = "done"
 

@@ -11,11 +11,12 @@ from fastapi.security import HTTPBearer
 
 from claimbert.app.guards import HEADERS, MOST_TEXTS, MOST_UPLOADED, refusal
 from claimbert.app.jobs import Jobs, received
-from claimbert.memory.copies import read_files
+from claimbert.memory.copies import not_in_english, read_files
 from claimbert.memory.listing import View, listing
 from claimbert.memory.models import Models, record_for
 from claimbert.memory.store import opened
 from claimbert.models.detector import ClaimDetector
+from claimbert.models.languages import foreign_share
 from claimbert.models.text import plain
 from claimbert.pages.digest import as_shown, write_digest
 from claimbert.pages.page import as_json, as_page
@@ -69,7 +70,8 @@ def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
     def predict(texts: Annotated[list[str], Body(embed=True, max_length=MOST_TEXTS)]) -> Response:
         """For each text, the row that `claimbert predict` writes."""
         with opened(db) as store:
-            detector = Models(record_for(store, scoring), scoring).scorer.detector
+            record = record_for(store, scoring, foreign=foreign_share(texts))
+        detector = Models(record, scoring).scorer.detector
         rows = zip(texts, ClaimDetector(detector._classifier).predict_rows(texts), strict=True)
         return Json({"predictions": [{"text": text} | row for text, row in rows]})
 
@@ -82,8 +84,10 @@ def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
                 raise InputError("\n".join(doubts))
             if not any(row.post.text.strip() for _, rows in files for row in rows):
                 raise InputError(f"{paths[0]} holds no text")
+            with opened(db) as store:  # for its warning, if the store's model can't read them
+                record_for(store, scoring, foreign=(foreign := not_in_english(files)))
         name = ", ".join(Path(path).name for path in paths)
-        return jobs.start(name, warnings(), lambda addition: addition.posts(files))
+        return jobs.start(name, warnings(), lambda addition: addition.posts(files), foreign)
 
     @app.post("/api/checked", status_code=202)
     def add_checks(file: UploadFile, text: str | None = None) -> Any:

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="add the posts to this database, and list its claims",
     )
     add("--rescore", action="store_true", help="score --db again, with --model; marks are kept")
-    add("--model", default="", metavar="FOLDER", help="a claim model (default: ready, or --db's)")
+    add("--model", default="", metavar="FOLDER", help="default: --db's, or one for the language")
     add("--topic", help="the topic of every row, for a model that was trained with topics")
     add_hardware_arguments(parser)
     add_reading_arguments(parser)

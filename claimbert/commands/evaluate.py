@@ -17,7 +17,7 @@ from pathlib import Path
 
 from claimbert.api import READING_OPTIONS
 from claimbert.commands.file_flags import DATA_HELP, add_reading_arguments
-from claimbert.commands.model_flags import add_model_arguments, chosen_model
+from claimbert.commands.model_flags import add_model_arguments, named_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
 
     names = ("baseline", "split", "topic", "only_topic", "binary", "report", "device", "precision")
     options = {name: getattr(args, name) for name in (*names, *READING_OPTIONS)}
-    scores = evaluate(chosen_model(args, "claim"), args.data, **options)
+    scores = evaluate(named_model(args, "claim"), args.data, **options)
     if args.json:
         print(json.dumps(scores))
     else:

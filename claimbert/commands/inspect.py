@@ -22,7 +22,7 @@ from data.labels import glossed
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("text", metavar="TEXT")
-    models = "a model's folder, base, small, tiny or a hub name"
+    models = "a model's folder, base, multi, small, tiny or a hub name"
     add("--model", metavar="NAME_OR_FOLDER", help=models)
     add("--topic", help="the topic, for a claim model that was trained with topics")
     drawing = "draw one layer's attention (extra: plot)"

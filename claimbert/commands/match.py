@@ -20,8 +20,10 @@ from claimbert.commands.model_flags import (
     add_checked_arguments,
     add_input_arguments,
     input_records,
+    look_ahead,
     positive,
 )
+from claimbert.models.languages import ENGLISH, MULTILINGUAL, choose_for_records
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format, with_columns, write_rows
 from data.checked import read_checked
@@ -36,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--top", type=positive, default=5, metavar="K", help="matches for each post (default: 5)")
     add("--out", type=Path, metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
+    add("--model", choices=(ENGLISH, MULTILINGUAL), help="default: by the language of the text")
     add("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
     add_reading_arguments(parser)
 
@@ -46,6 +49,7 @@ def run(args: argparse.Namespace) -> None:
         check_format(args.out)
         check_output(args.out, [*args.files, args.checked])
     checked = read_checked(args.checked, args.checked_text_column)
+    model, records = choose_for_records(args.model, records, look_ahead(args))
 
     from claimbert.digest.matching import Matcher
     from claimbert.models.text import CHUNK, chunks
@@ -54,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
         matcher, renamed = None, set[str]()
         for chunk in chunks(tqdm(records, unit=" posts", disable=None, leave=False), CHUNK):
             # Not sooner: a bad file of posts should fail before the checks are embedded.
-            matcher = matcher or Matcher(checked, args.device)
+            matcher = matcher or Matcher(checked, args.device, model)
             found = matcher.nearest([record.text for record in chunk], args.top)
             for record, matches in zip(chunk, found, strict=True):
                 yield with_columns(record.fields, {"matches": matches}, renamed)

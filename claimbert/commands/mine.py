@@ -16,6 +16,7 @@ from tqdm import tqdm
 from claimbert.commands import model_flags
 from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.models.checks import check_threshold
+from claimbert.models.languages import choose_for_records
 from claimbert.output.files import check_output
 from claimbert.pages import check_graph_format, write_graphs
 
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     check_graph_format(args.out)
     if args.out:
         check_output(args.out, [*args.files, args.model])
-    records = list(model_flags.input_records(args))
+    records = list(choose_for_records(args.model, model_flags.input_records(args))[1])
 
     from claimbert.models.miner import ArgumentMiner, check_size
     from claimbert.models.text import chunks

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from claimbert import ready
-from claimbert.api import warning_of_other_languages
 from claimbert.commands.file_flags import columns_from
+from claimbert.models.languages import LOOK_AHEAD
 from data import Record, read_records
 from data.errors import InputError
 
@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 def add_model_arguments(parser: argparse.ArgumentParser, stage: str) -> None:
     default = f"runs/{stage} if it exists, or else {ready.NAMES[stage]}"
+    default += "; ready-multi if the text isn't English" * (stage == "claim")
     parser.add_argument("--model", metavar="FOLDER", help=f"a trained model (default: {default})")
     add_hardware_arguments(parser)
 
@@ -30,9 +31,13 @@ def add_hardware_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def named_model(args: argparse.Namespace, stage: str) -> str | None:
+    return args.model or (f"runs/{stage}" if Path("runs", stage).exists() else None)
+
+
 def chosen_model(args: argparse.Namespace, stage: str) -> str:
-    if args.model or Path("runs", stage).exists():
-        return args.model or f"runs/{stage}"
+    if named := named_model(args, stage):
+        return named
     name = ready.NAMES[stage]
     log.info("no --model and no runs/%s, so using %s, which ships with claimbert", stage, name)
     return name
@@ -50,7 +55,12 @@ def input_records(args: argparse.Namespace) -> Iterable[Record]:
         raise InputError("give either a FILE (or - for standard input) or --text TEXT")
     if args.text:
         return [Record(text, {"text": text}, "--text", 1) for text in args.text]
-    return warning_of_other_languages(read_records(args.files, columns_from(args)))
+    return read_records(args.files, columns_from(args))
+
+
+def look_ahead(args: argparse.Namespace) -> int:
+    """How many posts to choose a model by. A pipe may be slow, so wait for no more than a chunk."""
+    return 512 if "-" in args.files else LOOK_AHEAD
 
 
 def add_checked_arguments(parser: argparse.ArgumentParser, required: bool) -> None:

@@ -19,7 +19,10 @@ from claimbert.commands.model_flags import (
     add_model_arguments,
     chosen_model,
     input_records,
+    look_ahead,
+    named_model,
 )
+from claimbert.models.languages import choose_for_records
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format, fitting_a_sheet
 from data.errors import InputError
@@ -42,8 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    args.model = chosen_model(args, "claim")
-    records = input_records(args)
+    named, records = named_model(args, "claim"), input_records(args)
     if args.top is not None and args.top < 1:
         raise InputError(f"--top must be at least 1, not {args.top}")
     if args.resume and not args.out:
@@ -61,10 +63,13 @@ def run(args: argparse.Namespace) -> None:
     if out:
         check_format(out)
         for path in (out, out.with_name(f"{out.name}.partial")):
-            check_output(path, [*args.files, args.model])
+            check_output(path, [*args.files, *filter(None, [named])])
         if out.suffix.lower() == ".xlsx" and not (args.sentences or args.top or args.only_claims):
             records = list(records)  # so that a cell too long for it is refused before any scoring
             list(fitting_a_sheet(record.fields for record in records))
+
+    args.model, records = choose_for_records(named, records, look_ahead(args))
+    args.model = chosen_model(args, "claim")
 
     from claimbert.predicting.rows import Job, predict_rows
 

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--port", type=int, default=8765, metavar="N", help="0 is any free one (default: 8765)")
     add("--host", default="127.0.0.1", metavar="H", help="(default: 127.0.0.1, this computer only)")
     add("--no-browser", action="store_true", help="only print the address")
-    add("--model", default="", metavar="FOLDER", help="a claim model (default: ready, or --db's)")
+    add("--model", default="", metavar="FOLDER", help="default: --db's, or one for the language")
     add_hardware_arguments(parser)
 
 

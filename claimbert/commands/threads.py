@@ -15,9 +15,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from claimbert.api import warning_of_other_languages
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.commands.model_flags import add_model_arguments, chosen_model
+from claimbert.models.languages import choose_for_records
 from claimbert.output.files import check_output
 from claimbert.pages import check_thread_format, write_threads
 from data import read_records
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     model = Classifier(TrainedModel(args.model, "stance"), args.device, args.precision)
     hardware = {"device": args.device, "precision": args.precision}
     detector = ClaimDetector.load(args.claim_model, **hardware) if args.claim_model else None
-    records = warning_of_other_languages(read_records(args.files, columns_from(args)))
+    _, records = choose_for_records(args.model, read_records(args.files, columns_from(args)))
     conversations = build_conversations(records)
     posts = [post for each in conversations for post in posts_in_context(each)]
     if len(posts) == len(conversations) > 1:

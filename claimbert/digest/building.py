@@ -7,12 +7,12 @@ from xml.sax.saxutils import unescape
 
 from tqdm import tqdm
 
-from claimbert.api import warning_of_other_languages
 from claimbert.digest.finding import Place, Sentence, find_claims
 from claimbert.digest.grouping import SHORT_POST, Claim, Grouper, spread_factor
 from claimbert.digest.matching import Matcher
 from claimbert.digest.posts import Post, read_posts, shown_name, spread, web_address
 from claimbert.digest.sentences import is_quoted, without_links
+from claimbert.models import languages
 from claimbert.models.comparer import CONFLICT, ClaimComparer
 from claimbert.models.detector import topic_for
 from claimbert.predicting.partial import Partial
@@ -40,21 +40,23 @@ def digest(
     if not files:
         raise InputError("a digest needs some posts, or a --db that holds some")
     checked = [row for name in lists for row in read_checked(name, checked_text_column)]
-    scorer = Scorer(replace(job, model=job.model or "ready"), partial)
+    model, records = languages.choose_for_records(job.model or None, read_records(files, columns))
+    scorer = Scorer(replace(job, model=model or languages.ENGLISH), partial)
     scorer.require_claims()
-    records = warning_of_other_languages(read_records(files, columns))
     rows = tqdm(records, "reading", unit=" rows", disable=None, leave=False)
     posts = read_posts((row, topic_for(row, job.topic, scorer.detector)) for row in rows)
     sentences = sorted(find_claims(posts, scorer), key=first_guess, reverse=True)
 
-    comparer = ClaimComparer.load(device=job.device, precision=job.precision)
+    model = languages.ready_for(model, languages.foreign_share([post.text for post in posts]))
+    pair, bi_encoder = languages.comparer_for(model)
+    comparer = ClaimComparer.load(pair, bi_encoder, device=job.device, precision=job.precision)
     compared = min(max(len(posts) // 2, COMPARED[0]), COMPARED[1])
     texts = [each.plain for each in sentences[:compared]]
     vectors = comparer._embed(tqdm(texts, "comparing", unit=" claims", disable=None, leave=False))
     grouper = Grouper(sentences, vectors, comparer, len(posts))
     entries = list(map(entry, grouper.entries(top)))
     if checked:
-        leads = Matcher(checked, job.device).leads([each["text"] for each in entries])
+        leads = Matcher(checked, job.device, model).leads([each["text"] for each in entries])
         for each, lead in zip(entries, leads, strict=True):
             each["checked"] = lead and lead | {"url": web_address(lead)}
     return {

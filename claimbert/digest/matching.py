@@ -16,6 +16,7 @@ from claimbert import ready
 from claimbert.digest.sentences import words_of
 from claimbert.models.comparer import DIFFERENT, ClaimComparer
 from claimbert.models.folder import checksums
+from claimbert.models.languages import choose_model, comparer_for, foreign_share
 from claimbert.models.text import plain
 from claimbert.output.files import replacing
 from data.download import cache_folder
@@ -60,9 +61,12 @@ class Bm25:
 
 
 class Matcher:
-    def __init__(self, checked: list[Row], device: str = "auto") -> None:
+    def __init__(self, checked: list[Row], device: str = "auto", model: str | None = None) -> None:
+        """`model` is the ready claim model that the posts call for, if any."""
+        share = foreign_share([row["text"] for row in checked])
+        pair, vectors = comparer_for(choose_model(model, share, "the list of checked claims"))
         self._checked = checked
-        self._comparer = ClaimComparer.load(device=device, precision="fp32")  # as the cache is
+        self._comparer = ClaimComparer.load(pair, vectors, device=device, precision="fp32")
         titles = (
             next((v for k, v in row.items() if bare(k) in ("title", "headline") and v), "")
             for row in checked
@@ -70,7 +74,8 @@ class Matcher:
         texts = [
             plain(f"{row['text']} {title}") for row, title in zip(checked, titles, strict=True)
         ]
-        self._vectors, self._words = _cached_vectors(texts, self._comparer), Bm25(texts)
+        self._vectors = _cached_vectors(texts, self._comparer, vectors)  # all made in fp32
+        self._words = Bm25(texts)
 
     def nearest(self, texts: Sequence[str], count: int) -> list[list[Row]]:
         """For each text, `count` checked claims, best first, each with `score` and `relation`."""
@@ -103,9 +108,9 @@ def _as_match(row: Row, score: float, relation: str) -> Row:
     return {"id": row["id"], "text": row["text"], **ours, **own}
 
 
-def _cached_vectors(texts: list[str], comparer: ClaimComparer) -> NDArray[Any]:
+def _cached_vectors(texts: list[str], comparer: ClaimComparer, name: str) -> NDArray[Any]:
     """A vector is kept under its text's hash, so a list that has grown costs only its new rows."""
-    [model] = checksums(ready.FOLDER / "ready-vectors").values()
+    [model] = checksums(ready.FOLDER / name).values()
     path = cache_folder() / f"vectors-{model}.npz"
     keys = [hashlib.sha1(text.encode("utf-8", "replace")).hexdigest() for text in texts]
     known: dict[str, Any] = {}

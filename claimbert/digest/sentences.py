@@ -4,6 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
+import regex
+
 from tokenizer import split_sentences
 
 Span = tuple[int, int]
@@ -15,7 +17,13 @@ _LEAD = re.compile(
     rf"(?:\s|{_QUOTING}|{_LINK}|[.:,|]+(?!\d)|@\w+:|@\w+ (?=[@A-Z])|(?:\d\d?[-).]|[-–—•>*]+) )*"
 )
 _TRAILING = re.compile(rf"{_LINK}\W*|[-–—|:…]|\(?via")
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’]t\b)?")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]"  # SA: Thai and its neighbours
+_LETTER = rf"[[\p{{L}}\p{{Nl}}\p{{No}}]--{_UNSPACED}]"
+_VOWEL_SIGN = r"[\p{M}--[\u0300-\u036f\u20d0-\u20ff\p{Variation_Selector}]]"
+_WORD = regex.compile(
+    rf"\d+(?:[.,]\d+)*|{_LETTER}[{_LETTER}{_VOWEL_SIGN}]*(?:['’]t\b)?|({_UNSPACED}[\p{{M}}ー]*)+",
+    regex.VERSION1,
+)
 
 
 def sentence_spans(text: str) -> Iterator[Span]:
@@ -52,4 +60,8 @@ def is_quoted(text: str, start: int) -> bool:
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    """In a script without spaces, each two neighbouring characters stand in for a word."""
+    words = []
+    for match in _WORD.finditer(text.casefold()):
+        words += [a + b for a, b in itertools.pairwise(match.captures(1))] or [match[0]]
+    return words

@@ -16,6 +16,7 @@ from claimbert.evaluation.metrics import Floats
 from claimbert.models.classifier import Classifier, choose_label, claim_probability
 from claimbert.models.detector import Prediction, detector_for, topic_for
 from claimbert.models.folder import ModelInfo
+from claimbert.models.languages import choose_model, foreign_share
 from claimbert.models.loader import TrainedModel
 from claimbert.models.miner import ArgumentMiner
 from claimbert.models.stance import in_context, stance_windows
@@ -46,6 +47,7 @@ class EvaluationSettings:
     binary: bool = False
     device: str = "auto"
     precision: str = "auto"
+    is_default: bool = False  # no model was named, so the language may choose another
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,14 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
         scores, links = score_graphs(miner, gold)
         return Evaluation(settings, folder, info, scores, gold, links)
 
-    classifier = Classifier(saved, settings.device, settings.precision)
     records = _read(paths, settings.columns, info)
+    named = None if settings.is_default else settings.model
+    if (model := choose_model(named, foreign_share([r.text for r in records]))) and not named:
+        settings, saved = replace(settings, model=model), TrainedModel(model, "claim")
+        folder, info = saved.folder, saved.info
+    elif not named:
+        log.info("no --model and no runs/claim, so using ready, which ships with claimbert")
+    classifier = Classifier(saved, settings.device, settings.precision)
     records = in_context(records) if info.stage == "stance" else records
     if settings.only_topic:
         records = [record for record in records if record.topic == settings.only_topic]

@@ -32,12 +32,14 @@ MATCHED = 200  # the best claims of a view, which are compared with the fact-che
 
 
 @contextlib.contextmanager
-def adding(store: Store, job: Job, steps: Steps = bar, rescore: bool = False) -> Iterator[Any]:
+def adding(
+    store: Store, job: Job, steps: Steps = bar, rescore: bool = False, foreign: float = 0
+) -> Iterator[Any]:
     """Wait for any other program that is adding to the store, and undo one that was stopped."""
     path = store.path.resolve()
     with FileLock(path.with_name(f".{path.name}.lock")):
         store.run("drop_unfinished")
-        models = Models(record_for(store, job, rescore), job)
+        models = Models(record_for(store, job, rescore, foreign), job)
         if rescore:
             Addition(store, models, steps).rescore()
         yield Addition(store, models, steps)
@@ -45,7 +47,7 @@ def adding(store: Store, job: Job, steps: Steps = bar, rescore: bool = False) ->
         views = [View(day=day) for day in ("latest", "all") if checks]
         best = [row["number"] for view in views for row in ranking(store, view, MATCHED)]
         if checks and (unmatched := store.run("unmatched", json.dumps(best))):
-            matcher = Matcher(checks, job.device)
+            matcher = Matcher(checks, job.device, models.language)
             for part in chunks(steps(unmatched, "matching"), 32):
                 leads = matcher.leads([json.loads(row["brief"])["text"] for row in part])
                 found = (json.dumps(lead and lead | {"url": web_address(lead)}) for lead in leads)

@@ -7,19 +7,23 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from claimbert.api import warning_of_other_languages
 from claimbert.digest.posts import LONG_ID, Post, PostRow, differ, distinct_rows, shown_name
+from claimbert.models.languages import foreign_share
 from data import Columns, read_records
 
 Files = list[tuple[str, list[PostRow]]]  # each one's name and rows
 
 
 def read_files(paths: list[str], columns: Columns, topic: str | None) -> Files:
-    records = warning_of_other_languages(read_records(paths, columns))
+    records = read_records(paths, columns)
     return [
         (shown_name(name), distinct_rows((row, topic or row.topic) for row in rows))
         for name, rows in itertools.groupby(records, lambda row: row.source)
     ]
+
+
+def not_in_english(files: Files) -> float:
+    return foreign_share([row.post.text for _, rows in files for row in rows])
 
 
 def hashed(*parts: object, size: int = 8) -> int:

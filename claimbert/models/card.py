@@ -25,9 +25,9 @@ _OF_MODELS = (
 )
 _LIMITS = (
     "Validation figures run high, as they guided the training; score test data with "
-    "`claimbert evaluate`. The model reads English only, and is less accurate on text unlike "
-    "its data. Use it to study what is said, and not to single out the people who say it. "
-    "The terms of its data and its starting model still apply."
+    "`claimbert evaluate`. The model reads only the languages of its starting model, and is less "
+    "accurate on text unlike its data. Use it to study what is said, and not to single out the "
+    "people who say it. The terms of its data and its starting model still apply."
 )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from claimbert.models.checks import as_text, check_texts, check_threshold
 from claimbert.models.classifier import Classifier, choose_label
+from claimbert.models.languages import choose_model, foreign_share
 from claimbert.models.loader import TrainedModel
 from claimbert.models.text import CHUNK, chunks, pair_inputs, text_pair
 from data import Record
@@ -32,6 +33,7 @@ class ClaimDetector:
         self._grades = grades if self.grades_claims else []
         self.uses_topics = classifier.info.uses_topics
         self.topic_column = classifier.info.columns.get("topic", "topic")  # as in its training
+        self._checks_language = False  # commands see to that themselves
 
     @classmethod
     def load(
@@ -41,7 +43,9 @@ class ClaimDetector:
 
         Precision is auto, fp32, bf16, fp16 or int8.
         """
-        return cls(Classifier(TrainedModel(folder, "claim"), device, precision))
+        detector = cls(Classifier(TrainedModel(folder, "claim"), device, precision))
+        detector._checks_language = True
+        return detector
 
     def predict(
         self,
@@ -88,6 +92,10 @@ class ClaimDetector:
     def _predict(
         self, pairs: list[tuple[str, str | None]], threshold: float | None
     ) -> Iterator[Prediction]:
+        if self._checks_language:  # of its first texts only, so that it warns once at most
+            self._checks_language = False
+            share = foreign_share([as_text(text) for text, _ in pairs])
+            choose_model(str(self._classifier.saved.name), share)
         preprocessor = self._classifier.preprocessor
         texts = preprocessor.pieces(as_text(text) for text, _ in pairs)
         topics: list[list[int] | None] = [None] * len(texts)

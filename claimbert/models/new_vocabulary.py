@@ -50,5 +50,5 @@ def _spell(piece: str, old: Tokenizer) -> list[int]:
     if piece in old.ids:
         return [old.ids[piece]]
     if not (piece.startswith("##") and isinstance(old, WordPieceTokenizer)):
-        return old.encode(piece.removeprefix("##")).ids[1:-1]
+        return old.encode(piece).ids[1:-1]
     return old.spell(piece[2:].lower() if old.lowercase else piece[2:], continuation=True)

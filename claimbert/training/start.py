@@ -11,6 +11,7 @@ from claimbert.models.loader import SavedModel
 from claimbert.models.new_vocabulary import Resize, rows_by_piece
 from claimbert.models.text import Preprocessor, TextRules
 from claimbert.training.settings import Settings
+from data.errors import InputError
 from tokenizer import WordPieceTokenizer
 from tokenizer.normalizer import VERSION as NORMALIZER
 
@@ -22,6 +23,8 @@ class StartingModel:
 
     def __init__(self, settings: Settings, saved: SavedModel) -> None:
         self._settings, self.saved, model = settings, saved, settings.model
+        if model.vocab and saved.folder and not isinstance(saved.tokenizer, WordPieceTokenizer):
+            raise InputError(f"{model.init} has a Unigram tokenizer, which --vocab can't replace")
         tokenizer = _tokenizer(Path(model.vocab)) if model.vocab else saved.tokenizer
         windows, normalizer = settings.recipe != "paper", min(settings.version, NORMALIZER)
         rules = TextRules(model.max_length, model.hashtag_words, windows, normalizer)

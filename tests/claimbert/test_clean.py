@@ -42,6 +42,7 @@ def test_bots_collapse_and_other_languages_go(clean):
     assert rows[0]["text"] == "Masks work https://t.co/a"
     for line in ("5 read", "-1 duplicates", "-1 empty", "-1 in another language (fr 1)", "2 kept"):
         assert line in said
+    assert "--lang all keeps them" in said
     assert "no lang field, which are kept whatever their language: 1" in said
 
 

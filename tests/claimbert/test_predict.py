@@ -212,7 +212,7 @@ def test_a_whole_table_is_refused_with_the_remedy(claim_model, table):
 
 
 def test_posts_in_other_languages_get_one_warning(cli, claim_model, tmp_path):
-    rows = [{"text": "a", "lang": lang} for lang in ("fr", "de", "en-GB", "und", "qme", None)]
+    rows = [{"text": "a b", "lang": lang} for lang in ("fr", "de", "en-GB", "und", "qme", None)]
     said = cli("predict", "--model", claim_model, toy.write_jsonl(tmp_path / "a.jsonl", rows)).err
     assert said.count("warning") == 1 and "2 posts are marked as not in English" in said
 

@@ -1,0 +1,85 @@
+"""Choose a ready model by the language of the posts, or warn that the one named can't read it."""
+
+import itertools
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+
+from claimbert import ready
+from data import Record
+from data.cleaning import is_foreign
+from tokenizer import WordPieceTokenizer
+from tokenizer.language import is_english
+
+ENGLISH, MULTILINGUAL = "ready", "ready-multi"
+SWITCH_FROM, WARN_FROM = 0.15, 0.05  # shares of posts that are not in English
+LOOK_AHEAD, SAMPLE, WATCH_EVERY = 5000, 1000, 10  # posts
+_REMEDY = f"{MULTILINGUAL} reads other languages, as do models trained with --init multi"
+
+log = logging.getLogger(__name__)
+
+
+def foreign_share(texts: Sequence[str]) -> float:
+    sample = [text for text in texts[:: len(texts) // SAMPLE + 1] if text.strip()]
+    return sum(not is_english(text) for text in sample) / max(1, len(sample))
+
+
+def choose_model(named: str | None, share: float, what: str = "the text") -> str | None:
+    """The model for text of which `share` is not English. None means that the default will do."""
+    found = f"about {share:.0%} of {what} is not in English"
+    if not named and share >= SWITCH_FROM:
+        log.info("%s, so using %s, which downloads 480 MB the first time", found, MULTILINGUAL)
+        return MULTILINGUAL
+    if share >= WARN_FROM and _reads_only_english(named or ENGLISH):
+        log.warning("%s, the only language that %s reads; %s", found, named or ENGLISH, _REMEDY)
+    return named
+
+
+def choose_for_records(
+    named: str | None, records: Iterable[Record], look_ahead: int = LOOK_AHEAD
+) -> tuple[str | None, Iterator[Record]]:
+    """`choose_model` by the first records, and all the records, to be read from their start."""
+    rest = iter(records)
+    first = list(itertools.islice(rest, look_ahead))
+    model = choose_model(named, share := foreign_share([record.text for record in first]))
+    stream = itertools.chain(first, rest)
+    return model, stream if share >= WARN_FROM else _watched(model or ENGLISH, stream, len(first))
+
+
+def ready_for(model: str | None, share: float) -> str | None:
+    """`model` if it is a ready one. The user's own has no comparer, and borrows a ready one's."""
+    return model if not model or _is_ready(model) else choose_model(None, share)
+
+
+def comparer_for(model: str | None) -> tuple[str, str]:
+    """The pair model and the vectors that go with a ready claim model."""
+    family = MULTILINGUAL if model == MULTILINGUAL else ENGLISH
+    return f"{family}-pair", f"{family}-vectors"
+
+
+def _watched(model: str, records: Iterator[Record], judged: int) -> Iterator[Record]:
+    """A later file may be in another language. It is then too late to choose, but not to warn."""
+    count = foreign = marked = 0
+    for count, record in enumerate(records, start=1):
+        marked += is_foreign(record.lang)
+        if count > judged and count % WATCH_EVERY == 0:
+            foreign += WATCH_EVERY * (not is_english(record.text))
+        yield record
+    if foreign and foreign >= WARN_FROM * count:
+        choose_model(model, min(1, foreign / count))
+    elif marked and _reads_only_english(model):
+        log.warning("%s posts are marked as not in English; %s", f"{marked:,}", _REMEDY)
+
+
+def _is_ready(model: str) -> bool:
+    return model in (*ready.ALL, MULTILINGUAL)
+
+
+def _reads_only_english(model: str) -> bool:
+    from bert.hub import SHORT_NAMES
+    from claimbert.models.loader import SavedModel
+
+    if _is_ready(model):
+        return not model.startswith(MULTILINGUAL)
+    if origin := (saved := SavedModel(model)).origin:
+        return origin["name"] in {SHORT_NAMES[name] for name in ("base", "e5", "small", "tiny")}
+    return isinstance(saved.tokenizer, WordPieceTokenizer)

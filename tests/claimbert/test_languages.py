@@ -1,0 +1,165 @@
+"""Choosing a model by the language of the posts. The texts are invented."""
+
+import json
+import logging
+import shutil
+from pathlib import Path
+
+import pytest
+
+import claimbert
+from claimbert import ready
+from claimbert.digest.sentences import words_of
+from claimbert.memory.store import opened
+from claimbert.models.languages import choose_for_records, choose_model, foreign_share
+from data import Record, read_records
+from tests import toy
+from tokenizer import split_sentences
+from tokenizer.language import is_english
+
+SPANISH, ENGLISH = "El gobierno subió los impuestos otra vez.", "The council doubled the tolls."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(SPANISH, "Buenos días", "LA VACUNA CAUSA LA MUERTE", "Le vaccin est dangereux"),
+        *("Die Mieten haben sich verdoppelt.", "Het is een leugen", "O preço do pão subiu"),
+        *("Il ponte è crollato ieri", "Selamat pagi semuanya", "Aşı kanser yapıyor"),
+        *("Добро утро", "صباح الخير", "टीका खतरनाक है", "疫苗很危险", "วัคซีนอันตราย"),
+    ],
+)
+def test_one_sentence_shows_another_language(text):
+    assert not is_english(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(ENGLISH, "", "12:30", "lol smh fr fr", "hydroxychloroquine cures coronavirus"),
+        *("Zelenskyy meets Erdoğan in Kyiv", "Jair Bolsonaro de Souza resigns", "jalapeño"),
+        "RT @josé_luis: #yosoy #terremoto #quedateencasa 😷 https://t.co/qué pic.x.com/azxqu",
+    ],
+)
+def test_names_tags_and_slang_are_english(text):
+    assert is_english(text)
+
+
+def test_public_corpora_fall_on_their_side(corpora):
+    for name, low, high in [
+        ("lesa/Twitter.csv", 0, 0.02),
+        ("events/2013_queensland_floods.csv", 0, 0.02),
+        ("events/small/2013_brazil_nightclub_fire.csv", 0.5, 0.7),
+        ("checkthat-multi/CT22_dutch_1B_claim_dev.tsv", 0.9, 1),
+    ]:
+        assert low <= foreign_share([each.text for each in read_records(corpora / name)]) <= high
+
+
+@pytest.mark.parametrize(
+    ("named", "share", "chosen", "said"),
+    [
+        (None, 0.02, None, ""),
+        (None, 0.08, None, "the only language that ready reads"),
+        (None, 0.5, "ready-multi", "so using ready-multi, which downloads 480 MB"),
+        ("ready-tiny", 0.5, "ready-tiny", "the only language that ready-tiny reads"),
+        ("ready-multi", 0.5, "ready-multi", ""),
+    ],
+)
+def test_the_choice_is_explained(caplog, named, share, chosen, said):
+    caplog.set_level(logging.INFO, "claimbert")
+    assert choose_model(named, share) == chosen
+    assert said in caplog.text and len(caplog.records) == bool(said)
+
+
+def test_a_language_that_begins_after_the_choice_is_warned_of(caplog):
+    records = [Record(text, {}, "posts", 1) for text in [ENGLISH] * 50 + [SPANISH] * 50]
+    model, again = choose_for_records(None, iter(records), look_ahead=20)
+    assert model is None and not caplog.text
+    assert list(again) == records and "about 50% of the text is not in English" in caplog.text
+
+
+def test_an_english_model_warns_once_in_python(claim_model, caplog):
+    detector = claimbert.ClaimDetector.load(claim_model)
+    detector.predict([SPANISH])
+    detector.predict([SPANISH])
+    assert caplog.text.count("not in English") == 1
+
+
+@pytest.fixture
+def loaded(claim_model, toy_folder, tmp_path, monkeypatch):
+    """The names of the ready models that get used. Toy models stand in for them."""
+    monkeypatch.chdir(tmp_path)
+    labels = ["same", "conflict", "different"] * 6
+    rows = [{"text": f"tax {n}", "text_pair": "tax", "label": x} for n, x in enumerate(labels)]
+    pairs = toy.write_jsonl(tmp_path / "pairs.jsonl", rows)
+    for name, more in (("pair", ()), ("vectors", ("--vectors", "same"))):
+        toy.train("pair", toy_folder, pairs, tmp_path / name, "--max-length", 16, *more)
+    for family in ("ready", "ready-multi"):
+        for suffix, source in (("", claim_model), ("-pair", "pair"), ("-vectors", "vectors")):
+            shutil.copytree(source, family + suffix)
+    names, find = set(), ready.find
+    monkeypatch.setattr(ready, "find", lambda name: names.add(str(name)) or find(name))
+    monkeypatch.setattr("claimbert.digest.matching.checksums", lambda path: {"": path.name})
+    for name, text in (("es", SPANISH), ("en", ENGLISH)):
+        toy.write_jsonl(tmp_path / f"{name}.jsonl", [{"text": text, "label": "claim"}])
+    return names
+
+
+def test_commands_follow_the_language(cli, loaded, claim_model):
+    def models_of(*command):
+        loaded.clear()
+        cli(*command)
+        return {name for name in loaded if name.startswith("ready")}
+
+    english, multi = ({f"{name}-pair", f"{name}-vectors"} for name in ("ready", "ready-multi"))
+    assert models_of("predict", "--text", SPANISH) == {"ready-multi"}
+    assert models_of("predict", "en.jsonl") == {"ready"}
+    assert "ready-multi" in models_of("evaluate", "--data", "es.jsonl")
+    assert models_of("digest", "es.jsonl") == {"ready-multi", *multi}
+    assert models_of("digest", "es.jsonl", "--model", "ready") == {"ready", *english}
+    assert models_of("digest", "es.jsonl", "--model", claim_model) == multi
+    assert models_of("digest", "en.jsonl", "--checked", "en.jsonl") == {"ready", *english}
+    assert models_of("match", "es.jsonl", "--checked", "en.jsonl") == multi
+    assert models_of("match", "en.jsonl", "--checked", "es.jsonl") == multi
+    assert models_of("match", "en.jsonl", "--checked", "en.jsonl") == english
+    assert models_of("match", "en.jsonl", "--checked", "es.jsonl", "--model", "ready") == english
+    loaded.clear()
+    assert claimbert.make_digest([{"text": SPANISH}])["posts"] == 1 and "ready-multi" in loaded
+
+
+def test_a_database_keeps_the_models_of_its_first_posts(cli, loaded):
+    for first, then, family in (("es", "en", "ready-multi"), ("en", "es", "ready")):
+        cli("digest", f"{first}.jsonl", "--db", f"{first}.db")
+        said = cli("digest", f"{then}.jsonl", "--db", f"{first}.db").err
+        assert ("not in English" in said) == (then == "es")
+        with opened(Path(f"{first}.db")) as store:
+            names = [Path(name).name for name in json.loads(store.one("models"))[0]]
+        assert names == [family, f"{family}-pair", f"{family}-vectors"]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["物价涨了。", "真的吗?", "是的！"],
+        ["दाम बढ़े।", " क्या सच है?"],
+        ["هل ارتفع السعر؟", " نعم."],
+        ["قیمت بڑھ گئی۔", " ہاں۔"],
+    ],
+)
+def test_sentences_end_in_other_scripts(sentences):
+    text = "".join(sentences)
+    assert [text[start:end] for start, end in split_sentences(text)] == [*map(str.strip, sentences)]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("It isn't 1,000.5 m² covidー19", "it isn't 1,000.5 m² covidー 19"),
+        ("हिन्दी में टीका", "हिन्दी में टीका"),
+        ("جاء مُحَمَّد", "جاء مُحَمَّد"),
+        ("疫苗危险ok 好", "疫苗 苗危 危险 ok 好"),
+        ("วัคซีน", "วัค คซี ซีน"),
+    ],
+)
+def test_words_in_other_scripts(text, words):
+    assert words_of(text) == words.split()
