@@ -87,7 +87,7 @@ def sentences(models: list[str], split: str) -> None:
 
 
 def pairs(comparer: ClaimComparer, split: str) -> None:
-    """The written pairs of the validation split choose nothing, and are scored with the test's."""
+    """With the test split, the validation split is scored too. It chose the thresholds."""
     rows, table = labelled.pairs(*{split, "val"}), []
     found = comparer.compare([(row["text"], row["text_pair"]) for row in rows])
     gold, said = np.array([row["label"] for row in rows]), np.array([each.label for each in found])

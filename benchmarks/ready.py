@@ -63,7 +63,7 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "hard-pairs": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
     "ready-pair": ("pair", [], f"{_LORA} 8 --lr 6e-4 --epochs 1"),
     "without-dutch": ("claim", [], f"{_LORA} 8 --lr 1.5e-3 --epochs 1"),
-    "ready-multi": ("claim", [], f"{_LORA} 8 --lr 8e-4 --epochs 1"),
+    "ready-multi": ("claim", ["checkthat-multi"], f"{_LORA} 8 --lr 8e-4 --epochs 1"),
     "ready-multi-vectors": ("pair", [], f"{_LORA} 8 --lr 5e-4 --epochs 1 --vectors same"),
     "ready-multi-pair": ("pair", [], f"{_LORA} 12 --lr 1e-3 --epochs 1"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
@@ -162,8 +162,11 @@ def multilingual_sentences(name: str) -> list[dict[str, str]]:
     rows += share(english, 5500, 2500)
     rows += share([row for row in others if row["split"] == "train"], 3000, 2500)
     for language in languages.TRAINED:
-        sizes = (0, 1950) if language == "Dutch" else (1100, 1300)
-        rows += share(languages.posts(language, "train"), *sizes)
+        posts = languages.posts(language, "train")
+        if is_first or language in ("English", "German"):
+            rows += share(posts, 1100 * (language != "Dutch"), 1700)
+        else:  # the corpus itself says which are claims
+            rows += [row for row in posts if row["label"] == "check_worthy"]
     return [{key: row[key] for key in ("text", "label", "split")} for row in rows]
 
 
@@ -205,6 +208,8 @@ def train(name: str, out: Path) -> Path:
     if (out / name / "claimbert.json").exists():
         return out / name
     data = [corpus(each) for each in corpora]
+    if name == "ready-multi":
+        data = sorted(data[0].glob("*_1B_*"))
     own = out / f"{name}.jsonl"
     if name != "ready-pair":
         init = train(EARLIER[name], out) if name in EARLIER else base_folder(name)

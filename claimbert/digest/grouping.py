@@ -20,13 +20,13 @@ from numpy.typing import NDArray
 
 from claimbert.digest.finding import LEAST_MERIT, Sentence
 from claimbert.digest.posts import Post, spread
-from claimbert.models.comparer import CONFLICT, SAME, ClaimComparer
+from claimbert.models.comparer import CONFLICT, NEAR, SAME, ClaimComparer
 from claimbert.models.detector import Prediction
 from claimbert.models.text import chunks
 
 RELATED = "related"
 MAY_BE_SAME, LIKELY_SAME, ALIKE = 0.72, 0.8, 0.88  # cosines
-MAY_BE_RELATED, IS_RELATED = 0.6, 0.75
+MAY_BE_RELATED, IS_RELATED = NEAR, 0.75
 READ_AT_ONCE = 12
 MOST_READ = 20  # sentences that are read beside an entry in search of related claims
 SHORT_POST, MANY_POSTS = 600, 100  # characters and posts; a long post among few is a document

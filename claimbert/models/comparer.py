@@ -21,8 +21,9 @@ from claimbert.models.text import CHUNK, chunks, pair_inputs, plain
 from data.errors import InputError
 
 SAME, CONFLICT, DIFFERENT = LABELS = ("same", "conflict", "different")
-NEAR = 0.5  # the cosine under which two texts are different claims, without a second reading
+NEAR = 0.45  # the cosine under which two texts are different claims, without a second reading
 VECTORS_SHARE = 0.5  # of the log-odds of `same` against `different`
+_THOUSANDS = regex.compile(r"(?<=\b[1-9]\d{0,2}(?:,\d{3})*),(?=\d{3}\b)")
 _SPELLING = regex.compile(r"(?:\B[-−])?\d+(?:[.,:/]\d+)*|\w+|[\p{Sc}\p{Sm}%?؟？]")
 
 
@@ -74,6 +75,8 @@ class ClaimComparer:
 
     def _judge(self, pairs: Sequence[Sequence[str]], cosines: Sequence[float]) -> list[Prediction]:
         """For `plain` texts whose vectors are known."""
+        # To the cross-encoder, 1,000 and 1000 would be two figures.
+        pairs = [[_THOUSANDS.sub("", text) for text in pair] for pair in pairs]
         near = [
             sorted(pair)
             for pair, cosine in zip(pairs, cosines, strict=True)

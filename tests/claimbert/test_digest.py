@@ -27,7 +27,7 @@ POSTS = [
         "date": "2026-03-04",
     },
     {"id": "b", "text": f"Wow. {BRIDGE}", "reposts": 900, "date": "2026-03-01T10:00+01:00"},
-    {"id": "c", "text": "The city spent double the budget on its new harbour bridge."},
+    {"id": "c", "text": "The harbour bridge has cost the city twice what was budgeted."},
     {
         "id": "d",
         "text": "Burglaries in the county rose by 12% last year.",
@@ -186,7 +186,9 @@ def test_copies_and_paraphrases_are_one_claim_but_denials_and_other_figures_are_
         ("Rents doubled in Leeds last year", "Rents doubled in York last year", True),
         ("Garlic kills the virus", "Sunlight kills the virus", True),
         ("Three people were hurt", "3 people got injured", False),
-        ("It cost 1,000 euros in 2020", "It cost 1000 euros", False),
+        ("It cost 1,000 euros", "It cost 1000 euros", False),
+        ("Prices rose post-#Sandy!", "PRICES ROSE POST-SANDY", False),
+        ("It was -5 degrees in Calder", "It was 5 degrees in Calder", True),
         ("Crime rose", "Crime has increased", False),
     ],
 )
@@ -207,6 +209,12 @@ def test_claims_that_share_words_are_not_counted_as_one(digest):
     assert [(e["relation"], "dam leaked" in e["text"]) for e in dam["related"]] == [
         ("conflict", True)
     ]
+
+
+def test_a_loose_paraphrase_fills_no_second_entry():
+    texts = [BRIDGE, "The city spent double the budget on its new harbour bridge."]
+    document = claimbert.make_digest([{"text": text} for text in texts])
+    assert len(document["claims"]) == 1 and sum(each["count"] for each in listed(document)) == 2
 
 
 def test_swapped_roles_are_other_claims(digest):

@@ -53,6 +53,7 @@ def test_an_override_must_exist_and_none_turns_a_column_off(read):
 
 
 def test_ids_stay_exact_and_a_rounded_one_is_reported(read, caplog):
+    assert read("text,id\na,7e463\n")[0].id == "7e463" and "damaged" not in caplog.text
     records = read('text,id\na,\'1359350943356174337\nb,"=""12"""\nc,7.0\nd,1.35935E+18\n')
     assert [record.id for record in records] == ["1359350943356174337", "12", "7", "1.35935E+18"]
     assert "line 5: a spreadsheet has damaged the id 1.35935E+18" in caplog.text
