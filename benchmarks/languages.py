@@ -8,11 +8,16 @@ Intervals are 95%, by the bootstrap over rows.
 
 import argparse
 import functools
+import json
+from pathlib import Path
+
+import numpy as np
 
 from benchmarks.claims import auc, figure, macro_f1
 from benchmarks.common import corpus, print_table
 from claimbert import ClaimDetector
-from data import read_records
+from claimbert.digest.matching import Matcher
+from data import Columns, read_records
 from data.labels import labelled as with_classes
 
 TRAINED = {  # each language's posts, and those that say which claims are worth checking
@@ -22,6 +27,7 @@ TRAINED = {  # each language's posts, and those that say which claims are worth 
     "German": ("germeval/*.csv", None),
     "English": ("checkthat/*.tsv", "checkthat-1a/*.tsv"),
 }
+_NORMALISED = {"German": "deu", "French": "fra", "Spanish": "spa", "Hindi": "hi"}
 _GERMAN_VAL = 8  # GermEval has no validation split, so one training comment in so many serves
 
 
@@ -61,6 +67,28 @@ def claims(models: list[str], split: str) -> None:
     print_table([split, *(name for m in models for name in (f"{m}: macro-F1", "AUC"))], table)
 
 
+def match(translations: dict[str, str]) -> None:
+    """Each post of a dev file searches that file's claims, and then their translations."""
+    table = []
+    for language, code in _NORMALISED.items():
+        path = corpus("normalised-claims") / f"dev-{code}.csv"
+        rows = list(read_records([path], Columns(text="post", label="normalized claim")))
+        own = {str(row.label): str(row.label) for row in rows}
+        table.append([f"{language} ({len(rows)} posts, {len(own)} claims)"])
+        for texts in (own, translations):
+            if not own.keys() <= texts.keys():
+                table[-1].append("")
+                continue
+            checked = [{"id": claim, "text": texts[claim]} for claim in own]
+            found = Matcher(checked, model="ready-multi").search([row.text for row in rows], 5)
+            precisions = [
+                sum(1 / rank for rank, (each, _) in enumerate(some, 1) if each["id"] == row.label)
+                for row, some in zip(rows, found, strict=True)
+            ]
+            table[-1].append(figure(np.mean, precisions))
+    print_table(["MAP@5", "Claims in the same language", "Claims in English"], table)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -68,9 +96,12 @@ def main() -> None:
     parser.add_argument("jobs", nargs="+", choices=("claims", "match"))
     parser.add_argument("--split", choices=("val", "test"), default="test")
     parser.add_argument("--models", nargs="+", default=["ready-multi"])
+    parser.add_argument("--translations", type=Path, help="JSON: each claim, and its English")
     args = parser.parse_args()
     if "claims" in args.jobs:
         claims(args.models, args.split)
+    if "match" in args.jobs:
+        match(json.loads(args.translations.read_bytes()) if args.translations else {})
 
 
 if __name__ == "__main__":

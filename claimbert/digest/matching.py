@@ -77,15 +77,18 @@ class Matcher:
         self._vectors = _cached_vectors(texts, self._comparer, vectors)  # all made in fp32
         self._words = Bm25(texts)
 
-    def nearest(self, texts: Sequence[str], count: int) -> list[list[Row]]:
-        """For each text, `count` checked claims, best first, each with `score` and `relation`."""
+    def search(self, texts: Sequence[str], count: int) -> list[list[tuple[Row, float]]]:
+        """For each text, `count` checked claims and their scores, best first."""
         texts, found = [plain(text) for text in texts], []
-        for text, cosines in zip(
-            texts, self._comparer._embed(texts) @ self._vectors.T, strict=True
-        ):
-            scores = cosines + WORDS_WEIGHT * self._words.scores(text)
+        for text, vector in zip(texts, self._comparer._embed(texts), strict=True):
+            scores = self._vectors @ vector + WORDS_WEIGHT * self._words.scores(text)
             best = np.argsort(-scores, kind="stable")[: count if text else 0]
             found.append([(self._checked[n], float(scores[n])) for n in best])
+        return found
+
+    def nearest(self, texts: Sequence[str], count: int) -> list[list[Row]]:
+        """The claims that `search` finds, each with its `score` and its `relation` to the text."""
+        found = self.search(texts, count)
         pairs = [
             (text, row["text"]) for text, some in zip(texts, found, strict=True) for row, _ in some
         ]
