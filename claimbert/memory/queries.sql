@@ -117,42 +117,55 @@ ORDER BY 1 DESC LIMIT 3;
 
 -- name: ranking
 -- The period runs from :start to :end, and the one before it from :previous to :start.
-WITH counts AS MATERIALIZED (
-  SELECT claim, sum(copies * (moment > :start)) AS now, sum(copies * (moment <= :start)) AS before
-  FROM places INDEXED BY places_by_moment
-  WHERE moment > :previous AND moment <= :end AND addition <= (SELECT max(number) FROM finished)
-  GROUP BY claim
-), recent AS MATERIALIZED ( -- `reworded` is null unless the claim rewords an older one
-  SELECT claim, now, before, (
-    SELECT sum(coalesce(theirs.before, 0))
-    FROM relations JOIN claims ON number = other LEFT JOIN counts theirs ON theirs.claim = other
-    WHERE relations.claim = counts.claim AND relation = 'reworded' AND first <= :start
-  ) AS reworded
-  FROM counts WHERE now > 0
-), listed AS (
-  SELECT number, score, mark, coalesce(now, 0) AS now,
-    CASE
-      WHEN first > :start AND reworded IS NULL THEN 'new'
-      WHEN now > before + coalesce(reworded, 0) THEN 'growing'
-      ELSE 'seen'
-    END AS status
-  FROM claims LEFT JOIN recent ON claim = number
-  WHERE (:key IS NULL OR number = CAST(substr(:key, 2) AS INTEGER) AND key = :key)
-    AND (:day IN ('latest', 'all') OR now > 0)
+-- Each join is by a primary key: on other joins, SQLite's planner may choose to scan for each row.
+WITH hidden AS MATERIALIZED (
+  SELECT other FROM claims CROSS JOIN relations ON claim = number
+  WHERE mark = 'dismiss' AND relation = 'reworded'
+), searched AS MATERIALIZED (
+  SELECT claim FROM (
+    SELECT claim, words FROM words UNION ALL SELECT number, lower(note) FROM claims WHERE note != ''
+  ) WHERE :q != '' AND {words}
+), wanted AS NOT MATERIALIZED (
+  SELECT number, first, score, mark FROM claims
+  WHERE (:key IS NULL OR number = CAST(substr(:key, 2) AS INTEGER) AND 'c' || number = :key)
+    AND (:q = '' OR number IN searched)
     AND CASE :mark
       WHEN 'any' THEN 1
       WHEN 'open' THEN iif(mark IS NULL, number NOT IN hidden, mark != 'dismiss')
       ELSE mark = :mark
     END
-    AND (:q = '' OR number IN (
-      SELECT claim FROM (
-        SELECT claim, words FROM words UNION ALL SELECT number, lower(note) FROM claims WHERE note != ''
-      ) WHERE {words}
+), recent AS MATERIALIZED (
+  SELECT claim, sum(copies * (moment > :start)) AS now, sum(copies * (moment <= :start)) AS before
+  FROM places INDEXED BY places_by_moment
+  WHERE moment > :previous AND moment <= :end AND addition <= (SELECT max(number) FROM finished)
+  GROUP BY claim HAVING now > 0
+), counted AS MATERIALIZED ( -- `reworded`: the posts of any older claims that it rewords, or null
+  SELECT wanted.*, now, before, (
+    SELECT sum((
+      SELECT total(copies) FROM places WHERE claim = other AND +moment > :previous AND +moment <= :start
     ))
+    FROM relations CROSS JOIN claims AS older ON older.number = other
+    WHERE relations.claim = recent.claim AND relation = 'reworded' AND older.first <= :start
+  ) AS reworded
+  FROM recent CROSS JOIN wanted ON number = claim
+), judged AS (
+  SELECT number, score, mark, 1 AS is_recent,
+    CASE
+      WHEN first > :start AND reworded IS NULL THEN 'new'
+      WHEN now > before + coalesce(reworded, 0) THEN 'growing'
+      ELSE 'seen'
+    END AS status
+  FROM counted
+  UNION ALL
+  SELECT * FROM (
+    SELECT number, score, mark, 0, 'seen' FROM wanted
+    WHERE :day IN ('latest', 'all') AND number NOT IN (SELECT claim FROM recent)
+    ORDER BY score DESC LIMIT :most
+  )
 )
-SELECT number, score, mark, status, 
-  :day != 'all' AND (status != 'seen' OR mark IS 'follow' AND now > 0) AS leads
-FROM listed ORDER BY leads DESC, score DESC, number LIMIT :most;
+SELECT number, score, mark, status,
+  :day != 'all' AND is_recent AND (status != 'seen' OR mark IS 'follow') AS leads
+FROM judged ORDER BY leads DESC, score DESC, number LIMIT :most;
 
 -- name: entry
 -- With ?2, the brief one. It has no `checked` until it has been compared with the fact-checks.
@@ -165,12 +178,16 @@ FROM claims JOIN entries ON entries.claim = number AND entries.addition = claims
 WHERE number = ?1;
 
 -- name: related
--- Unless ?2 asks for all: every conflict, and the best 30 of the others that were not dismissed.
+-- Unless ?2 asks for all: every conflict, and the best 30 of the others but for the dismissed
+-- and their rewordings.
 WITH near AS (SELECT * FROM relations JOIN claims ON number = other WHERE claim = ?1)
 SELECT other, iif(relation = 'conflict', relation, 'related') FROM near
 WHERE relation = 'conflict' OR ?2 OR other IN (
   SELECT other FROM near WHERE relation != 'conflict' AND mark IS NOT 'dismiss'
-    AND (mark IS NOT NULL OR NOT EXISTS (SELECT * FROM hidden WHERE hidden.number = near.number))
+    AND (mark IS NOT NULL OR NOT EXISTS (
+      SELECT * FROM relations CROSS JOIN claims ON number = other
+      WHERE claim = near.number AND relation = 'reworded' AND mark = 'dismiss'
+    ))
   ORDER BY score DESC LIMIT 30
 )
 ORDER BY relation != 'conflict', score DESC;

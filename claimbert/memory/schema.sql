@@ -68,6 +68,7 @@ CREATE TABLE IF NOT EXISTS claims (
   marked TEXT, -- when
   note TEXT NOT NULL DEFAULT ''
 );
+CREATE INDEX IF NOT EXISTS best ON claims (score DESC, mark, first);
 CREATE INDEX IF NOT EXISTS marked ON claims (mark) WHERE mark IS NOT NULL;
 CREATE TABLE IF NOT EXISTS entries (
   claim INTEGER,
@@ -97,9 +98,6 @@ CREATE TABLE IF NOT EXISTS relations ( -- each stands twice, once from either si
   relation TEXT, -- conflict, related, or reworded: related, and likely the same claim
   PRIMARY KEY (claim, other)
 ) WITHOUT ROWID;
-CREATE VIEW IF NOT EXISTS hidden AS -- the rewordings of dismissed claims
-SELECT claim AS number FROM relations JOIN claims ON claims.number = other
-WHERE relation = 'reworded' AND mark = 'dismiss';
 
 CREATE TABLE IF NOT EXISTS checks (name TEXT PRIMARY KEY, checks TEXT); -- lists of them, in JSON
 CREATE TABLE IF NOT EXISTS leads (claim INTEGER PRIMARY KEY, lead TEXT); -- JSON: a check, or null
