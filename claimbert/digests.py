@@ -53,4 +53,4 @@ def make_digest(
                 with adding(store, job, rescore=rescore, foreign=not_in_english(posts)) as addition:
                     log.info("added %s new posts to %s", f"{addition.posts(posts):,}", db)
                     addition.checks(checks)
-            return listing(store, View(int(top)))
+            return listing(store, View(int(top), taste=False))

@@ -7,6 +7,7 @@ import re
 import secrets
 import tempfile
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -52,6 +53,8 @@ class Jobs(dict[str, Row]):
 
         def fail(error: BaseException) -> None:
             job.update(state="failed", error=str(error))
+            if not isinstance(error, OSError | ValueError):
+                traceback.print_exception(error)
 
         self._pool.apply_async(run, error_callback=fail)
         return dict(job)
@@ -63,7 +66,8 @@ def received(files: list[UploadFile], columns: Columns) -> Iterator[tuple[list[s
     paths, said, thread = list[str](), io.StringIO(), threading.get_ident()
     with tempfile.TemporaryDirectory() as scratch:
         for file in files:
-            name = re.sub(r".*[/\\]|[^\w .()+,-]", "", file.filename or "")[-60:].strip(". ")
+            name = re.sub(r".*[/\\]|[^\w .()+,-]", "", file.filename or "").strip(". ")
+            name = name[:40] + name[40:][-20:]
             paths.append(str(Path(tempfile.mkdtemp(dir=scratch), name or "upload")))
             Path(paths[-1]).write_bytes(file.file.read())
 

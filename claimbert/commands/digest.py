@@ -35,12 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--top", type=positive, default=20, metavar="N", help="claims to list (default: 20)")
     add_checked_arguments(parser, required=False)
-    add(
-        "--db",
-        type=Path,
-        metavar="FILE",
-        help="add the posts to this database, and list its claims",
-    )
+    add("--db", type=Path, metavar="FILE", help="a database to add the posts to, and to list")
     add("--rescore", action="store_true", help="score --db again, with --model; marks are kept")
     add("--model", default="", metavar="FOLDER", help="default: --db's, or one for the language")
     add("--topic", help="the topic of every row, for a model that was trained with topics")

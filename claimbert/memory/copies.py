@@ -15,11 +15,12 @@ Files = list[tuple[str, list[PostRow]]]  # each one's name and rows
 
 
 def read_files(paths: list[str], columns: Columns, topic: str | None) -> Files:
-    records = read_records(paths, columns)
-    return [
-        (shown_name(name), distinct_rows((row, topic or row.topic) for row in rows))
-        for name, rows in itertools.groupby(records, lambda row: row.source)
-    ]
+    files = []
+    for path, records in itertools.groupby(read_records(paths, columns), lambda row: row.source):
+        name = shown_name(path)  # a document's id is its path, which differs for each upload
+        rows = (dataclasses.replace(row, id=name) if row.id == path else row for row in records)
+        files.append((name, distinct_rows((row, topic or row.topic) for row in rows)))
+    return files
 
 
 def not_in_english(files: Files) -> float:

@@ -204,9 +204,8 @@ async function watch(job, kind, shown = byId("jobs").appendChild(element("div", 
   const warnings = job.warnings.map((warning) => element("p", "quiet", words("", warning)));
   show(notice(job.error ? RED : warnings.length > 0 ? YELLOW : GREEN, `${job.name}: ${job.error ?? done}`, ...warnings));
   shown.firstChild.append(Object.assign(element("button", "", "×"), { ariaLabel: "Close", onclick: () => shown.remove() }));
-  if (job.error) return;
-  if (kind === "claims") await go({ key: job.result });
-  else if (undone.length > 0 && current()) await refresh(); // the reader is at work, so the view stays
+  if (kind === "claims" && !job.error) await go({ key: job.result });
+  else if (job.error || current()) await refresh(); // if the reader is at a claim, the view stays
   else await go({ mark: "open", day: "latest", q: "" }, "replaceState");
 }
 

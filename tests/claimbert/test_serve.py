@@ -139,6 +139,14 @@ def test_texts_stay_whole_and_stay_text(app):
     assert row[-1].value == "=1+1" and all(cell.data_type != "f" for cell in row)
 
 
+def test_a_document_is_known_again_and_shows_no_path(app):
+    for added in (1, 0):
+        assert (
+            app.ended(app.upload("memo.txt", "It has 3 legs.", whole_files=True))["result"] == added
+        )
+    assert app.claims(q="legs")["claims"][0]["ids"] == ["memo.txt"]
+
+
 def test_only_the_demo_can_be_removed(app):
     app.ended(app.upload("demo.jsonl", json.dumps({"text": "It has 3 legs."})))
     app.ended(app.delete("/api/demo"))
