@@ -8,8 +8,8 @@ import secrets
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterator
-from multiprocessing.pool import ThreadPool
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +26,17 @@ from data.records import Row
 
 
 class Jobs(dict[str, Row]):
-    """They run one at a time, in a thread that ends with the server."""
+    """They run one at a time, in a thread of their own."""
 
     def __init__(self, db: Path, scoring: Job) -> None:
-        self._db, self._scoring, self._pool = db, scoring, ThreadPool(1)
+        self._db, self._scoring, self._pool = db, scoring, ThreadPoolExecutor(1)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(self, _: object) -> AsyncIterator[None]:
+        """A job that is no longer listed stops at its next step."""
+        yield
+        self.clear()
+        self._pool.shutdown(cancel_futures=True)
 
     def start(
         self, name: str, warnings: list[str], work: Callable[[Addition], Any], foreign: float = 0
@@ -39,24 +46,24 @@ class Jobs(dict[str, Row]):
 
         def steps(items: list[Any], doing: str) -> Iterator[Any]:
             for done, item in enumerate(items):
+                if job["id"] not in self:
+                    raise InterruptedError("the server was stopped")
                 job.update(doing=doing, done=done, total=len(items))
                 yield item
 
         def run() -> None:
             job["state"] = "running"
-            with (
-                opened(self._db) as store,
-                adding(store, self._scoring, steps, foreign=foreign) as addition,
-            ):
-                job["result"] = work(addition)
-            job["state"] = "done"
+            try:
+                with opened(self._db) as store:
+                    with adding(store, self._scoring, steps, foreign=foreign) as addition:
+                        job["result"] = work(addition)
+                    job["state"] = "done"
+            except Exception as error:
+                job.update(state="failed", error=str(error))
+                if not isinstance(error, OSError | ValueError):
+                    traceback.print_exc()
 
-        def fail(error: BaseException) -> None:
-            job.update(state="failed", error=str(error))
-            if not isinstance(error, OSError | ValueError):
-                traceback.print_exception(error)
-
-        self._pool.apply_async(run, error_callback=fail)
+        self._pool.submit(run)
         return dict(job)
 
 

@@ -40,6 +40,7 @@ class Json(Response):
 def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
     jobs, bearer = Jobs(db, scoring), [Depends(HTTPBearer(auto_error=False))]  # only describes it
     app = FastAPI(title="claimbert", docs_url=None, redoc_url=None, dependencies=bearer)
+    app.router.lifespan_context = jobs.lifespan
 
     def listed(view: View) -> dict[str, Any]:
         with opened(db) as store:

@@ -50,6 +50,8 @@ def opened(path: Path) -> Iterator[Store]:
                 raise InputError(f"{path} is the database of {maker} name another file")
             store.execute("PRAGMA foreign_keys = ON")
             yield store
+            if store.total_changes:  # so that a copy of the one file has them
+                store.execute("PRAGMA wal_checkpoint")
     except sqlite3.DatabaseError as error:
         if re.search("FULL|IOERR|BUSY", name := getattr(error, "sqlite_errorname", "")):
             cause = "Another program is writing it" if "BUSY" in name else "The disk may be full"

@@ -98,7 +98,7 @@ function describe() {
   const order = {
     latest: "Claims that are new or growing in the latest export come first.", all: "The best of all days come first.",
   }[day] ?? `Those posted on ${day}, with the new and growing ones first. Counts are over all days.`;
-  const checks = content.checked_against ? ` The best are compared with the fact-checks in ${content.checked_against}.` : "";
+  const checks = content.checked_against ? ` Fact-checks are from ${content.checked_against}.` : "";
   fill(byId("about"), key ? [Object.assign(element("a", "", "Back to the list"), { href: addressOf({}) })] : [order + checks]);
   byId("none").textContent = content.claims.length > 0 ? ""
     : q ? "No claim here holds all of those words."
@@ -216,14 +216,14 @@ async function dropDemo() {
   await watch(await ask("demo", "DELETE"), "demo");
 }
 
-// Where the reader is in doubt, ask before anything is added.
-async function upload(kind, files, options = { strict: true }) {
+// Where the reader is in doubt, ask before anything is added. A doubt that was `raised` once is not again.
+async function upload(kind, files, options = { strict: true }, raised = []) {
   if (files.length === 0) return;
   const [body, name] = [new FormData(), files.map((file) => file.name).join(", ")];
   if (files.reduce((sum, file) => sum + file.size, 0) > content.most) {
     return say(`${name} is over the limit of ${content.most / 1e6} MB. Split it, or use claimbert digest --db.`);
   }
-  const mixes = kind === "posts" && isDemo() && name !== DEMO;
+  const mixes = kind === "posts" && isDemo() && name !== DEMO && raised.length === 0;
   if (mixes && confirm("Remove the demo's invented posts and your marks on them first?")) await dropDemo();
   for (const file of files) body.append("file", file);
   const shown = byId("jobs").appendChild(notice(BLUE, `${name}: reading…`, element("progress", "")));
@@ -233,14 +233,17 @@ async function upload(kind, files, options = { strict: true }) {
   } catch (error) {
     shown.remove();
     if (!/ --[a-z]/.test(error.message)) throw error; // no option would help
-    const columns = Object.entries(error.columns ?? {}).map(([column, cell]) => new Option(`${column}: ${cell}`, column));
+    if (options.strict && raised.includes(error.message)) return upload(kind, files, { ...options, strict: false }, raised);
+    const columns = Object.entries(error.columns ?? {});
+    const [wordiest] = columns.toSorted(([, a], [, b]) => b.split(" ").length - a.split(" ").length)[0] ?? [];
     const dialog = byId("doubt-dialog").firstChild;
-    dialog.reset();
-    fill(dialog.text, [new Option("worked out from their names", ""), ...columns]);
+    if (raised.length === 0) dialog.reset();
+    fill(dialog.text, [new Option("worked out from their names", ""), ...columns.map(([column, cell]) => new Option(`${column}: ${cell}`, column))]);
+    dialog.text.value = options.text ?? ((/--(checked-)?text-column/.test(error.message) && wordiest) || "");
     byId("doubt").textContent = error.message.replace(/; [^;\n]* --[a-z].*/g, "."); // the form stands for the flags
     byId("reading").hidden = kind === "checked";
     const filled = await form("doubt");
-    if (filled) await upload(kind, files, filled);
+    if (filled) await upload(kind, files, { ...filled, strict: true }, [...raised, error.message]);
   }
 }
 

@@ -144,7 +144,7 @@ function timeline(hours = {}) {
   const most = Math.max(...bars);
   const chart = element("span", "bars", ...bars.map((posts, at) => {
     const bar = Object.assign(element("span", ""), { title: `${when(at)}: ${count(posts, "post")}` });
-    bar.style.height = `${(100 * posts) / most}%`;
+    bar.style.height = `${(100 * posts) / Math.max(most, 2)}%`;
     return bar;
   }));
   Object.assign(chart, { role: "img", ariaLabel: [...chart.children].filter((_, at) => bars[at]).map((bar) => bar.title).join("; ") });

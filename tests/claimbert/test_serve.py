@@ -6,6 +6,7 @@ import json
 import multiprocessing
 import os
 import random
+import shutil
 import socket
 import sqlite3
 import sys
@@ -234,4 +235,7 @@ def test_digest_runs_beside_the_server(cli):
         cli("digest", "ours.csv", "--db", "story.db")
         assert client.ended(started)["state"] == "done"
         assert client.claims()["posts"] == client.claims()["found"] == 500
+        assert client.mark("c1", "keep").ok
+        copy = shutil.copy("story.db", "copy.db")
+        assert claimbert.make_digest(db=copy)["marks"] == {"keep": 1}
         assert "another --port" in cli("serve", "--port", client.root.split(":")[-1], status=2).err

@@ -62,7 +62,7 @@ def test_three_days(morning):
     expect(page.locator(".checked").first).to_be_visible(**WAIT)
     first = export(1, BRIDGE, BRIDGE, LEAD, SEAWEED, MARKUP, column="said")
     choose(page, "Add posts", "monday.csv", first)
-    page.get_by_label("The column with the text").select_option("said")
+    expect(page.get_by_label("The column with the text")).to_have_value("said", **WAIT)
     submit(page, "Add")
     expect(page.locator("#summary")).to_have_text("story.db: 4 claims in 5 posts", **WAIT)
     expect(entry(page, "bribe").locator("h3")).to_have_text(MARKUP)
