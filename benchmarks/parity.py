@@ -37,7 +37,7 @@ def distances(folder: Path) -> dict[str, float]:
         batch["attention_mask"] == 1,
         {"output_hidden_states": True, "output_attentions": True},
     )
-    reference = transformers.BertModel.from_pretrained(folder, attn_implementation="eager").eval()
+    reference = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager").eval()
     ours, theirs = (
         model(**batch, **wanted) for model in (BertModel.from_pretrained(folder), reference)
     )

@@ -1,5 +1,7 @@
+import json
 import logging
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,12 +18,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker("corpus")
 
 
-def pretrained(name, revision=None):
+def pretrained(name, revision=None, weights=True):
     """A model from the hub. Without a network the test is skipped, except in CI."""
     from bert.hub import find_checkpoint
 
     try:
-        return find_checkpoint(name, revision=revision)
+        return find_checkpoint(name, revision=revision, weights=weights)
     except (OSError, ValueError) as error:
         if os.environ.get("CI"):
             raise
@@ -70,6 +72,45 @@ def e5_folder():
     from claimbert.ready import E5
 
     return pretrained(E5["name"], E5["revision"])
+
+
+def multilingual_tokenizer():
+    from claimbert.ready import MULTI
+
+    return pretrained(MULTI["name"], MULTI["revision"], weights=False)
+
+
+@pytest.fixture(scope="session")
+def small_unigram(tmp_path_factory):
+    """A folder with the multilingual tokenizer's rules, and the toy model's words as its pieces."""
+    from tests.toy import PIECES
+
+    stored = json.loads((multilingual_tokenizer() / "tokenizer.json").read_bytes())
+    words = [p[2:] if p[0] == "#" else f"▁{p}" for p in PIECES if p[0] != "["]
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "▁", *words, "<mask>"]
+    stored["model"]["vocab"] = [[piece, -5.0] for piece in pieces]
+    stored["added_tokens"][-1]["id"] = len(pieces) - 1
+    folder = tmp_path_factory.mktemp("unigram")
+    (folder / "tokenizer.json").write_text(json.dumps(stored))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_xlm_roberta(small_unigram, tmp_path_factory):
+    """A very small random XLM-RoBERTa, as transformers saves one."""
+    import torch
+    import transformers
+
+    folder = shutil.copytree(small_unigram, tmp_path_factory.mktemp("xlm") / "toy")
+    pieces = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
+    shape = {"hidden_size": 32, "intermediate_size": 64, "initializer_range": 0.1}
+    shape |= {"num_hidden_layers": 2, "num_attention_heads": 2, "type_vocab_size": 1}
+    config = transformers.XLMRobertaConfig(
+        vocab_size=len(pieces), max_position_embeddings=514, **shape
+    )
+    torch.manual_seed(0)
+    transformers.XLMRobertaForMaskedLM(config).save_pretrained(folder)
+    return folder
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,7 @@ from bert import model
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("bert", "tokenizer", "data", "claimbert")
-PAGES = ("tour.md", "architecture.md")
+PAGES = ("tour.md", "tokenizers.md", "architecture.md")
 
 
 def read(page):
@@ -75,8 +75,9 @@ def missing(text, defined):
     return [name for name in names if not exists(name)]
 
 
-def test_the_examples_print_what_the_tour_says(tiny_folder):
-    tour = doctest.DocTestParser().get_doctest(read("tour.md"), {}, "tour", "docs/tour.md", 0)
+@pytest.mark.parametrize("page", PAGES[:2])
+def test_the_examples_print_what_the_tour_says(tiny_folder, page):
+    tour = doctest.DocTestParser().get_doctest(read(page), {}, "tour", f"docs/{page}", 0)
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
     report = []
     with torch.enable_grad():  # the tour turns gradients off, and this restores them afterwards

@@ -7,11 +7,11 @@ After the array come the replacements, each ended by a zero byte.
 
 import base64
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import regex
 
-_GRAPHEME = regex.compile(r"\X")  # a character with its combining marks
+_GRAPHEME = regex.compile(r"\X")
 _LONGEST_KEY = 5  # bytes. The reference looks a longer grapheme up one character at a time.
 
 
@@ -25,16 +25,17 @@ class CharacterMap(dict[str, str]):
         self._replacements = stored[4 + size :]
 
     def normalize(self, text: str) -> str:
-        graphemes = text if text.isascii() else _GRAPHEME.findall(text)
-        return "".join([self[grapheme] for grapheme in graphemes])
+        return "".join(map(self.__getitem__, _graphemes(text)))
 
     def origins(self, text: str, start: int) -> Iterator[tuple[int, int]]:
         """The span that each character of `normalize(text)` is from, if `text` is at `start`."""
-        for match in _GRAPHEME.finditer(text):
-            if self[match[0]] == match[0]:
-                yield from ((start + at, start + at + 1) for at in range(*match.span()))
+        for grapheme in _graphemes(text):
+            end = start + len(grapheme)
+            if self[grapheme] == grapheme:
+                yield from ((at, at + 1) for at in range(start, end))
             else:
-                yield from [(start + match.start(), start + match.end())] * len(self[match[0]])
+                yield from [(start, end)] * len(self[grapheme])
+            start = end
 
     def __missing__(self, grapheme: str) -> str:
         key = grapheme.encode(errors="surrogatepass")
@@ -57,6 +58,11 @@ class CharacterMap(dict[str, str]):
                 start = self._units[position] & 0x7FFFFFFF
                 return self._replacements[start : self._replacements.index(0, start)].decode()
         return None
+
+
+def _graphemes(text: str) -> Sequence[str]:
+    """Each character with its combining marks. Most words have none."""
+    return text if text.isascii() or text.isalpha() else _GRAPHEME.findall(text)
 
 
 def _offset(unit: int) -> int:

@@ -34,11 +34,12 @@ class UnigramTokenizer(Tokenizer):
         added = [token["content"] for token in stored["added_tokens"] if token["id"] >= len(listed)]
         super().__init__([piece for piece, _ in listed] + added, tuple(CONTROLS.values()))
         self._scores = [float(score) for _, score in listed]
-        self._unknown_score = min(self._scores) - UNKNOWN_PENALTY
+        self._unknown = min(self._scores) - UNKNOWN_PENALTY
         self._ordinary = dict(self.ids)  # the pieces that can spell a word
         for row in (*self.special_ids, *range(len(listed), len(self))):
             self._ordinary.pop(self.pieces[row], None)
-        self._longest_piece = max(map(len, self._ordinary))
+        # The longest piece that begins with each three characters, so as to try no longer one.
+        self._longest = {piece[:3]: len(piece) for piece in sorted(self._ordinary, key=len)}
         self._characters = CharacterMap(_character_map(stored["normalizer"]))
         self._stored = {**stored, "model": None, "truncation": None, "padding": None}
 
@@ -56,22 +57,21 @@ class UnigramTokenizer(Tokenizer):
 
         The best spelling of `word[:end]` is that of some `word[:start]`, and then one piece.
         """
-        find, scores = self._ordinary.get, self._scores
-        best = [0.0] + [-math.inf] * len(word)  # best[end] is the score of that spelling,
-        last = [(0, 0)] * len(best)  # and last[end] is its last piece's id and start
-        for start in range(len(word)):
-            for end in range(start + 1, min(start + self._longest_piece, len(word)) + 1):
-                if (row := find(word[start:end])) is not None:
-                    score = best[start] + scores[row]
-                elif end == start + 1:
-                    row, score = self.unk_id, best[start] + self._unknown_score
-                else:
-                    continue
-                if score > best[end]:
-                    best[end], last[end] = score, (row, start)
+        pieces, scores, length = self._ordinary, self._scores, len(word)
+        best = [0.0] + [-math.inf] * length  # best[end] is the score of that spelling,
+        last = [(0, 0)] * (length + 1)  # and last[end] is its last piece's id and start
+        for start, character in enumerate(word):
+            so_far, reach = best[start], start + self._longest.get(word[start : start + 3], 2)
+            piece, end = "", start
+            for following in word[start:reach]:
+                piece, end = piece + following, end + 1
+                if piece in pieces and (score := so_far + scores[pieces[piece]]) > best[end]:
+                    best[end], last[end] = score, (pieces[piece], start)
+            if character not in pieces and (score := so_far + self._unknown) > best[start + 1]:
+                best[start + 1], last[start + 1] = score, (self.unk_id, start)
 
         backwards: list[tuple[int, int]] = []
-        end = len(word)
+        end = length
         while end:
             row, start = last[end]
             if not (backwards and row == backwards[-1][0] == self.unk_id):  # a run is one <unk>

@@ -31,8 +31,8 @@ from claimbert.training.options import OPTIONS
 from claimbert.training.settings import CHOICES, flag
 
 _INIT_HELP = (
-    "the model to start from: base (the default), small, tiny, e5, ready, a hub name, a "
-    "folder, or random:tiny, random:small, random:base or random:large"
+    "the model to start from: base (the default), small, tiny, e5, multi, ready, a hub name, "
+    "a folder, or random:tiny, random:small, random:base or random:large"
 )
 
 

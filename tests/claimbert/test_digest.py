@@ -301,7 +301,7 @@ def test_speech_has_its_speaker_time_and_neighbours(digest):
 )
 def test_an_export_needs_no_options(cli, digest, name):
     count = len(list(read_records([CASES / name])))
-    assert digest(CASES / name)["posts"] == count > 0
+    assert digest(CASES / name, "--model", "ready")["posts"] == count > 0
     assert len(cli("predict", CASES / name).out.splitlines()) == count
     assert (
         sum(len(c["posts"]) for c in json.loads(cli("threads", CASES / name).out)["conversations"])
