@@ -13,7 +13,7 @@ from claimbert.predicting.rows import Scorer
 from data.records import Row
 
 LEAST_WORDS = 3
-ROUTINE_WORTH = 0.25  # of a check-worthy claim's
+ROUTINE_WORTH = 0.4  # of a check-worthy claim's
 LEAST_MERIT = 0.15  # under it, a claim is as trivial as "the results are online"
 
 

@@ -11,15 +11,8 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 NAMES = {"claim": "ready", "graph": "ready-graph", "stance": "ready-stance"}
-ALL = (
-    *NAMES.values(),
-    "ready-open",
-    "ready-tiny",
-    "ready-1",
-    "ready-tiny-1",
-    "ready-pair",
-    "ready-vectors",
-)
+FOLDER = Path(__file__).resolve().parent
+ALL = tuple(sorted(path.parent.name for path in FOLDER.glob("*/adapter.safetensors")))
 BASE = {
     "name": "sentence-transformers/all-MiniLM-L6-v2",
     "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
@@ -29,7 +22,6 @@ MULTI = {
     "name": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "revision": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
-FOLDER = Path(__file__).resolve().parent
 
 
 def find(name: str | Path) -> Path | None:
