@@ -57,12 +57,13 @@ def find_checkpoint(
     weights: bool = True,
     check: Callable[[Path], object] | None = None,
     revision: str | None = None,
+    offline: bool = False,
 ) -> Path:
     """The folder that holds a checkpoint, given that folder, a hub name or one of `SHORT_NAMES`.
 
     `weights=False` fetches only the small files. `check` sees a hub model's folder as soon as
     config.json is in it, and may raise to spare the download of a model that is no use.
-    `revision` is a commit on the hub.
+    `revision` is a commit on the hub. `offline` looks only in the cache.
     """
     folder = Path(os.path.expanduser(name_or_folder))
     # A folder that merely shares a short name, such as one for results, doesn't hide that model.
@@ -71,7 +72,7 @@ def find_checkpoint(
         return folder
     model = _HubModel(_hub_name(name_or_folder), revision)
     needed = [("config.json",), _VOCABULARY, *([_WEIGHTS] if weights else [])]
-    offline = os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
+    offline |= os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
     if all(any((model.snapshot / name).is_file() for name in group) for group in needed):
         # Another tool may have cached it without these. It is usable, so a dead network is no bar.
         with contextlib.suppress(OSError, ModelError):

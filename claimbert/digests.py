@@ -50,7 +50,8 @@ def make_digest(
         posts = read_files(files, columns, topic)
         with opened(Path(db)) as store:
             if files or checks or rescore or model:
-                with adding(store, job, rescore=rescore, foreign=not_in_english(posts)) as addition:
+                foreign = not_in_english(posts, job.model)
+                with adding(store, job, rescore=rescore, foreign=foreign) as addition:
                     log.info("added %s new posts to %s", f"{addition.posts(posts):,}", db)
                     addition.checks(checks)
             return listing(store, View(int(top), taste=False))

@@ -1,48 +1,33 @@
-"""Tell English from every other language, by the letters of its words.
+"""Tell English from other languages, by how cheaply Google's English vocabulary spells the words.
 
-A word's evidence is the sum of a weight for each run of up to four letters in it, and a text's is
-the sum over its words. The weights are a logistic regression's, from `benchmarks/english.py`.
+The vocabulary is sorted by frequency, so the log of a piece's rank is about the cost of using it.
+English words cost little for their length. Other words break into pieces, and cost more.
 """
 
-import functools
-import zlib
-from array import array
-from pathlib import Path
+import math
 
 import regex
 
-WEIGHTS = Path(__file__).with_name("language.bin")  # signed bytes
-BUCKETS, UNIT = 2**15, 16  # a stored weight is UNIT times the real one
-MOST_EVIDENCE = 2.5  # of one word, in log-odds, so that no borrowed word decides alone
-NAME_WEIGHT = 0.3  # a word with a capital may be a name, from any language
+from tokenizer.wordpiece import WordPieceTokenizer
+
+FIRST_WORD = 1996  # the row of "the"; before it come reserved rows and single characters
+LETTER_COST = 2  # a word that costs more than this a letter is evidence against English
+LEAST, MOST, BEYOND_ASCII, ENOUGH = -2, 4, 8, 6  # the evidence of one word, and what a text needs
+SHORT, DOUBT = 3, 0.5  # a short word may be slang, and one with a capital a name, so both say less
 
 _NO_WORDS = regex.compile(r"(?<!\S)\S*[^\s.][./_\\\d]\w\S*|[#@&]\w+|['’]\w\w?\b|\bRT\b")
 _WORD = regex.compile(r"[\p{Han}\p{Line_Break=SA}]{1,2}|[\p{L}\p{M}]{2,}")
 
 
-def words_to_judge(text: str) -> list[str]:
-    """The words at the start of `text`, without links, tags, handles and single letters."""
-    return _WORD.findall(_NO_WORDS.sub(" ", text[:1000]))
+def is_english(text: str, vocabulary: WordPieceTokenizer) -> bool:
+    """Links, tags and handles are left out. A text that is too short to tell counts as English."""
+    words = set(_WORD.findall(_NO_WORDS.sub(" ", text[:1000])))
+    return len(words) < 2 or math.fsum(_evidence(word, vocabulary) for word in words) <= ENOUGH
 
 
-def features(word: str) -> list[int]:
-    """The buckets of a word and of its runs of letters. Every letter beyond ASCII counts as ?."""
-    marked = f" {word.lower()} ".encode("ascii", "replace")
-    runs = (marked[at : at + n] for n in (2, 3, 4) for at in range(len(marked) - n + 1))
-    return [zlib.crc32(run) % BUCKETS for run in (b"", marked, *runs)]
-
-
-def is_english(text: str) -> bool:
-    """A text that is too short to tell counts as English."""
-    return sum(map(_evidence, words_to_judge(text))) <= MOST_EVIDENCE
-
-
-@functools.lru_cache(maxsize=2**15)
-def _evidence(word: str) -> float:
-    odds = sum(_weights()[bucket] for bucket in features(word)) / UNIT
-    return max(-MOST_EVIDENCE, min(odds, MOST_EVIDENCE)) * (NAME_WEIGHT if word.istitle() else 1)
-
-
-@functools.cache
-def _weights() -> "array[int]":
-    return array("b", WEIGHTS.read_bytes())
+def _evidence(word: str, vocabulary: WordPieceTokenizer) -> float:
+    rows = vocabulary.spell(word.lower())
+    ranks = (row - FIRST_WORD + 1 if row >= FIRST_WORD else len(vocabulary) for row in rows)
+    excess = max(LEAST, min(sum(map(math.log, ranks)) - LETTER_COST * len(word), MOST))
+    weight = DOUBT if word.istitle() or len(word) <= SHORT else 1
+    return weight * (excess if word.isascii() else BEYOND_ASCII)

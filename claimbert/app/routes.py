@@ -16,7 +16,7 @@ from claimbert.memory.listing import View, listing
 from claimbert.memory.models import Models, record_for
 from claimbert.memory.store import opened
 from claimbert.models.detector import ClaimDetector
-from claimbert.models.languages import foreign_share
+from claimbert.models.languages import foreign_share, ready_for
 from claimbert.models.text import plain
 from claimbert.pages.digest import as_shown, write_digest
 from claimbert.pages.page import as_json, as_page
@@ -70,8 +70,9 @@ def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
     @app.post("/api/predict")
     def predict(texts: Annotated[list[str], Body(embed=True, max_length=MOST_TEXTS)]) -> Response:
         """For each text, the row that `claimbert predict` writes."""
+        foreign = foreign_share(texts, ready_for(scoring.model))
         with opened(db) as store:
-            record = record_for(store, scoring, foreign=foreign_share(texts))
+            record = record_for(store, scoring, foreign=foreign)
         detector = Models(record, scoring).scorer.detector
         rows = zip(texts, ClaimDetector(detector._classifier).predict_rows(texts), strict=True)
         return Json({"predictions": [{"text": text} | row for text, row in rows]})
@@ -85,8 +86,9 @@ def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
                 raise InputError("\n".join(doubts))
             if not any(row.post.text.strip() for _, rows in files for row in rows):
                 raise InputError(f"{paths[0]} holds no text")
+            foreign = not_in_english(files, scoring.model)
             with opened(db) as store:  # for its warning, if the store's model can't read them
-                record_for(store, scoring, foreign=(foreign := not_in_english(files)))
+                record_for(store, scoring, foreign=foreign)
         name = ", ".join(Path(path).name for path in paths)
         return jobs.start(name, warnings(), lambda addition: addition.posts(files), foreign)
 

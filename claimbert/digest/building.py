@@ -47,7 +47,8 @@ def digest(
     posts = read_posts((row, topic_for(row, job.topic, scorer.detector)) for row in rows)
     sentences = sorted(find_claims(posts, scorer), key=first_guess, reverse=True)
 
-    model = languages.ready_for(model, languages.foreign_share([post.text for post in posts]))
+    share = languages.foreign_share([post.text for post in posts], languages.ready_for(model))
+    model = languages.ready_for(model, share)
     pair, bi_encoder = languages.comparer_for(model)
     comparer = ClaimComparer.load(pair, bi_encoder, device=job.device, precision=job.precision)
     compared = min(max(len(posts) // 2, COMPARED[0]), COMPARED[1])

@@ -63,7 +63,7 @@ class Bm25:
 class Matcher:
     def __init__(self, checked: list[Row], device: str = "auto", model: str | None = None) -> None:
         """`model` is the ready claim model that the posts call for, if any."""
-        share = foreign_share([row["text"] for row in checked])
+        share = foreign_share([row["text"] for row in checked], model)
         pair, vectors = comparer_for(choose_model(model, share, "the list of checked claims"))
         self._checked = checked
         self._comparer = ClaimComparer.load(pair, vectors, device=device, precision="fp32")

@@ -82,7 +82,8 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
 
     records = _read(paths, settings.columns, info)
     named = None if settings.is_default else settings.model
-    if (model := choose_model(named, foreign_share([r.text for r in records]))) and not named:
+    share = foreign_share([record.text for record in records], named)
+    if (model := choose_model(named, share)) and not named:
         settings, saved = replace(settings, model=model), TrainedModel(model, "claim")
         folder, info = saved.folder, saved.info
     elif not named:

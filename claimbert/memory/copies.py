@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from claimbert.digest.posts import LONG_ID, Post, PostRow, differ, distinct_rows, shown_name
-from claimbert.models.languages import foreign_share
+from claimbert.models.languages import foreign_share, ready_for
 from data import Columns, read_records
 
 Files = list[tuple[str, list[PostRow]]]  # each one's name and rows
@@ -23,8 +23,8 @@ def read_files(paths: list[str], columns: Columns, topic: str | None) -> Files:
     return files
 
 
-def not_in_english(files: Files) -> float:
-    return foreign_share([row.post.text for _, rows in files for row in rows])
+def not_in_english(files: Files, model: str) -> float:
+    return foreign_share([row.post.text for _, rows in files for row in rows], ready_for(model))
 
 
 def hashed(*parts: object, size: int = 8) -> int:

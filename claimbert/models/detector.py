@@ -94,8 +94,8 @@ class ClaimDetector:
     ) -> Iterator[Prediction]:
         if self._checks_language:  # of its first texts only, so that it warns once at most
             self._checks_language = False
-            share = foreign_share([as_text(text) for text, _ in pairs])
-            choose_model(str(self._classifier.saved.name), share)
+            name = str(self._classifier.saved.name)
+            choose_model(name, foreign_share([as_text(text) for text, _ in pairs], name))
         preprocessor = self._classifier.preprocessor
         texts = preprocessor.pieces(as_text(text) for text, _ in pairs)
         topics: list[list[int] | None] = [None] * len(texts)

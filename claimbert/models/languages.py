@@ -1,5 +1,7 @@
 """Choose a ready model by the language of the posts, or warn that the one named can't read it."""
 
+import contextlib
+import functools
 import itertools
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,19 +10,39 @@ from claimbert import ready
 from data import Record
 from data.cleaning import is_foreign
 from tokenizer import WordPieceTokenizer
-from tokenizer.language import is_english
+from tokenizer.language import FIRST_WORD, is_english
 
 ENGLISH, MULTILINGUAL = "ready", "ready-multi"
-SWITCH_FROM, WARN_FROM = 0.15, 0.05  # shares of posts that are not in English
+SWITCH_FROM, WARN_FROM = 0.2, 0.05  # shares of posts that are not in English
 LOOK_AHEAD, SAMPLE, WATCH_EVERY = 5000, 1000, 10  # posts
 _REMEDY = f"{MULTILINGUAL} reads other languages, as do models trained with --init multi"
 
 log = logging.getLogger(__name__)
 
 
-def foreign_share(texts: Sequence[str]) -> float:
+@functools.lru_cache(4)
+def english_vocabulary(named: str | None = None) -> WordPieceTokenizer | None:
+    """Google's, if it is at hand. Only the default model, which needs it anyway, downloads it."""
+    from bert.hub import find_checkpoint
+    from claimbert.models.loader import SavedModel
+
+    name, revision = ready.E5["name"], ready.E5["revision"]
+    with contextlib.suppress(OSError, ValueError):  # loading the model reports any that matters
+        folder = find_checkpoint(name, weights=False, revision=revision, offline=bool(named))
+        return WordPieceTokenizer.from_pretrained(folder)
+    with contextlib.suppress(OSError, ValueError):
+        own = named and SavedModel(named).tokenizer
+        if isinstance(own, WordPieceTokenizer) and own.ids.get("the") == FIRST_WORD:
+            return own
+    return None
+
+
+def foreign_share(texts: Sequence[str], named: str | None = None) -> float:
+    """0 where the model `named` leaves no vocabulary to tell by."""
+    if named == MULTILINGUAL or not (vocabulary := english_vocabulary(named)):
+        return 0
     sample = [text for text in texts[:: len(texts) // SAMPLE + 1] if text.strip()]
-    return sum(not is_english(text) for text in sample) / max(1, len(sample))
+    return sum(not is_english(text, vocabulary) for text in sample) / max(1, len(sample))
 
 
 def choose_model(named: str | None, share: float, what: str = "the text") -> str | None:
@@ -40,12 +62,12 @@ def choose_for_records(
     """`choose_model` by the first records, and all the records, to be read from their start."""
     rest = iter(records)
     first = list(itertools.islice(rest, look_ahead))
-    model = choose_model(named, share := foreign_share([record.text for record in first]))
-    stream = itertools.chain(first, rest)
+    share = foreign_share([record.text for record in first], named)
+    model, stream = choose_model(named, share), itertools.chain(first, rest)
     return model, stream if share >= WARN_FROM else _watched(model or ENGLISH, stream, len(first))
 
 
-def ready_for(model: str | None, share: float) -> str | None:
+def ready_for(model: str | None, share: float = 0) -> str | None:
     """`model` if it is a ready one. The user's own has no comparer, and borrows a ready one's."""
     return model if not model or _is_ready(model) else choose_model(None, share)
 
@@ -58,11 +80,11 @@ def comparer_for(model: str | None) -> tuple[str, str]:
 
 def _watched(model: str, records: Iterator[Record], judged: int) -> Iterator[Record]:
     """A later file may be in another language. It is then too late to choose, but not to warn."""
-    count = foreign = marked = 0
+    count, foreign, marked = 0, 0.0, 0
     for count, record in enumerate(records, start=1):
         marked += is_foreign(record.lang)
         if count > judged and count % WATCH_EVERY == 0:
-            foreign += WATCH_EVERY * (not is_english(record.text))
+            foreign += WATCH_EVERY * foreign_share([record.text], model)
         yield record
     if foreign and foreign >= WARN_FROM * count:
         choose_model(model, min(1, foreign / count))

@@ -11,13 +11,25 @@ import claimbert
 from claimbert import ready
 from claimbert.digest.sentences import words_of
 from claimbert.memory.store import opened
-from claimbert.models.languages import choose_for_records, choose_model, foreign_share
-from data import Record, read_records
+from claimbert.models.languages import (
+    choose_for_records,
+    choose_model,
+    english_vocabulary,
+    foreign_share,
+)
+from data import Record, read_records, starter
 from tests import toy
 from tokenizer import split_sentences
 from tokenizer.language import is_english
 
 SPANISH, ENGLISH = "El gobierno subió los impuestos otra vez.", "The council doubled the tolls."
+
+
+@pytest.fixture(autouse=True)
+def vocabulary(e5_folder):
+    english_vocabulary.cache_clear()
+    yield english_vocabulary()
+    english_vocabulary.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -26,11 +38,12 @@ SPANISH, ENGLISH = "El gobierno subió los impuestos otra vez.", "The council do
         *(SPANISH, "Buenos días", "LA VACUNA CAUSA LA MUERTE", "Le vaccin est dangereux"),
         *("Die Mieten haben sich verdoppelt.", "Het is een leugen", "O preço do pão subiu"),
         *("Il ponte è crollato ieri", "Selamat pagi semuanya", "Aşı kanser yapıyor"),
+        *("Buenos días a todos", "Das ist eine Lüge", "La vacuna es peligrosa"),
         *("Добро утро", "صباح الخير", "टीका खतरनाक है", "疫苗很危险", "วัคซีนอันตราย"),
     ],
 )
-def test_one_sentence_shows_another_language(text):
-    assert not is_english(text)
+def test_one_sentence_shows_another_language(text, vocabulary):
+    assert not is_english(text, vocabulary)
 
 
 @pytest.mark.parametrize(
@@ -41,8 +54,24 @@ def test_one_sentence_shows_another_language(text):
         "RT @josé_luis: #yosoy #terremoto #quedateencasa 😷 https://t.co/qué pic.x.com/azxqu",
     ],
 )
-def test_names_tags_and_slang_are_english(text):
-    assert is_english(text)
+def test_names_tags_and_slang_are_english(text, vocabulary):
+    assert is_english(text, vocabulary)
+
+
+def test_the_starter_set_is_english(vocabulary):
+    texts = (starter.FOLDER / "examples.txt").read_text("utf-8").splitlines()
+    for path in starter.FOLDER.glob("*.jsonl"):
+        for row in map(json.loads, path.read_text("utf-8").splitlines()):
+            texts += [row.get(key, "") for key in ("text", "text_pair", "claim")]
+    assert [text for text in texts if not is_english(text, vocabulary)] == []
+
+
+def test_a_named_model_downloads_no_vocabulary(e5_folder, claim_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("requests.Session.request", lambda *_, **__: pytest.fail("a request"))
+    assert foreign_share([SPANISH, ENGLISH], str(e5_folder)) == 0.5  # by its own vocabulary
+    for named in (claim_model, "ready-multi", tmp_path / "missing"):
+        assert foreign_share([SPANISH, ENGLISH], str(named)) == 0
 
 
 def test_public_corpora_fall_on_their_side(corpora):
@@ -60,6 +89,7 @@ def test_public_corpora_fall_on_their_side(corpora):
     [
         (None, 0.02, None, ""),
         (None, 0.08, None, "the only language that ready reads"),
+        (None, 1 / 6, None, "the only language that ready reads"),
         (None, 0.5, "ready-multi", "so using ready-multi, which downloads 480 MB"),
         ("ready-tiny", 0.5, "ready-tiny", "the only language that ready-tiny reads"),
         ("ready-multi", 0.5, "ready-multi", ""),
