@@ -28,6 +28,7 @@ ALLOWED = {
         "torch",
         "numpy",
         "tqdm",
+        "regex",
         "filelock",
         "matplotlib",
         "openpyxl",

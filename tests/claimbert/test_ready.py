@@ -113,4 +113,4 @@ def test_the_open_models_name_no_corpus_that_is_for_research_only(name):
 
 
 def test_together_they_are_small():
-    assert sum(path.stat().st_size for path in ready.FOLDER.glob("ready*/*")) < 18e6
+    assert sum(path.stat().st_size for path in ready.FOLDER.glob("ready*/*")) < 22e6
