@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", metavar="FILE", help="files, folders, zips, or -")
+    about = "files, folders, zips, or -; with --db, none"
+    add("files", nargs="+", default=[], metavar="FILE", help=about).required = False
     add(
         "--out", type=Path, metavar="FILE", help=".html, .xlsx, .csv or .json (default: print JSON)"
     )
