@@ -50,7 +50,9 @@ _MIXED = ["checkthat", "checkthat-1a"]
 # Some models are trained in rounds, each going on from the one named here.
 EARLIER = {"ready-open": "open-labels", "all-labels": "open-labels", "all-corpora": "all-labels"}
 EARLIER |= {"ready": "all-corpora"}
-EARLIER |= {"hard-pairs": "all-pairs", "ready-pair": "hard-pairs", "ready-multi": "without-dutch"}
+EARLIER |= {"hard-pairs": "all-pairs", "ready-pair": "hard-pairs"}
+EARLIER |= {"all-languages": "without-dutch", "ready-multi": "all-languages"}
+EARLIER |= {"ready-multi-pair": "multi-pairs"}
 FROM_ADAPTER = ("ready", "ready-pair")  # these start from the earlier round's adapter
 HARD_ROUND = 0.75  # its share in the average with the round before it
 # Each round's change adds its own rank to an adapter, and the least part is dropped.
@@ -66,16 +68,18 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "hard-pairs": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
     "ready-pair": ("pair", [], f"{_LORA} 8 --lr 6e-4 --epochs 1"),
     "without-dutch": ("claim", [], f"{_LORA} 8 --lr 1.5e-3 --epochs 1"),
-    "ready-multi": ("claim", ["checkthat-multi"], f"{_LORA} 8 --lr 8e-4 --epochs 1"),
+    "all-languages": ("claim", ["checkthat-multi"], f"{_LORA} 8 --lr 8e-4 --epochs 1"),
+    "ready-multi": ("claim", [], f"{_LORA} 4 --lr 6e-4 --epochs 1"),
     "ready-multi-vectors": ("pair", [], f"{_LORA} 8 --lr 5e-4 --epochs 1 --vectors same"),
-    "ready-multi-pair": ("pair", [], f"{_LORA} 12 --lr 1e-3 --epochs 1"),
+    "multi-pairs": ("pair", [], f"{_LORA} 12 --lr 1e-3 --epochs 1"),
+    "ready-multi-pair": ("pair", [], f"{_LORA} 8 --lr 9e-4 --epochs 1"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
     "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
 }
 
 
 def is_multilingual(name: str) -> bool:
-    return name.startswith(("ready-multi", "without-dutch"))
+    return "multi" in name or name in ("without-dutch", "all-languages")
 
 
 def base_of(name: str) -> dict[str, str]:
@@ -173,6 +177,12 @@ def multilingual_sentences(name: str) -> list[dict[str, str]]:
     english = [row for row in graded_sentences("ready") if row["split"] == "train"]
     others = in_five_grades(labelled.sentences("train", "val", english=False))
     rows = [row for row in others if row["split"] == "val"]
+    if name == "ready-multi":  # more of the languages that the round before it saw least
+        sizes = {"Dutch": 1400, "Bulgarian": 500, "Arabic": 500, "German": 2200, "English": 3000}
+        for language, size in sizes.items():
+            rows += draw.sample(languages.posts(language, "train"), size)
+        rows += draw.sample([row for row in english + others if row["split"] == "train"], 1800)
+        return [{key: row[key] for key in ("text", "label", "split")} for row in rows]
     rows += share(english, 5500, 2500)
     rows += share([row for row in others if row["split"] == "train"], 3000, 2500)
     for language in languages.TRAINED:
@@ -191,8 +201,13 @@ def multilingual_pairs(name: str) -> list[dict[str, str]]:
     if name.endswith("vectors"):
         rows = [*others, *draw.sample(written, 1000), *draw.sample(real, 2500)]
         return plain_pairs([r for r in rows if (r["batch"], r["label"]) != ("written", "conflict")])
-    rows = [*others, *(r for r in others if r["batch"] == "written"), *draw.sample(real, 5000)]
-    rows += [*draw.sample(written, 7500), *draw.sample([*with_lead_ins(written, draw)], 1000)]
+    if name == "multi-pairs":
+        rows = [*others, *(r for r in others if r["batch"] == "written"), *draw.sample(real, 5000)]
+        rows += [*draw.sample(written, 7500), *draw.sample([*with_lead_ins(written, draw)], 1000)]
+    else:  # after so many written conflicts, it sees too many among real posts
+        draw, again = random.Random(1), [r for r in others if r["split"] == "train"]
+        rows = [*others, *(r for r in again if r["batch"] != "written"), *draw.sample(real, 5500)]
+        rows += draw.sample(written, 2000)
     return plain_pairs([swapped(row) if draw.random() < 0.5 else row for row in rows])
 
 
@@ -222,7 +237,7 @@ def train(name: str, out: Path) -> Path:
     if (out / name / "claimbert.json").exists():
         return out / name
     data = [corpus(each) for each in corpora]
-    if name == "ready-multi":
+    if name == "all-languages":
         data = sorted(data[0].glob("*_1B_*"))
     own = out / f"{name}.jsonl"
     if name not in FROM_ADAPTER:
