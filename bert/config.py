@@ -1,9 +1,8 @@
 """The numbers that fix a BERT's shape, under the names they have in `config.json`."""
 
-import dataclasses
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +38,7 @@ class BertConfig:
     initializer_range: float = 0.02  # the standard deviation of new weights
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
+        for field in fields(self):
             value = getattr(self, field.name)
             if field.type is int and not (type(value) is int and value > 0):
                 raise ModelError(f"{field.name} must be a whole number above 0, not {value!r}")
@@ -76,19 +75,17 @@ class BertConfig:
                     f"{path}: {key} is {stored[key]!r}, and only BERT ({key} {expected!r}) can "
                     "be loaded; try google-bert/bert-base-uncased"
                 )
-        names = stored.keys() & {field.name for field in dataclasses.fields(cls)}
+        names = stored.keys() & {field.name for field in fields(cls)}
         try:
             return cls(**{name: stored[name] for name in names})
         except ValueError as error:
             raise ModelError(f"{path}: {error}") from None
 
     def with_dropout(self, rate: float) -> "BertConfig":
-        return dataclasses.replace(
-            self, hidden_dropout_prob=rate, attention_probs_dropout_prob=rate
-        )
+        return replace(self, hidden_dropout_prob=rate, attention_probs_dropout_prob=rate)
 
     def to_json(self) -> dict[str, Any]:
-        return {"model_type": "bert", "hidden_act": "gelu", **dataclasses.asdict(self)}
+        return {"model_type": "bert", "hidden_act": "gelu", **asdict(self)}
 
 
 def read_labels(folder: Path, defaults: list[str]) -> list[str]:
@@ -106,12 +103,8 @@ def _hub_name_of(download: str) -> str:
 
 
 def _size(layers: int, width: int, heads: int) -> BertConfig:
-    return BertConfig(
-        num_hidden_layers=layers,
-        hidden_size=width,
-        num_attention_heads=heads,
-        intermediate_size=4 * width,
-    )
+    config = BertConfig(hidden_size=width, num_attention_heads=heads, intermediate_size=4 * width)
+    return replace(config, num_hidden_layers=layers)
 
 
 SIZES = {

@@ -80,10 +80,8 @@ def find_checkpoint(
                 model.fetch(name, patient=False)
         return model.snapshot
     if offline:
-        raise ModelError(
-            f"{model.name} is not a folder and is not whole in {model.root.parent}; "
-            "unset HF_HUB_OFFLINE to download it"
-        )
+        cause = f"{model.name} is not a folder and is not whole in {model.root.parent}"
+        raise ModelError(f"{cause}; unset HF_HUB_OFFLINE to download it")
 
     model.commit = revision or "main"
     model.fetch("config.json")  # every later file comes from the same commit as this one
@@ -93,10 +91,8 @@ def find_checkpoint(
         model.fetch(name)
     for group in needed:
         if not any(map(model.fetch, group)):
-            raise ModelError(
-                f"{model.name} has no {' or '.join(group)}; pick a BERT that is not sharded, "
-                f"such as {SHORT_NAMES['base']}"
-            )
+            remedy = f"pick a BERT that is not sharded, such as {SHORT_NAMES['base']}"
+            raise ModelError(f"{model.name} has no {' or '.join(group)}; {remedy}")
     if not revision:
         temporary = _with_parent(model.root / "refs" / f".main.{os.getpid()}")
         temporary.write_text(model.commit)

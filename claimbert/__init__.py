@@ -60,10 +60,8 @@ def _check_that_our_packages_are_visible() -> None:
         places = spec and [spec.origin, *(spec.submodule_search_locations or ())]
         found = next(filter(None, places or ()), None)
         if found is None or Path(found).resolve() != home / name / "__init__.py":
-            raise ImportError(
-                f"{found or 'another module'} hides claimbert's own package '{name}'; "
-                "rename it, or run your program from another folder"
-            )
+            cause = f"{found or 'another module'} hides claimbert's own package '{name}'"
+            raise ImportError(f"{cause}; rename it, or run your program from another folder")
 
 
 _check_that_our_packages_are_visible()

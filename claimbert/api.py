@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from claimbert.output.terminal import HANDLER, LOGGERS
-from data import Columns
 from data.memory import Rows, is_table
-from data.records import STANDARD_NAMES
+from data.records import STANDARD_NAMES, Columns
 
 Data = Any  # a path, a corpus's name, a list of dicts or a DataFrame; or a list of these
 READING_OPTIONS = {  # each option's name, and its field of `Columns`
@@ -21,8 +20,6 @@ READING_OPTIONS = {  # each option's name, and its field of `Columns`
     "quoting": "quoted",
     "no_header": "header",
 }
-
-log = logging.getLogger(__name__)
 
 
 def as_paths(data: Data) -> list[str]:
@@ -35,13 +32,7 @@ def as_paths(data: Data) -> list[str]:
         parts = [] if data is None else [data]
     elif not (parts := list(data)) or isinstance(parts[0], Mapping):
         parts = [parts]
-    return [
-        as_path(part) if isinstance(part, str | os.PathLike) else Rows.of(part) for part in parts
-    ]
-
-
-def as_path(path: str | os.PathLike[str]) -> str:
-    return path if isinstance(path, str) else os.fspath(path)
+    return [os.fspath(p) if isinstance(p, str | os.PathLike) else Rows.of(p) for p in parts]
 
 
 def columns_from(options: Mapping[str, Any]) -> Columns:
@@ -58,10 +49,8 @@ def columns_from(options: Mapping[str, Any]) -> Columns:
 
 def refuse_unknown(options: Iterable[str], known: Iterable[str], command: str) -> None:
     if unknown := sorted({*options} - {*known, *READING_OPTIONS}):
-        raise TypeError(
-            f"there is no setting {unknown[0]!r}; the settings are the flags of "
-            f"`claimbert {command} --help`, with _ for -"
-        )
+        remedy = f"the settings are the flags of `claimbert {command} --help`, with _ for -"
+        raise TypeError(f"there is no setting {unknown[0]!r}; {remedy}")
 
 
 @contextlib.contextmanager

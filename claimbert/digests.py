@@ -1,11 +1,12 @@
 """`claimbert.make_digest`: the digest of some files, or of a store to which they are added."""
 
 import logging
+import os
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from claimbert.api import Data, as_path, as_paths, columns_from, leaving_no_trace, refuse_unknown
+from claimbert.api import Data, as_paths, columns_from, leaving_no_trace, refuse_unknown
 from claimbert.digest.building import digest
 from claimbert.memory.adding import adding
 from claimbert.memory.copies import not_in_english, read_files
@@ -39,7 +40,7 @@ def make_digest(
     refuse_unknown(reading, (), "digest")
     if not (isinstance(top, Integral) and top > 0):
         raise InputError(f"a digest needs a whole number above 0 as top, not {top!r}")
-    job = Job(as_path(model), device, precision, topic, None, sentences=True, each_grade=True)
+    job = Job(os.fspath(model), device, precision, topic, None, sentences=True, each_grade=True)
     with leaving_no_trace():
         files, lists, columns = as_paths(data), as_paths(checked), columns_from(reading)
         if not db:

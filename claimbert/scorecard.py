@@ -1,12 +1,13 @@
 """`claimbert.evaluate`: score a model or a folder of runs, and compare it with another."""
 
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bert.errors import ModelError
-from claimbert.api import Data, as_path, as_paths, columns_from, leaving_no_trace, refuse_unknown
+from claimbert.api import Data, as_paths, columns_from, leaving_no_trace, refuse_unknown
 from claimbert.evaluation import comparison, scoring
 from claimbert.evaluation.report import write_report
 from claimbert.evaluation.runs import plan_of, runs_in, summary
@@ -41,7 +42,7 @@ def evaluate(
     """
     refuse_unknown(reading, (), "evaluate")
     settings = EvaluationSettings(
-        *(as_path(model or "ready"), as_paths(data), columns_from(reading), split, topic),
+        *(os.fspath(model or "ready"), as_paths(data), columns_from(reading), split, topic),
         *(only_topic, binary, device, precision, not model),
     )
     if report:
@@ -52,7 +53,7 @@ def evaluate(
         check_output(Path(report), settings.data)
     with leaving_no_trace():
         if baseline:
-            other = replace(settings, model=as_path(baseline), is_default=False)
+            other = replace(settings, model=os.fspath(baseline), is_default=False)
             scores, evaluations = _score_beside(settings, other.model)
             theirs, others = _score_beside(other, settings.model)
             scores |= {"baseline": theirs, "difference": comparison.difference(evaluations, others)}
@@ -70,9 +71,8 @@ def _score_beside(settings: EvaluationSettings, other: str) -> Scored:
         return _score(settings, needs_labels=True)
     rows = str(runs_in(other, theirs)[0].fold_file)
     scores, evaluations = _score(replace(settings, data=[rows], split="all"), needs_labels=True)
-    if share_a_path(
-        evaluations[0].info.training["settings"]["data"], theirs["given"].get("data", [])
-    ):
+    trained_on = evaluations[0].info.training["settings"]["data"]
+    if share_a_path(trained_on, theirs["given"].get("data", [])):
         log.warning("%s was trained on these rows, so its scores will flatter it", settings.model)
     return scores, evaluations
 

@@ -25,6 +25,7 @@ from data.renaming import set_aside, standard_row
 
 log = logging.getLogger(__name__)
 
+Classes = list[str | None]  # of each post
 _ENGLISH_NAMES = {"eng": "en", "english": "en"}
 # When copies lie in different splits, the held-out one keeps the post.
 _SPLITS_BY_PRIORITY = (None, "train", "val", "test")
@@ -67,9 +68,9 @@ def clean(records: Iterable[Record], normalize: Normalizer, cleaning: Cleaning) 
             else:
                 dropped["duplicates after normalising"] += 1
         classes = posts.settle_labels()
-        kept = (
-            _balanced(classes, cleaning.seed, dropped) if cleaning.balance else range(len(classes))
-        )
+        kept: Sequence[int] = range(len(classes))
+        if cleaning.balance:
+            kept = _balanced(classes, cleaning.seed, dropped)
         _report(dropped, len(kept))
         new_splits = iter(_split(posts, kept, classes, cleaning))
         spool.seek(0)
@@ -125,10 +126,8 @@ class _Posts:
                 self.votes[number][spelling] += copies
             if spelling and record.source != self.files[number]:
                 first = self.spellings[number]
-                known = self.by_file.setdefault(
-                    number, {self.files[number]: first} if first else {}
-                )
-                known.setdefault(record.source, spelling)
+                known = {self.files[number]: first} if first else {}
+                self.by_file.setdefault(number, known).setdefault(record.source, spelling)
             self.copies[number] += copies
             self.topics[number] = self.topics[number] or topic
             self.splits[number] = max(self.splits[number], split)
@@ -145,7 +144,7 @@ class _Posts:
         self.files.append(record.source)
         return True
 
-    def settle_labels(self) -> list[str | None]:
+    def settle_labels(self) -> Classes:
         """Give each post the label that most of its copies have, and return each post's class."""
         self.numbers.clear()  # the largest thing in memory, and its work is done
         mapping = labels.classes_of(self._shared)
@@ -168,10 +167,8 @@ class _Posts:
                 self.spellings[number] = next(s for s in votes if s and mapping[s] == winner)
                 outvoted += bool(others)
         if outvoted or tied:
-            message = (
-                "posts whose copies' labels differ: %d take the commonest, %d tie and get none"
-            )
-            log.warning(message, outvoted, tied)
+            outcome = f"{outvoted} take the commonest, {tied} tie and get none"
+            log.warning("posts whose copies' labels differ: %s", outcome)
         if mapping:
             labels.report(mapping, Counter(filter(None, self.spellings)))
         return [spelling and mapping[spelling] for spelling in self.spellings]
@@ -191,9 +188,8 @@ def _in_language(
         else:
             others[record.lang] += 1
     if unknown:
-        log.info(
-            "rows with no lang field, which are kept whatever their language: %s", f"{unknown:,}"
-        )
+        message = "rows with no lang field, which are kept whatever their language: %s"
+        log.info(message, f"{unknown:,}")
     if others:
         listed = ", ".join(f"{name} {count:,}" for name, count in others.most_common(5))
         dropped[f"in another language ({listed}{', ...' * (len(others) > 5)})"] = others.total()
@@ -224,21 +220,17 @@ def _output_row(record: Record, normalized: str) -> Row:
     return row
 
 
-def _balanced(classes: list[str | None], seed: int, dropped: Counter[str]) -> Sequence[int]:
+def _balanced(classes: Classes, seed: int, dropped: Counter[str]) -> Sequence[int]:
     if len(set(classes) - {None}) < 2:
-        raise InputError(
-            "--balance needs labels of two classes or more; name their column with "
-            "--label-column, or add them with `claimbert label`"
-        )
+        remedy = "name their column with --label-column, or add them with `claimbert label`"
+        raise InputError(f"--balance needs labels of two classes or more; {remedy}")
     kept = splits.balanced_rows(classes, seed)
     dropped["without a label, so not balanced"] = unlabelled = classes.count(None)
     dropped["from larger classes, to balance them"] = len(classes) - len(kept) - unlabelled
     return array("l", kept)
 
 
-def _split(
-    posts: _Posts, kept: Sequence[int], classes: list[str | None], cleaning: Cleaning
-) -> list[str]:
+def _split(posts: _Posts, kept: Sequence[int], classes: Classes, cleaning: Cleaning) -> list[str]:
     if cleaning.shares is None:
         return []
     if any(posts.splits):

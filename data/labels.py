@@ -26,18 +26,14 @@ def _spelt(**spellings: str) -> dict[str, str]:
     return {spelling: name for name, listed in spellings.items() for spelling in listed.split()}
 
 
-_CLAIM_WORDS = _spelt(
-    claim="claim claims isclaim", no_claim="noclaim nonclaim nonclaims notclaim notaclaim"
-)
-_TWO_CLASS = _CLAIM_WORDS | _spelt(
-    claim="1 yes y true t argument", no_claim="0 no n false f not noargument nonargument"
-)
-_STANCES = _spelt(
-    none="none noargument", against="against argumentagainst", **{"for": "for argumentfor"}
-)
-_WORTH = _spelt(
-    not_factual="notfactual nfs", unimportant="unimportant ufs", check_worthy="checkworthy cfs"
-)
+_CLAIM_WORDS = _spelt(claim="claim claims isclaim")
+_CLAIM_WORDS |= _spelt(no_claim="noclaim nonclaim nonclaims notclaim notaclaim")
+_TWO_CLASS = _CLAIM_WORDS | _spelt(claim="1 yes y true t argument")
+_TWO_CLASS |= _spelt(no_claim="0 no n false f not noargument nonargument")
+_STANCES = _spelt(none="none noargument", against="against argumentagainst")
+_STANCES |= {"for": "for", "argumentfor": "for"}
+_WORTH = _spelt(not_factual="notfactual nfs", unimportant="unimportant ufs")
+_WORTH |= _spelt(check_worthy="checkworthy cfs")
 _CLAIMBUSTER = _WORTH | {"-1": "not_factual", "0": "unimportant", "1": "check_worthy"}
 # What each known class is when only claim and no_claim are wanted. Classes sort in this order.
 _AS_TWO_CLASSES = {

@@ -52,9 +52,8 @@ def bare(name: str) -> str:
 def is_usual(name: str, columns: Columns, roles: Iterable[str] = RANKS) -> bool:
     """Whether `name` is a usual name for one of `roles`, or the one that the user gave it."""
     key = bare(name)
-    return bool(key) and any(
-        key in RANKS[role] or key == bare(getattr(columns, role) or "") for role in roles
-    )
+    fits = (key in RANKS[role] or key == bare(getattr(columns, role) or "") for role in roles)
+    return bool(key) and any(fits)
 
 
 def split_named(value: str) -> str | None:

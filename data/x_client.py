@@ -4,6 +4,7 @@ It waits out rate limits and retries passing faults. What a retry can't mend (a 
 credit, a bad query) is raised at once. Paging and saving are left to the caller.
 """
 
+import functools
 import itertools
 import json
 import logging
@@ -19,6 +20,7 @@ from data.errors import InputError
 
 Page = dict[str, Any]  # a reply as X sent it: any of data, includes, meta and errors
 Query = Mapping[str, str | None]
+Time = str | None  # such as 2026-03-01T09:00:00Z
 
 IDS_PER_LOOKUP = 100
 # X has an older "tweet" vocabulary and a newer "post" one, which can't be mixed. This is the older.
@@ -54,16 +56,14 @@ class Listing(NamedTuple):
 
 
 def timeline(
-    user_id: str, since: str | None = None, until: str | None = None, exclude: Sequence[str] = ()
+    user_id: str, since: Time = None, until: Time = None, exclude: Sequence[str] = ()
 ) -> Listing:
     """A user's posts. `exclude` may hold "replies" and "retweets"."""
     parameters = {"start_time": since, "end_time": until, "exclude": ",".join(exclude) or None}
     return Listing(f"/users/{user_id}/tweets", parameters, "pagination_token", 5, 100)
 
 
-def search(
-    query: str, since: str | None = None, until: str | None = None, archive: bool = False
-) -> Listing:
+def search(query: str, since: Time = None, until: Time = None, archive: bool = False) -> Listing:
     """The posts that match a query, from the last seven days or from the whole archive."""
     parameters = {"query": query, "start_time": since, "end_time": until}
     if not archive:
@@ -168,11 +168,10 @@ class XClient:
 
     def _get(self, path: str, parameters: Query, accept: Callable[[Page], bool] = bool) -> Page:
         pauses, margins = list(_FAULT_PAUSES), list(_RATE_LIMIT_MARGINS)
+        get = functools.partial(self._session.get, timeout=_TIMEOUT, allow_redirects=False)
         while True:
             try:
-                reply = self._session.get(
-                    self._url + path, params=parameters, timeout=_TIMEOUT, allow_redirects=False
-                )
+                reply = get(self._url + path, params=parameters)
             except requests.RequestException as error:
                 fault = f"the connection to X failed ({type(error).__name__})"
             else:

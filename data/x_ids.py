@@ -40,7 +40,7 @@ def read_post_ids(path: str, columns: Columns) -> dict[str, dict[str, str]]:
     wanted: dict[str, dict[str, str]] = {}
     blank, disputed = [], []
     for source in walk(path):
-        rows, chosen = _rows_and_columns(source, columns)
+        rows, chosen = _read_table(source, columns)
         for line, row in rows:
             where = f"{source.name}, line {line}"
             values = {role: value_at(row, name) for role, name in chosen.items()}
@@ -67,9 +67,7 @@ def read_post_ids(path: str, columns: Columns) -> dict[str, dict[str, str]]:
     return wanted
 
 
-def _rows_and_columns(
-    source: Source, columns: Columns
-) -> tuple[list[tuple[int, Row]], dict[str, str]]:
+def _read_table(source: Source, columns: Columns) -> tuple[list[tuple[int, Row]], dict[str, str]]:
     """The rows, and the columns that hold the id and what is kept with it."""
     rows = list(read_rows(source, columns))
     names = list(dict.fromkeys(name for _, row in rows for name in row))
@@ -77,7 +75,7 @@ def _rows_and_columns(
     if columns.header and header_is_data:
         if source.name == STANDARD_INPUT:  # it can't be read again
             raise InputError(f"{source.name} holds no ids under a header; try --no-header")
-        return _rows_and_columns(source, replace(columns, header=False))
+        return _read_table(source, replace(columns, header=False))
     if not rows:
         return [], {}
     # `choose` insists on a text column, and these files usually have none.

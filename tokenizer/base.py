@@ -15,7 +15,7 @@ from tokenizer.vocabulary import PLACEHOLDERS, place_placeholders
 _CACHE_ENTRIES = 2**17
 _CACHED_LENGTH = 40  # longer chunks seldom come twice, and would leave the cache's size unbounded
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 Token = tuple[int, tuple[int, int]]  # an id, and the start and end of the text that it spells
 
 
@@ -41,9 +41,8 @@ class Tokenizer(ABC):
         self.pieces = list(pieces)
         self.added = place_placeholders(self.pieces)
         self.ids = {piece: row for row, piece in enumerate(self.pieces)}
-        self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = (
-            self.ids[token] for token in controls
-        )
+        control_ids = [self.ids[token] for token in controls]
+        self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = control_ids
         self.special_ids = frozenset(self.ids[token] for token in controls + PLACEHOLDERS)
         self._cache: dict[str, tuple[int, ...]] = {}
 
@@ -90,10 +89,8 @@ class Tokenizer(ABC):
         full_length = len(first) + len(second)
         if max_length is not None:
             if max_length < (controls := self.control_count(pair is not None)):
-                raise ValueError(
-                    f"a length of {max_length} can't hold even [CLS] and [SEP]; "
-                    f"allow more than {controls} tokens"
-                )
+                cause = f"a length of {max_length} can't hold even [CLS] and [SEP]"
+                raise ValueError(f"{cause}; allow more than {controls} tokens")
             first, second = truncate_pair(first, second, max_length - controls)
 
         second_ids = None if pair is None else [row for row, _ in second]
@@ -144,9 +141,7 @@ class Tokenizer(ABC):
         return self._text_of(pieces)
 
 
-def truncate_pair(
-    first: list[Item], second: list[Item], room: int
-) -> tuple[list[Item], list[Item]]:
+def truncate_pair(first: list[T], second: list[T], room: int) -> tuple[list[T], list[T]]:
     """Shorten two lists to `room` items in all, taking from the end of whichever is longer.
 
     When both must be cut and `room` is odd, the spare place goes to the one that began longer,

@@ -6,14 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tokenizer.vocabulary import (
-    CONTROLS,
-    PLACEHOLDERS,
-    REMEDY,
-    VocabularyError,
-    check_pieces,
-    is_lowercase,
-)
+from tokenizer import vocabulary
+from tokenizer.vocabulary import CONTROLS, PLACEHOLDERS, REMEDY, VocabularyError, check_pieces
 
 # Our name for each setting, then its name in tokenizer_config.json and in tokenizer.json.
 _SETTINGS = (
@@ -47,9 +41,8 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
     elif (path := folder / "tokenizer.json").exists():
         pieces, normalizer, extra = _read_tokenizer_json(path)
     else:
-        raise VocabularyError(
-            f"{folder} has no vocab.txt or tokenizer.json; name a BERT model's folder"
-        )
+        cause = "has no vocab.txt or tokenizer.json"
+        raise VocabularyError(f"{folder} {cause}; name a BERT model's folder")
 
     _append_added_tokens(pieces, extra | _added_tokens(config, config_path), folder)
     _check_length(pieces, config, path)
@@ -62,7 +55,7 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
             source = config_path if config_key in config else path
             raise VocabularyError(f"{source}: {config_key} is {value!r}; set it to true or false")
     if "lowercase" not in settings:
-        settings["lowercase"] = is_lowercase(pieces)
+        settings["lowercase"] = vocabulary.is_lowercase(pieces)
     return pieces, settings
 
 
@@ -100,9 +93,8 @@ def _read_tokenizer_json(path: Path) -> tuple[list[str], dict[str, Any], dict[in
     except (KeyError, TypeError, AttributeError, ValueError, OverflowError):
         raise VocabularyError(f"{path} is corrupt: its pieces can't be listed; {REMEDY}") from None
     if kind != "WordPiece":
-        raise VocabularyError(
-            f"{path} holds a {kind} tokenizer; use a BERT model, which has WordPiece"
-        )
+        remedy = "use a BERT model, which has WordPiece"
+        raise VocabularyError(f"{path} holds a {kind} tokenizer; {remedy}")
     check_pieces(pieces, path)
     return pieces, normalizer, extra
 
@@ -112,9 +104,8 @@ def _added_tokens(config: dict[str, Any], path: Path) -> dict[int, str]:
         tokens = config.get("added_tokens_decoder", {})
         return {int(row): str(token["content"]) for row, token in tokens.items()}
     except (KeyError, TypeError, AttributeError, ValueError):
-        raise VocabularyError(
-            f"{path} is corrupt: added_tokens_decoder is damaged; {REMEDY}"
-        ) from None
+        cause = "added_tokens_decoder is damaged"
+        raise VocabularyError(f"{path} is corrupt: {cause}; {REMEDY}") from None
 
 
 def _added_elsewhere(folder: Path) -> dict[int, str]:
@@ -129,12 +120,8 @@ def _append_added_tokens(pieces: list[str], tokens: dict[int, str], folder: Path
     while len(pieces) in tokens:
         pieces.append(tokens[len(pieces)])
     if foreign := [token for token in tokens.values() if token not in CONTROLS + PLACEHOLDERS]:
-        log.warning(
-            "%s has %d added tokens, such as %r; they are split like any other text",
-            folder,
-            len(foreign),
-            foreign[0],
-        )
+        message = "%s has %d added tokens, such as %r; they are split like any other text"
+        log.warning(message, folder, len(foreign), foreign[0])
 
 
 def _check_length(pieces: list[str], config: dict[str, Any], path: Path) -> None:
@@ -145,9 +132,8 @@ def _check_length(pieces: list[str], config: dict[str, Any], path: Path) -> None
     elif path.suffix == ".txt" and not path.read_bytes().endswith(b"\n"):
         pieces = pieces[:-1]  # we end every line, so this one is not whole
     if isinstance(expected, int) and len(pieces) < expected - slack:
-        raise VocabularyError(
-            f"{path} is cut off: it has {len(pieces):,} pieces of {expected:,}; {REMEDY}"
-        )
+        cause = f"it has {len(pieces):,} pieces of {expected:,}"
+        raise VocabularyError(f"{path} is cut off: {cause}; {REMEDY}")
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -170,6 +156,5 @@ def _read_text(path: Path) -> str:
         return raw.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
-        raise VocabularyError(
-            f"{path}, line {line}: not UTF-8, so the file is cut off or corrupt; {REMEDY}"
-        ) from None
+        cause = "not UTF-8, so the file is cut off or corrupt"
+        raise VocabularyError(f"{path}, line {line}: {cause}; {REMEDY}") from None

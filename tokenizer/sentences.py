@@ -90,9 +90,8 @@ def _cut(text: str, version: int) -> Iterator[Span]:
     start = line_start = len(text) - len(text.lstrip())
     marked = version > 1  # version 1 knew neither citations nor lists within a line
     next_marker = None
-    for word, following in itertools.pairwise(
-        (_CITED_WORD if marked else _WORD).finditer(text, start)
-    ):
+    words = (_CITED_WORD if marked else _WORD).finditer(text, start)
+    for word, following in itertools.pairwise(words):
         gap = text[word.end() : following.start()]
         line_breaks = len(_LINE_BREAK.findall(gap))
         last = _less_marks(word[0], following[0]) if marked else word[0]

@@ -32,10 +32,8 @@ def train_vocabulary(
     if score not in get_args(Score):
         raise VocabularyError(f"{score!r} is no score; choose {' or '.join(get_args(Score))}")
     if size < len(specials) + 2:
-        raise VocabularyError(
-            f"a vocabulary of {size} has no room beside its {len(specials)} special tokens; "
-            "ask for some thousands of pieces"
-        )
+        cause = f"a vocabulary of {size} has no room beside its {len(specials)} special tokens"
+        raise VocabularyError(f"{cause}; ask for some thousands of pieces")
     splitter = WordSplitter(lowercase)
     word_counts = _count_words(texts, splitter)
     word_counts = {word: n for word, n in word_counts.items() if len(word) <= MAX_WORD_LENGTH}

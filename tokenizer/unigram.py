@@ -48,9 +48,8 @@ class UnigramTokenizer(Tokenizer):
         try:
             return cls(stored)
         except (LookupError, TypeError, AttributeError, ValueError, struct.error) as error:
-            raise VocabularyError(
-                f"{path} is corrupt, or is not a tokenizer like XLM-RoBERTa's ({error!r}); {REMEDY}"
-            ) from None
+            cause = f"{path} is corrupt, or is not a tokenizer like XLM-RoBERTa's ({error!r})"
+            raise VocabularyError(f"{cause}; {REMEDY}") from None
 
     def spell(self, word: str) -> list[tuple[int, int]]:
         """Viterbi's algorithm: the best spelling of `word`, as each piece's id and its end.

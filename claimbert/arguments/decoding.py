@@ -10,10 +10,11 @@ from data.graphs import ArgumentGraph, Link, Proposition
 LEAST_PROBABILITY = 0.05  # weaker links are not worth keeping for a slider
 _BATCH_TOKENS = 4096
 Network = GraphNetwork | PaperNetwork
+Names = Sequence[str]
 
 
 def read_graphs(
-    network: Network, comments: Sequence[Comment], types: Sequence[str], link_types: Sequence[str]
+    network: Network, comments: Sequence[Comment], types: Names, link_types: Names
 ) -> list[ArgumentGraph]:
     """A graph for each comment, with every link that is at all likely."""
     graphs, start, tokens = [], 0, 0
@@ -25,9 +26,7 @@ def read_graphs(
     return graphs
 
 
-def decode(
-    reading: Reading, types: Sequence[str], link_types: Sequence[str]
-) -> list[ArgumentGraph]:
+def decode(reading: Reading, types: Names, link_types: Names) -> list[ArgumentGraph]:
     type_rows, first_pair, graphs = iter(reading.types), 0, []
     for comment in reading.comments:
         propositions = [

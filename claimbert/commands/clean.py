@@ -15,11 +15,10 @@ import logging
 import math
 from pathlib import Path
 
-from tqdm import tqdm
-
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format, write_rows
+from claimbert.output.terminal import bar
 from data import read_records
 from data.cleaning import Cleaning, clean
 from tokenizer import normalize_tweet
@@ -50,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         seed=args.seed,
     )
     records = read_records(args.files, columns_from(args))
-    with tqdm(records, "reading", unit=" rows", leave=False, disable=None) as progress:
+    with bar(records, "reading", unit=" rows") as progress:
         write_rows(clean(progress, normalize_tweet, cleaning), args.out)
     if args.out:
         log.info("wrote %s", args.out)

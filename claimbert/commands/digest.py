@@ -15,11 +15,7 @@ from pathlib import Path
 
 from claimbert.api import READING_OPTIONS
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
-from claimbert.commands.model_flags import (
-    add_checked_arguments,
-    add_hardware_arguments,
-    positive,
-)
+from claimbert.commands.model_flags import add_checked_arguments, add_hardware_arguments, positive
 from claimbert.output.files import check_output
 from claimbert.pages.digest import check_digest_format, write_digest
 from data.errors import InputError
@@ -31,9 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     about = "files, folders, zips, or -; with --db, none"
     add("files", nargs="+", default=[], metavar="FILE", help=about).required = False
-    add(
-        "--out", type=Path, metavar="FILE", help=".html, .xlsx, .csv or .json (default: print JSON)"
-    )
+    formats = ".html, .xlsx, .csv or .json (default: print JSON)"
+    add("--out", type=Path, metavar="FILE", help=formats)
     add("--top", type=positive, default=20, metavar="N", help="claims to list (default: 20)")
     add_checked_arguments(parser, required=False)
     add("--db", type=Path, metavar="FILE", help="a database to add the posts to, and to list")

@@ -17,8 +17,6 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from tqdm import tqdm
-
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.commands.model_flags import positive
 from claimbert.labelling import picking, session
@@ -26,6 +24,7 @@ from claimbert.labelling.answers import Answers
 from claimbert.labelling.keyboard import full_screen
 from claimbert.output.files import check_output, labelling_lock, locked
 from claimbert.output.tables import check_format
+from claimbert.output.terminal import bar
 from data import Record, read_records
 from data.errors import InputError
 
@@ -78,7 +77,7 @@ def _pick(args: argparse.Namespace, answers: Answers, split: str) -> list[Record
     records = read_records(args.files, columns_from(args))
     if args.topic:
         records = (replace(record, topic=record.topic or args.topic) for record in records)
-    with tqdm(records, "reading", unit=" rows", leave=False, disable=None) as progress:
+    with bar(records, "reading", unit=" rows") as progress:
         posts = picking.waiting(progress, answers, split, args.revisit)
         if args.sample:
             return picking.random_sample(posts, args.sample - len(answers.tests), args.seed)

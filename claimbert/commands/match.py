@@ -13,19 +13,13 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from tqdm import tqdm
-
+from claimbert.commands import model_flags
 from claimbert.commands.file_flags import add_reading_arguments
-from claimbert.commands.model_flags import (
-    add_checked_arguments,
-    add_input_arguments,
-    input_records,
-    look_ahead,
-    positive,
-)
+from claimbert.commands.model_flags import positive
 from claimbert.models.languages import ENGLISH, MULTILINGUAL, choose_for_records
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format, with_columns, write_rows
+from claimbert.output.terminal import bar
 from data.checked import read_checked
 from data.records import Row
 
@@ -33,8 +27,8 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input_arguments(parser)
-    add_checked_arguments(parser, required=True)
+    model_flags.add_input_arguments(parser)
+    model_flags.add_checked_arguments(parser, required=True)
     add = parser.add_argument
     add("--top", type=positive, default=5, metavar="K", help="matches for each post (default: 5)")
     add("--out", type=Path, metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
@@ -44,19 +38,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    records = input_records(args)
+    records = model_flags.input_records(args)
     if args.out:
         check_format(args.out)
         check_output(args.out, [*args.files, args.checked])
     checked = read_checked(args.checked, args.checked_text_column)
-    model, records = choose_for_records(args.model, records, look_ahead(args))
+    model, records = choose_for_records(args.model, records, model_flags.look_ahead(args))
 
     from claimbert.digest.matching import Matcher
     from claimbert.models.text import CHUNK, chunks
 
     def rows() -> Iterator[Row]:
         matcher, renamed = None, set[str]()
-        for chunk in chunks(tqdm(records, unit=" posts", disable=None, leave=False), CHUNK):
+        for chunk in chunks(bar(records, unit=" posts"), CHUNK):
             # Not sooner: a bad file of posts should fail before the checks are embedded.
             matcher = matcher or Matcher(checked, args.device, model)
             found = matcher.nearest([record.text for record in chunk], args.top)

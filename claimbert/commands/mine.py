@@ -11,13 +11,12 @@ import dataclasses
 import logging
 from pathlib import Path
 
-from tqdm import tqdm
-
 from claimbert.commands import model_flags
 from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.models.checks import check_threshold
 from claimbert.models.languages import choose_for_records
 from claimbert.output.files import check_output
+from claimbert.output.terminal import bar
 from claimbert.pages import check_graph_format, write_graphs
 
 log = logging.getLogger(__name__)
@@ -49,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     threshold = miner.threshold if args.threshold is None else args.threshold
     check_threshold(threshold)
     graphs = []
-    for chunk in chunks(tqdm(records, unit=" comments", disable=None, leave=False), 32):
+    for chunk in chunks(bar(records, unit=" comments"), 32):
         found = miner.mine([record.text for record in chunk], threshold=0)
         graphs += [dataclasses.replace(g, id=r.id) for g, r in zip(found, chunk, strict=True)]
     write_graphs(graphs, args.out, threshold)

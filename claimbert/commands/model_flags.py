@@ -22,13 +22,10 @@ def add_model_arguments(parser: argparse.ArgumentParser, stage: str) -> None:
 
 
 def add_hardware_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
-    parser.add_argument(
-        "--precision",
-        default="auto",
-        choices=("auto", "fp32", "bf16", "fp16", "int8"),
-        help="auto is 16 bits where the hardware has them; int8 is the fastest on an x86 CPU",
-    )
+    add = parser.add_argument
+    add("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
+    about = "auto is 16 bits where the hardware has them; int8 is the fastest on an x86 CPU"
+    add("--precision", default="auto", choices=("auto", "fp32", "bf16", "fp16", "int8"), help=about)
 
 
 def named_model(args: argparse.Namespace, stage: str) -> str | None:
@@ -44,10 +41,9 @@ def chosen_model(args: argparse.Namespace, stage: str) -> str:
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="files, folders, zips, or -")
-    parser.add_argument(
-        "--text", action="append", help="a text, in place of files; may be repeated"
-    )
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="files, folders, zips, or -")
+    add("--text", action="append", help="a text, in place of files; may be repeated")
 
 
 def input_records(args: argparse.Namespace) -> Iterable[Record]:
@@ -65,12 +61,8 @@ def look_ahead(args: argparse.Namespace) -> int:
 
 def add_checked_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
     add = parser.add_argument
-    add(
-        "--checked",
-        required=required,
-        metavar="FILE",
-        help="checked claims: a table or ClaimReview",
-    )
+    about = "checked claims: a table or ClaimReview"
+    add("--checked", required=required, metavar="FILE", help=about)
     add("--checked-text-column", metavar="NAME", help="its column with the claim, if in doubt")
 
 

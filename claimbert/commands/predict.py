@@ -13,15 +13,8 @@ import logging
 import os
 from pathlib import Path
 
+from claimbert.commands import model_flags
 from claimbert.commands.file_flags import add_reading_arguments
-from claimbert.commands.model_flags import (
-    add_input_arguments,
-    add_model_arguments,
-    chosen_model,
-    input_records,
-    look_ahead,
-    named_model,
-)
 from claimbert.models.languages import choose_for_records
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format, fitting_a_sheet
@@ -31,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input_arguments(parser)
+    model_flags.add_input_arguments(parser)
     add = parser.add_argument
     add("--out", type=Path, metavar="FILE", help=".csv, .tsv, .jsonl, .json or .xlsx")
     add("--resume", action="store_true", help="continue a stopped run, or say why that can't be")
@@ -40,12 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--threshold", type=float, metavar="P", help="say claim from this probability upwards")
     add("--only-claims", action="store_true", help="leave out the other rows")
     add("--top", type=int, metavar="N", help="only the N likeliest claims, likeliest first")
-    add_model_arguments(parser, "claim")
+    model_flags.add_model_arguments(parser, "claim")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    named, records = named_model(args, "claim"), input_records(args)
+    named, records = model_flags.named_model(args, "claim"), model_flags.input_records(args)
     if args.top is not None and args.top < 1:
         raise InputError(f"--top must be at least 1, not {args.top}")
     if args.resume and not args.out:
@@ -57,9 +50,8 @@ def run(args: argparse.Namespace) -> None:
             raise InputError("under torchrun, give files and --out, and leave out --top")
         stem, dot, extension = out.name.partition(".")
         out = out.with_name(f"{stem}.part{rank + 1}-of-{size}{dot}{extension}")
-        log.info(
-            "each process writes a part: %s.part1-of-%d%s and so on", stem, size, dot + extension
-        )
+        first = f"{stem}.part1-of-{size}{dot}{extension}"
+        log.info("each process writes a part: %s and so on", first)
     if out:
         check_format(out)
         for path in (out, out.with_name(f"{out.name}.partial")):
@@ -68,8 +60,8 @@ def run(args: argparse.Namespace) -> None:
             records = list(records)  # so that a cell too long for it is refused before any scoring
             list(fitting_a_sheet(record.fields for record in records))
 
-    args.model, records = choose_for_records(named, records, look_ahead(args))
-    args.model = chosen_model(args, "claim")
+    args.model, records = choose_for_records(named, records, model_flags.look_ahead(args))
+    args.model = model_flags.chosen_model(args, "claim")
 
     from claimbert.predicting.rows import Job, predict_rows
 

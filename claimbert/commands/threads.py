@@ -13,12 +13,11 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.commands.model_flags import add_model_arguments, chosen_model
 from claimbert.models.languages import choose_for_records
 from claimbert.output.files import check_output
+from claimbert.output.terminal import bar
 from claimbert.pages import check_thread_format, write_threads
 from data import read_records
 from data.conversations import build_conversations
@@ -59,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
 
     stances: list[dict[str, float]] = []
     claims: list[float | None] = []
-    for chunk in chunks(tqdm(posts, unit=" posts", disable=None, leave=False), CHUNK):
+    for chunk in chunks(bar(posts, unit=" posts"), CHUNK):
         pairs = zip(chunk, stance_windows(model.preprocessor, chunk), strict=True)
         stances += model.probabilities([windows if p.text.strip() else [] for p, windows in pairs])
         if detector:

@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import unescape
 
-from tqdm import tqdm
-
-from claimbert.digest.finding import Place, Sentence, find_claims
+from claimbert.digest.finding import Place, Sentence, claims_among, distinct_sentences
 from claimbert.digest.grouping import SHORT_POST, Claim, Grouper, spread_factor
 from claimbert.digest.matching import Matcher
 from claimbert.digest.posts import Post, read_posts, shown_name, spread, web_address
@@ -15,6 +13,7 @@ from claimbert.digest.sentences import is_quoted, without_links
 from claimbert.models import languages
 from claimbert.models.comparer import CONFLICT, ClaimComparer
 from claimbert.models.detector import topic_for
+from claimbert.output.terminal import bar
 from claimbert.predicting.partial import Partial
 from claimbert.predicting.rows import Job, Scorer
 from data import Columns, read_records
@@ -43,9 +42,11 @@ def digest(
     model, records = languages.choose_for_records(job.model or None, read_records(files, columns))
     scorer = Scorer(replace(job, model=model or languages.ENGLISH), partial)
     scorer.require_claims()
-    rows = tqdm(records, "reading", unit=" rows", disable=None, leave=False)
+    rows = bar(records, "reading", unit=" rows")
     posts = read_posts((row, topic_for(row, job.topic, scorer.detector)) for row in rows)
-    sentences = sorted(find_claims(posts, scorer), key=first_guess, reverse=True)
+    sentences = sorted(
+        claims_among(distinct_sentences(posts), scorer), key=first_guess, reverse=True
+    )
 
     share = languages.foreign_share([post.text for post in posts], languages.ready_for(model))
     model = languages.ready_for(model, share)
@@ -53,7 +54,7 @@ def digest(
     comparer = ClaimComparer.load(pair, bi_encoder, device=job.device, precision=job.precision)
     compared = min(max(len(posts) // 2, COMPARED[0]), COMPARED[1])
     texts = [each.plain for each in sentences[:compared]]
-    vectors = comparer._embed(tqdm(texts, "comparing", unit=" claims", disable=None, leave=False))
+    vectors = comparer._embed(bar(texts, "comparing", unit=" claims"))
     grouper = Grouper(sentences, vectors, comparer, len(posts))
     entries = list(map(entry, grouper.entries(top)))
     if checked:
@@ -83,12 +84,9 @@ def entry(claim: Claim) -> dict[str, Any]:
     if (factor := spread_factor(own["count"], own["reposts"])) > 1:
         why += f", × {factor:.2f} for appearing "
         why += "once" if own["count"] == 1 else f"{own['count']:,} times"
-        why += f", with {own['reposts']:,} repost{'s' * (own['reposts'] > 1)}" * (
-            own["reposts"] > 0
-        )
-    dates = sorted(
-        filter(None, (p.date for post in claim.posts for p in (post, post.original or post)))
-    )
+        if reposts := own["reposts"]:
+            why += f", with {reposts:,} repost{'s' * (reposts > 1)}"
+    dates = [p.date for post in claim.posts for p in (post, post.original or post) if p.date]
     related = [_counted(each) | {"relation": relation} for relation, each in claim.related]
     source = post.original or post
     return {
@@ -97,8 +95,8 @@ def entry(claim: Claim) -> dict[str, Any]:
         "why": why,
         "check_worthiness": round(worthiness, 4),
         **own,
-        "first_seen": dates[0] if dates else None,
-        "last_seen": dates[-1] if dates else None,
+        "first_seen": min(dates, default=None),
+        "last_seen": max(dates, default=None),
         "post": {
             "id": post.id,
             "start": start,

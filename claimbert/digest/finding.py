@@ -47,10 +47,6 @@ class Sentence:
         return any(words_of(self.plain)[n:] == words_of(other.plain) for n in range(3))
 
 
-def find_claims(posts: list[Post], scorer: Scorer) -> list[Sentence]:
-    return claims_among(distinct_sentences(posts), scorer)
-
-
 def distinct_sentences(posts: list[Post]) -> list[Sentence]:
     distinct: dict[str, Sentence] = {}
     for post in bar(posts, "splitting"):
@@ -81,6 +77,5 @@ def _note(sentence: Sentence, result: Row, scorer: Scorer) -> None:
     is_claim = result["prediction"] not in (None, *NOTHING_FOUND)
     if is_claim and scorer.rank(result) >= sentence.worthiness:
         sentence.worthiness = scorer.rank(result)
-        sentence.routine, sentence.fragment = (
-            result.get(f"p_{g}", 0) for g in ("routine", "fragment")
-        )
+        sentence.routine = result.get("p_routine", 0)
+        sentence.fragment = result.get("p_fragment", 0)

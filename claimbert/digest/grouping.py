@@ -94,10 +94,8 @@ class Grouper:
         """Those that were formed and, going by their vectors alone, those among the rest."""
         rest = [n for n in np.flatnonzero(self._free) if self._sentences[n].merit >= LEAST_MERIT]
         vectors = self._vectors[[number for number in rest if number < self._compared]]
-        repeats = sum(
-            int((np.tril(cosines, start - 1) >= LIKELY_SAME).any(1).sum())
-            for start, cosines in _blocks(vectors)
-        )
+        alike = (np.tril(cosines, start - 1) >= LIKELY_SAME for start, cosines in _blocks(vectors))
+        repeats = sum(int(block.any(1).sum()) for block in alike)
         return self._formed + len(rest) - repeats
 
     def _promises(self) -> Iterator[tuple[int, float]]:
@@ -137,10 +135,7 @@ class Grouper:
                 break
         self._free[members], self._formed = False, self._formed + 1
         wordings = [self._sentences[n] for n in members]
-        bare = min(
-            (each for each in wordings if wordings[0].leads_into(each)),
-            key=lambda each: len(each.plain),
-        )
+        bare = min(filter(wordings[0].leads_into, wordings), key=lambda each: len(each.plain))
         self._waiting[number] = Claim(number, list(dict.fromkeys([bare, *wordings])))
         return self._waiting[number]
 

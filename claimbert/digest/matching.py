@@ -45,7 +45,7 @@ class Bm25:
                 postings[term].append((number, count * (_K1 + 1) / (count + damping)))
         self._size = len(texts)
         self._postings = {
-            term: tuple(map(np.array, zip(*p, strict=True))) for term, p in postings.items()
+            t: tuple(map(np.array, zip(*p, strict=True))) for t, p in postings.items()
         }
 
     def scores(self, text: str) -> NDArray[np.float64]:
@@ -67,13 +67,7 @@ class Matcher:
         pair, vectors = comparer_for(choose_model(model, share, "the list of checked claims"))
         self._checked = checked
         self._comparer = ClaimComparer.load(pair, vectors, device=device, precision="fp32")
-        titles = (
-            next((v for k, v in row.items() if bare(k) in ("title", "headline") and v), "")
-            for row in checked
-        )
-        texts = [
-            plain(f"{row['text']} {title}") for row, title in zip(checked, titles, strict=True)
-        ]
+        texts = [plain(f"{row['text']} {_title(row)}") for row in checked]
         self._vectors = _cached_vectors(texts, self._comparer, vectors)  # all made in fp32
         self._words = Bm25(texts)
 
@@ -89,9 +83,7 @@ class Matcher:
     def nearest(self, texts: Sequence[str], count: int) -> list[list[Row]]:
         """The claims that `search` finds, each with its `score` and its `relation` to the text."""
         found = self.search(texts, count)
-        pairs = [
-            (text, row["text"]) for text, some in zip(texts, found, strict=True) for row, _ in some
-        ]
+        pairs = [(texts[n], row["text"]) for n, some in enumerate(found) for row, _ in some]
         relations = (each.label or DIFFERENT for each in self._comparer.compare(pairs))
         return [[_as_match(*each, next(relations)) for each in some] for some in found]
 
@@ -103,6 +95,10 @@ class Matcher:
             strong = (each for each in matches if each["score"] >= STRONG)
             found.append(next(related, None) or next(strong, None))
         return found
+
+
+def _title(row: Row) -> object:
+    return next((v for k, v in row.items() if bare(k) in ("title", "headline") and v), "")
 
 
 def _as_match(row: Row, score: float, relation: str) -> Row:

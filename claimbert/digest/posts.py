@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from claimbert.digest.cells import read_counts, read_dates
-from data import Record
 from data.cleaning import copies_of
 from data.names import bare
 from data.reader import BLANKS, ROUNDED_ID
-from data.records import Row
+from data.records import Record, Row
 
 log = logging.getLogger(__name__)
 

@@ -40,9 +40,8 @@ def _trimmed(text: str, start: int, end: int) -> Span:
     words = list(re.compile(r"\S+").finditer(text, start, end))
     while len(words) > 1:
         before, last = words[-2][0], words[-1][0]
-        is_extra = last[0] in "#@" and (
-            before[0] in "#@" or before[-1] in ".!?" or _TRAILING.fullmatch(before)
-        )
+        follows_end = before[0] in "#@" or before[-1] in ".!?" or _TRAILING.fullmatch(before)
+        is_extra = last[0] in "#@" and follows_end
         is_cut_off = last == "…" and before[0] not in "#@" and not _TRAILING.fullmatch(before)
         if is_cut_off or not (is_extra or _TRAILING.fullmatch(last)):
             break

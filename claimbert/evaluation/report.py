@@ -119,8 +119,9 @@ def _graph_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
         *([name, scores[f"link_{name}"], "", ""] for name in ("precision", "recall")),
     ]
     raw = [
-        [name, *scores[key].values()]
-        for name, key in (("the model's spans", "end_to_end"), ("sentences", "sentence_baseline"))
+        ["", "span F1", "typed span F1", "link F1"],
+        ["the model's spans", *scores["end_to_end"].values()],
+        ["sentences", *scores["sentence_baseline"].values()],
     ]
     types = _class_tables(scores["types"], "propositions")
     if (common := scores.get("type_macro_f1_without_reference")) is not None:
@@ -128,10 +129,7 @@ def _graph_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     return {
         f"Links, given the spans ({scores['links']:,} in {scores['comments']:,} comments)": links,
         **types,
-        "From raw text, where a span must match exactly": [
-            ["", "span F1", "typed span F1", "link F1"],
-            *raw,
-        ],
+        "From raw text, where a span must match exactly": raw,
     }
 
 

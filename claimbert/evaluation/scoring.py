@@ -132,16 +132,13 @@ def _read(paths: list[str], columns: Columns, info: ModelInfo) -> list[Record]:
 
 
 def chosen_items(
-    items: list[Item],
-    settings: EvaluationSettings,
-    info: ModelInfo | None,
-    needs_labels: bool = True,
+    items: list[Item], settings: EvaluationSettings, info: ModelInfo | None, by_label: bool = True
 ) -> list[Item]:
     """The items of the split that was asked for, or else of the one most fit for scoring."""
     present = {item.split for item in items}
     # Shared tasks often give out their test split without labels.
     marked = {item.split for item in items if isinstance(item, ArgumentGraph) or item.label}
-    marked = marked if needs_labels else present
+    marked = marked if by_label else present
     split = next((name for name in ("test", "val") if name in marked), None)
     if settings.split:
         split = None if settings.split == "all" else split_named(settings.split) or "?"

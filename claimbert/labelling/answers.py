@@ -36,10 +36,8 @@ class Answers:
         self._skips_path = path.with_name(f".{path.name}.skipped")
         records = list(read_records([path])) if path.exists() else []
         if other := next((r for r in records if not r.fields.keys() >= _COLUMNS), None):
-            raise InputError(
-                f"{other.where}: this is not a file of answers, which has the columns text, "
-                "label and split; name a new file with --out"
-            )
+            cause = "this is not a file of answers, which has the columns text, label and split"
+            raise InputError(f"{other.where}: {cause}; name a new file with --out")
         self.rows = [record.fields for record in records]
         self._skips, self._version_1_skips = self._read_skips()
         # As the file stood at the start, for choosing what to show:
@@ -102,7 +100,5 @@ class Answers:
                 return set(), set(skips["posts"])
             if skips["version"] == _SKIPS_VERSION:
                 return set(skips["posts"]), set(skips["version_1_posts"])
-        raise InputError(
-            f"{self._skips_path} is damaged or from a newer claimbert; "
-            "delete it, and the posts that you skipped will come up again"
-        )
+        remedy = "delete it, and the posts that you skipped will come up again"
+        raise InputError(f"{self._skips_path} is damaged or from a newer claimbert; {remedy}")

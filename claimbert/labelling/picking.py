@@ -4,7 +4,7 @@ import heapq
 import logging
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -23,11 +23,10 @@ log = logging.getLogger(__name__)
 # With the time that a model takes to load, these bring the first post up within a minute.
 _READING_SECONDS, _SCORING_SECONDS = 10, 25
 _BATCH_SIZE = 8
+Posts = Iterable[tuple[int, Record]]  # each after its key
 
 
-def waiting(
-    records: Iterable[Record], answers: Answers, split: str, revisit: bool
-) -> Iterator[tuple[int, Record]]:
+def waiting(records: Iterable[Record], answers: Answers, split: str, revisit: bool) -> Posts:
     """Each post that has no answer yet, once, with its key. `revisit` brings back skipped ones."""
     seen = answers.seen | {0}
     held_out = 0
@@ -43,7 +42,7 @@ def waiting(
         log.info("left out, as their conversations hold test posts: %d", held_out)
 
 
-def random_sample(posts: Iterable[tuple[int, Record]], size: int, seed: int) -> list[Record]:
+def random_sample(posts: Posts, size: int, seed: int) -> list[Record]:
     """`size` posts, each as likely as any other.
 
     They are those whose hash is lowest, so a later run carries on with the same sample, whatever
@@ -53,9 +52,7 @@ def random_sample(posts: Iterable[tuple[int, Record]], size: int, seed: int) -> 
     return [record for _, record in lowest]
 
 
-def least_certain(
-    posts: Iterable[tuple[int, Record]], detector: "ClaimDetector", size: int, seed: int
-) -> list[Record]:
+def least_certain(posts: Posts, detector: "ClaimDetector", size: int, seed: int) -> list[Record]:
     """A random pool of at most `size` posts, cut to what can be scored in time, hardest first."""
     deadline = time.monotonic() + _READING_SECONDS
     pool = random_sample(takewhile(lambda _: time.monotonic() < deadline, posts), size, seed)

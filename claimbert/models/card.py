@@ -1,5 +1,7 @@
 """The model card: a short README.md in each model folder."""
 
+from importlib import resources
+from string import Template
 from typing import Any
 
 from claimbert.models.classifier import NOTHING_FOUND
@@ -23,12 +25,6 @@ _OF_MODELS = (
     *("batch_size", "max_length", "hashtag_words", "binary", "balance", "hold_out_topic"),
     *("whole_words", "nsp_alone", "positional_encodings", "vectors"),
 )
-_LIMITS = (
-    "Validation figures run high, as they guided the training; score test data with "
-    "`claimbert evaluate`. The model reads only the languages of its starting model, and is less "
-    "accurate on text unlike its data. Use it to study what is said, and not to single out the "
-    "people who say it. The terms of its data and its starting model still apply."
-)
 
 
 def model_card(info: ModelInfo) -> str:
@@ -37,14 +33,17 @@ def model_card(info: ModelInfo) -> str:
     if info.stage == "claim" and not finds_claims:
         purpose = "Gives each post one of the labels below (`claimbert predict`)."
     starter = "the starter set, which is model-written and model-labelled"
+    origin = info.stage != "vocab" and training.get("checkpoint")
+    splits = training.get("splits", {})
+    set_aside = "set aside from the rest, with duplicates kept together"
     facts = {
         "Started from": settings["init"] if info.stage != "vocab" else None,
-        "Checkpoint": info.stage != "vocab" and _checkpoint(training.get("checkpoint")),
+        "Checkpoint": origin and f"{origin['name']}, revision {origin['revision']}",
         "Vocabulary": settings.get("vocab"),
         "Teacher": settings.get("teacher"),
         "Data": ", ".join(settings["data"]) or starter,
-        "Splits in the data": _counts(training.get("splits", {})),
-        "Validation data": settings["val"] or _set_aside(training.get("splits")),
+        "Splits in the data": _counts(splits),
+        "Validation data": settings["val"] or (splits and "val" not in splits and set_aside),
         "Examples": _counts(training.get("sizes", {})),
         "Hash of the examples": training["data_hash"][:16],
         "Labels": ", ".join(map(glossed, info.labels + info.link_labels)),
@@ -64,38 +63,25 @@ def model_card(info: ModelInfo) -> str:
         corpus = CORPORA[name]
         facts[f"Corpus {name}"] = f"{corpus.summary} ({corpus.credit}; terms: {corpus.terms})"
     lines = [f"- {name}: {_as_text(value)}" for name, value in facts.items() if value]
-    parts = [f"# claimbert {info.stage} model", purpose, "\n".join(lines), _LIMITS]
-    if not info.base:
-        parts.append(
-            "In transformers, normalise each text first, or the results will differ: "
-            f"`tokenizer.normalize_tweet(text, hashtag_words={info.text.hashtag_words})`, "
-            "from claimbert."
-        )
-    return "\n\n".join(parts) + "\n"
-
-
-def _checkpoint(origin: dict[str, str] | None) -> str | None:
-    return f"{origin['name']}, revision {origin['revision']}" if origin else None
+    card = Template(resources.files("claimbert.models").joinpath("card.txt").read_text("utf-8"))
+    text = card.substitute(stage=info.stage, purpose=purpose, facts="\n".join(lines))
+    if info.base:
+        return text
+    return (
+        f"{text}\nIn transformers, normalise each text first, or the results will differ: "
+        f"`tokenizer.normalize_tweet(text, hashtag_words={info.text.hashtag_words})`, "
+        "from claimbert.\n"
+    )
 
 
 def _counts(sizes: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {split}" for split, count in sizes.items())
 
 
-def _set_aside(splits: dict[str, int] | None) -> str | None:
-    return (
-        "set aside from the rest, with duplicates kept together"
-        if splits and "val" not in splits
-        else None
-    )
-
-
 def _settings(settings: dict[str, Any], stage: str) -> str:
     names = _OF_VOCABULARIES if stage == "vocab" else _OF_MODELS
-    shown = {name: settings.get(name) for name in names}
-    return ", ".join(
-        f"{k} {v}" for k, v in shown.items() if v is not None and v is not False and v != "none"
-    )
+    given = {name: settings[name] for name in names if settings.get(name) is not None}
+    return ", ".join(f"{k} {v}" for k, v in given.items() if v is not False and v != "none")
 
 
 def _as_text(value: str) -> str:

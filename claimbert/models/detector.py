@@ -14,6 +14,9 @@ from data import Record
 from data.errors import InputError
 from data.labels import CLAIM, NO_CLAIM, TWO_CLASSES
 
+Topics = str | Iterable[str | None] | None  # one for all the texts, or one for each
+Pairs = list[tuple[str, str | None]]  # each text with its topic, or with its second text
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -48,11 +51,7 @@ class ClaimDetector:
         return detector
 
     def predict(
-        self,
-        texts: Iterable[str],
-        topics: str | Iterable[str | None] | None = None,
-        *,
-        threshold: float | None = None,
+        self, texts: Iterable[str], topics: Topics = None, *, threshold: float | None = None
     ) -> list[Prediction]:
         """One prediction for each text, in order.
 
@@ -73,11 +72,7 @@ class ClaimDetector:
         return [each for chunk in chunks(pairs, CHUNK) for each in self._predict(chunk, threshold)]
 
     def predict_rows(
-        self,
-        texts: Iterable[str],
-        topics: str | Iterable[str | None] | None = None,
-        *,
-        threshold: float | None = None,
+        self, texts: Iterable[str], topics: Topics = None, *, threshold: float | None = None
     ) -> list[dict[str, Any]]:
         """The same in the columns of `claimbert predict`, ready for `pandas.DataFrame`."""
         names = {f"p_{name}": name for name in (*self.labels, *self._grades)}
@@ -89,9 +84,7 @@ class ClaimDetector:
             rows.append(row | {"truncated": True} if each.truncated else row)
         return rows
 
-    def _predict(
-        self, pairs: list[tuple[str, str | None]], threshold: float | None
-    ) -> Iterator[Prediction]:
+    def _predict(self, pairs: Pairs, threshold: float | None) -> Iterator[Prediction]:
         if self._checks_language:  # of its first texts only, so that it warns once at most
             self._checks_language = False
             name = str(self._classifier.saved.name)
@@ -110,22 +103,17 @@ class ClaimDetector:
                 none, *claims = scores.values()
                 scores = {NO_CLAIM: none, CLAIM: sum(claims)} | {g: scores[g] for g in self._grades}
             label = choose_label(scores, threshold) if scores else None
-            yield Prediction(
-                label, scores, not (preprocessor.rules.windows or preprocessor.fits(*pair))
-            )
+            truncated = not (preprocessor.rules.windows or preprocessor.fits(*pair))
+            yield Prediction(label, scores, truncated)
 
 
 class PairClassifier(ClaimDetector):
     """A model of `--stage pair`, which reads a second text where a claim model reads a topic."""
 
-    def _predict(
-        self, pairs: list[tuple[str, str | None]], threshold: float | None
-    ) -> Iterator[Prediction]:
+    def _predict(self, pairs: Pairs, threshold: float | None) -> Iterator[Prediction]:
         texts, model = [(text, other or "") for text, other in pairs], self._classifier
         inputs = pair_inputs(model.preprocessor, texts, model.info.is_bi_encoder)
-        inputs = [
-            each if text.strip() else [] for each, (text, _) in zip(inputs, texts, strict=True)
-        ]
+        inputs = [each if pair[0].strip() else [] for each, pair in zip(inputs, texts, strict=True)]
         for scores in model.probabilities(inputs):
             yield Prediction(choose_label(scores, None) if scores else None, scores)
 
@@ -142,8 +130,6 @@ def topic_for(record: Record, given: str | None, detector: ClaimDetector) -> str
     own = record.topic or record.fields.get(detector.topic_column)
     topic = (given or (own and str(own))) if detector.uses_topics else None
     if detector.uses_topics and not topic and record.text.strip():
-        raise InputError(
-            f"{record.where}: this model was trained with topics, and the row has none; "
-            "give --topic TOPIC, or name a column with --topic-column"
-        )
+        cause = f"{record.where}: this model was trained with topics, and the row has none"
+        raise InputError(f"{cause}; give --topic TOPIC, or name a column with --topic-column")
     return topic

@@ -80,12 +80,10 @@ class Embedder:
         parts = [torch.empty(0, width)]
         for chunk in chunks(map(as_text, texts), CHUNK):
             chunk = list(map(preprocessor.normalize, chunk)) if self._tuned else chunk
-            inputs = [
-                preprocessor.join(ids[1:-1]) for ids in preprocessor.tokenizer.encode_ids(chunk)
-            ]
+            encoded = preprocessor.tokenizer.encode_ids(chunk)
+            inputs = [preprocessor.join(ids[1:-1]) for ids in encoded]
             batches = list(batches_by_length([len(each.ids) for each in inputs], device, width))
-            found = map_batches(
-                self._model.vectors, [[inputs[n] for n in b] for b in batches], device
-            )
+            batched = [[inputs[index] for index in batch] for batch in batches]
+            found = map_batches(self._model.vectors, batched, device)
             parts.append(torch.cat(found).cpu()[np.argsort(np.concatenate(batches))])
         return torch.cat(parts).numpy()

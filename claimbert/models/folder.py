@@ -47,9 +47,8 @@ class ModelInfo:
     @property
     def columns(self) -> dict[str, Any]:
         """The reading options that it was trained with."""
-        return {
-            k: v for k, v in self.training["settings"].get("columns", {}).items() if v is not None
-        }
+        stored = self.training["settings"].get("columns", {})
+        return {name: value for name, value in stored.items() if value is not None}
 
     @property
     def is_bi_encoder(self) -> bool:
@@ -58,7 +57,8 @@ class ModelInfo:
     def write(self, folder: Path) -> None:
         """Write it beside the model's other files, with their checksums."""
         stored = {**dataclasses.asdict(self), "checksums": checksums(folder)}
-        write_json(folder / INFO, {"format_version": FORMAT_VERSION, **stored})
+        text = json.dumps({"format_version": FORMAT_VERSION, **stored}, indent=2)
+        (folder / INFO).write_text(f"{text}\n", encoding="utf-8", newline="\n")
 
     @classmethod
     def read(cls, folder: Path) -> "ModelInfo | None":
@@ -116,10 +116,6 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(stored, dict):
         raise InputError(f"{path} is damaged: it should hold a JSON object")
     return stored
-
-
-def write_json(path: Path, value: dict[str, Any]) -> None:
-    path.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8", newline="\n")
 
 
 def holds_model(folder: Path) -> bool:

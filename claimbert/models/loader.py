@@ -134,23 +134,17 @@ class TrainedModel(SavedModel):
             super().__init__(name)
         except NoSuchFolderError:  # its advice is to name one of Google's, which are no help here
             others = [*ready.ALL, *(p.parent for p in Path("runs").glob(f"*/{INFO}"))]
-            listed = ", ".join(map(str, others))
-            raise NoSuchFolderError(
-                f"{name}: no such folder; {remedy}, or give --model (there is {listed})"
-            ) from None
+            remedy += f", or give --model (there is {', '.join(map(str, others))})"
+            raise NoSuchFolderError(f"{name}: no such folder; {remedy}") from None
         if not self.info or self.info.stage not in stages:
             what = f"was made by --stage {self.info.stage}" if self.info else f"has no {INFO}"
             raise ModelError(f"{name} {what}, so it is not a {stages[0]} model; {remedy}")
         self.preprocessor = Preprocessor(self.tokenizer, self.info.text)
 
     def for_inference(
-        self,
-        add_head: Callable[[BertModel], Network],
-        device: str,
-        precision: str,
-        fast: bool = True,
+        self, build: Callable[[BertModel], Network], device: str, precision: str, fast: bool = True
     ) -> Network:
-        """The network that `add_head` builds around the encoder, ready to predict.
+        """The network that `build` makes around the encoder, ready to predict.
 
         Unless it is `fast`, it runs `bert/model.py` just as that is written, in fp32.
         """
@@ -163,7 +157,7 @@ class TrainedModel(SavedModel):
             )
         bert = self.encoder()
         with without_weights():
-            network = add_head(bert)
+            network = build(bert)
         load_weights(network, self.weights, source=self.folder)
         del self.weights  # the network holds what it needs
         network.to(where).eval()

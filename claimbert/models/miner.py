@@ -19,6 +19,7 @@ from data.errors import InputError
 from data.graphs import ArgumentGraph
 
 MAX_CHARACTERS = 1_000_000  # in one comment
+Spans = Iterable[Iterable[Span]]  # those of each text
 
 
 class ArgumentMiner:
@@ -52,11 +53,7 @@ class ArgumentMiner:
 
     @torch.no_grad()
     def mine(
-        self,
-        texts: Iterable[str],
-        *,
-        spans: Iterable[Iterable[Span]] | None = None,
-        threshold: float | None = None,
+        self, texts: Iterable[str], *, spans: Spans | None = None, threshold: float | None = None
     ) -> list[ArgumentGraph]:
         """A graph for each text, with offsets into it, and the links at or above `threshold`.
 
@@ -65,9 +62,7 @@ class ArgumentMiner:
         check_texts(texts)
         threshold = self.threshold if threshold is None else threshold
         check_threshold(threshold)
-        inputs = (
-            ((text, None) for text in texts) if spans is None else zip(texts, spans, strict=True)
-        )
+        inputs = ((t, None) for t in texts) if spans is None else zip(texts, spans, strict=True)
         graphs = []
         for chunk in chunks(inputs, 256):
             comments = [self._comment(as_text(text), given) for text, given in chunk]

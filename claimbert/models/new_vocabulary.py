@@ -20,8 +20,6 @@ RELATED_WORDS = {
     "[TAG]": "tag topic #",
     "[MEN]": "user someone @",
 }
-
-
 Resize = Callable[[Tensor, Tokenizer, Tokenizer], Tensor]
 
 

@@ -15,18 +15,13 @@ def posts_in_context(conversation: Conversation) -> list[Record]:
     Both are empty for the root, and `parent` is empty for a direct reply to the root.
     """
     texts = [post.record.text for post in conversation.posts]
-    return [
-        replace(
-            post.record,
-            conversation_id=conversation.id,
-            label=post.record.label and post.record.label.lower(),
-            fields={
-                "root": "" if post.parent is None else texts[0],
-                "parent": texts[post.parent] if post.parent else "",
-            },
-        )
-        for post in conversation.posts
-    ]
+    thread, found = conversation.id, []
+    for post in conversation.posts:
+        root = "" if post.parent is None else texts[0]
+        fields = {"root": root, "parent": texts[post.parent] if post.parent else ""}
+        label = post.record.label and post.record.label.lower()
+        found.append(replace(post.record, conversation_id=thread, label=label, fields=fields))
+    return found
 
 
 def in_context(records: Iterable[Record]) -> list[Record]:
@@ -36,9 +31,8 @@ def in_context(records: Iterable[Record]) -> list[Record]:
 def stance_windows(preprocessor: Preprocessor, posts: Sequence[Record]) -> list[list[Tokens]]:
     """`[CLS] root [SEP] parent [SEP] post [SEP]`, with the post alone in the second segment."""
     room, separator = preprocessor.rules.max_length // 4, preprocessor.tokenizer.sep_id
-    roots, parents = (
-        preprocessor.pieces(p.fields[name] for p in posts) for name in ("root", "parent")
-    )
+    roots = preprocessor.pieces(post.fields["root"] for post in posts)
+    parents = preprocessor.pieces(post.fields["parent"] for post in posts)
     texts = preprocessor.pieces(post.text for post in posts)
     return [
         preprocessor.windows(text, root[:room] + ([separator, *parent[:room]] if parent else []))

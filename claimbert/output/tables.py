@@ -27,6 +27,7 @@ from data.records import Row
 log = logging.getLogger(__name__)
 
 Rows = Iterable[Mapping[str, Any]]
+Names = Iterable[str]
 
 _FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
@@ -43,10 +44,7 @@ def check_format(path: Path) -> None:
 
 
 def write_rows(
-    rows: Rows,
-    path: Path | None,
-    header: Iterable[str] = (),
-    widths: Mapping[str, int] | None = None,
+    rows: Rows, path: Path | None, header: Names = (), widths: Mapping[str, int] | None = None
 ) -> int:
     """Write `rows` in the format that `path` names, whole or not at all, and count them.
 
@@ -96,14 +94,12 @@ def _format(path: Path) -> str:
     if not kind and path.exists() and not path.is_file():  # such as /dev/stdout
         return ".jsonl"
     if kind not in _FORMATS or name.endswith(".xlsx.gz"):
-        raise InputError(
-            f"{path}: the extension picks the format; use .csv, .tsv, .jsonl, .json "
-            "(each also with .gz) or .xlsx"
-        )
+        remedy = "use .csv, .tsv, .jsonl, .json (each also with .gz) or .xlsx"
+        raise InputError(f"{path}: the extension picks the format; {remedy}")
     return kind
 
 
-def _write_text(rows: Rows, header: Iterable[str], path: Path) -> None:
+def _write_text(rows: Rows, header: Names, path: Path) -> None:
     kind, packed = _format(path), path.suffix.lower() == ".gz"
     with replacing(path) as scratch, scratch.open("wb") as raw:
         # Without a name or a time in the gzip header, the same rows give the same bytes.
@@ -126,7 +122,7 @@ def _write_json_lines(rows: Rows, file: IO[str]) -> None:
 
 @contextlib.contextmanager
 def _rectangular(
-    rows: Rows, header: Iterable[str], beside: Path
+    rows: Rows, header: Names, beside: Path
 ) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
     """The header and each row's cells. The last row may add a column, so all wait on disk."""
     names: dict[str, Any] = dict.fromkeys(header)
@@ -139,9 +135,7 @@ def _rectangular(
         yield list(names), (list(map(json.loads(line).get, names)) for line in spool)
 
 
-def _write_table(
-    rows: Rows, header: Iterable[str], file: IO[str], path: Path, delimiter: str
-) -> None:
+def _write_table(rows: Rows, header: Names, file: IO[str], path: Path, delimiter: str) -> None:
     with _rectangular(rows, header, path) as (names, table):
         file.write(BYTE_ORDER_MARK)  # without it Excel reads UTF-8 as Windows-1252
         # Many TSVs have no quoting. A quoted header tells a reader that this one has.
@@ -164,9 +158,7 @@ def fitting_a_sheet(rows: Rows) -> Iterator[Mapping[str, Any]]:
         yield row
 
 
-def _write_workbook(
-    rows: Rows, header: Iterable[str], path: Path, widths: Mapping[str, int]
-) -> None:
+def _write_workbook(rows: Rows, header: Names, path: Path, widths: Mapping[str, int]) -> None:
     book = sheets.import_openpyxl().Workbook(write_only=True)
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment

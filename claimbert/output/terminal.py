@@ -14,8 +14,8 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 Steps = Callable[[list[Any], str], Iterable[Any]]  # goes through items, and shows what it is doing
 
 
-def bar(items: list[Any], doing: str) -> Iterable[Any]:
-    return tqdm(items, doing, disable=None, leave=False)
+def bar(items: Iterable[Any], doing: str | None = None, unit: str = "it") -> tqdm:
+    return tqdm(items, doing, unit=unit, disable=None, leave=False)
 
 
 def printable(text: str) -> str:

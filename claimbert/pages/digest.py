@@ -76,15 +76,9 @@ def _as_row(rank: int, claim: Row) -> Row:
     def counted(claims: list[Row]) -> str:
         return _joined([f"{each['text']} ({each['count']})" for each in claims], "\n")
 
-    row = {
-        "rank": rank,
-        "claim": claim["text"],
-        "context": claim["before"] + claim["text"] + claim["after"],
-    }
-    row |= {
-        name: claim[name]
-        for name in ("score", "why", "count", "reposts", "first_seen", "last_seen")
-    }
+    context = claim["before"] + claim["text"] + claim["after"]
+    row = {"rank": rank, "claim": claim["text"], "context": context}
+    row |= {k: claim[k] for k in ("score", "why", "count", "reposts", "first_seen", "last_seen")}
     row |= {name: claim["post"][name] for name in ("url", "speaker", "time")}
     row = {name: _cut(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
     row["other_wordings"] = counted(claim["wordings"])

@@ -7,6 +7,7 @@ text are copied.
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ _SPELLINGS = {
 }
 
 Stance = Mapping[str, float]  # the probability of each label; empty for an empty post
+Claims = Sequence[float | None]  # each post's probability of making a claim
+Roles = dict[str, str | None]
 
 
 def check_thread_format(path: Path | None) -> str:
@@ -36,7 +39,7 @@ def check_thread_format(path: Path | None) -> str:
 def write_threads(
     conversations: Sequence[Conversation],
     stances: Sequence[Sequence[Stance]],
-    claim_probabilities: Sequence[Sequence[float | None]] | None,
+    claim_probabilities: Sequence[Claims] | None,
     path: Path | None,
 ) -> None:
     """Write `conversations` in the format that `path` names, or as JSON to standard output.
@@ -48,22 +51,13 @@ def write_threads(
         claim_probabilities = [[None] * len(each.posts) for each in conversations]
     roles = _roles({label for row in stances for stance in row for label in stance})
     if roles and not {"deny", "query"} & set(roles.values()):
-        log.warning(
-            "none of the model's labels (%s) means deny or query, so conversations are "
-            "ordered by their number of replies",
-            ", ".join(roles),
-        )
+        cause = f"none of the model's labels ({', '.join(roles)}) means deny or query"
+        log.warning("%s, so conversations are ordered by their number of replies", cause)
     rows = zip(conversations, stances, claim_probabilities, strict=True)
     described = [_describe_conversation(*row, roles) for row in rows]
-    described.sort(
-        key=lambda each: (each["denials"], each["queries"], each["replies"]), reverse=True
-    )
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "labels": list(roles),
-        "conversations": described,
-    }
+    described.sort(key=itemgetter("denials", "queries", "replies"), reverse=True)
+    document = {"format": FORMAT, "version": VERSION}
+    document |= {"labels": list(roles), "conversations": described}
     if extension == ".html":
         text = as_page("threads", document | {"roles": list(roles.values())})
     else:
@@ -71,9 +65,9 @@ def write_threads(
     write_output(text, path)
 
 
-def _roles(labels: set[str]) -> dict[str, str | None]:
+def _roles(labels: set[str]) -> Roles:
     """The familiar stance that each label names, if any, with the disputing ones first."""
-    familiar: dict[str, str | None] = {
+    familiar: Roles = {
         label: role
         for role, spellings in _SPELLINGS.items()
         for label in sorted(labels)
@@ -83,12 +77,9 @@ def _roles(labels: set[str]) -> dict[str, str | None]:
 
 
 def _describe_conversation(
-    conversation: Conversation,
-    stances: Sequence[Stance],
-    claim_probabilities: Sequence[float | None],
-    roles: Mapping[str, str | None],
+    conversation: Conversation, stances: Sequence[Stance], claims: Claims, roles: Roles
 ) -> dict[str, Any]:
-    rows = zip(conversation.posts, stances, claim_probabilities, strict=True)
+    rows = zip(conversation.posts, stances, claims, strict=True)
     posts = [_describe_post(*row) for row in rows]
     tally = Counter(post["stance"] for post in posts[1:])  # the root is the claim, not an answer
     return {

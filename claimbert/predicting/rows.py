@@ -13,7 +13,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from claimbert.models.classifier import NOTHING_FOUND, Classifier, claim_probability
-from claimbert.models.detector import ClaimDetector, PairClassifier, detector_for, topic_for
+from claimbert.models.detector import ClaimDetector, PairClassifier, Pairs, detector_for, topic_for
 from claimbert.models.loader import TrainedModel
 from claimbert.models.text import CHUNK, chunks
 from claimbert.output.tables import with_columns, write_rows
@@ -60,7 +60,7 @@ class Scorer:
             raise InputError(f"{self._job.model} compares pairs, and does not find claims")
         claim_probability(dict.fromkeys(self.detector.labels, 0.0))
 
-    def score(self, inputs: list[tuple[str, str | None]]) -> list[Row]:
+    def score(self, inputs: Pairs) -> list[Row]:
         """`prediction` and the probabilities for each text and its topic."""
         work = functools.partial(_results, self.detector, inputs, self._job.threshold)
         key = hashlib.sha256((self._identity + ascii(inputs)).encode()).hexdigest()
@@ -124,8 +124,6 @@ def _parts(number: int, record: Record, sentences: bool) -> Iterator[tuple[Recor
         yield record, sentence, {"row": number, "start": start, "end": end, "text": sentence}
 
 
-def _results(
-    detector: ClaimDetector, inputs: list[tuple[str, str | None]], threshold: float | None
-) -> list[Row]:
+def _results(detector: ClaimDetector, inputs: Pairs, threshold: float | None) -> list[Row]:
     texts, topics = zip(*inputs, strict=True)
     return detector.predict_rows(texts, topics, threshold=threshold)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -164,14 +164,10 @@ class GraphTask(Task):
 
 
 def save(model: nn.Module, data: GraphData, figures: dict[str, float], run: TrainingRun) -> None:
-    run.output.save(
-        model,
-        run.start.preprocessor,
-        {"sizes": {"train": len(data.train), "val": len(data.val)}, "validation": figures},
-        labels=data.types,
-        link_labels=data.link_types,
-        thresholds={"link": figures["threshold"]},
-        starter_only=is_starter_only(run.settings, run.start.saved.info),
-    )
+    facts = {"sizes": {"train": len(data.train), "val": len(data.val)}, "validation": figures}
+    info: dict[str, Any] = {"labels": data.types, "link_labels": data.link_types}
+    info["thresholds"] = {"link": figures["threshold"]}
+    info["starter_only"] = is_starter_only(run.settings, run.start.saved.info)
+    run.output.save(model, run.start.preprocessor, facts, **info)
     text = "Buses should run later, because night staff need to get home."
     suggest("mine", "--model", run.output.folder, "--text", text, "--out", "graph.html")

@@ -59,9 +59,8 @@ def consecutive(corpus: Corpus) -> Halves:
 
 def replies(corpus: Corpus) -> Halves:
     """A whole post, and a whole reply to it."""
-    numbers, firsts, counts = np.unique(
-        corpus.sentences["document"], return_index=True, return_counts=True
-    )
+    document = corpus.sentences["document"]
+    numbers, firsts, counts = np.unique(document, return_index=True, return_counts=True)
     documents, posts = corpus.documents[numbers], corpus.sentences[firsts]
     posts["end"], posts["hash"] = corpus.sentences["end"][firsts + counts - 1], documents["hash"]
     by_id = np.argsort(documents["id"], kind="stable")

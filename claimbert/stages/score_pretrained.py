@@ -29,7 +29,7 @@ def score_pretrained(saved: SavedModel, chosen: EvaluationSettings) -> dict[str,
     if chosen.precision == "int8":
         raise InputError("int8 is for claim, stance and graph models; use --precision auto")
     records = list(read_records(paths_to_score(chosen, "mlm"), chosen.columns))
-    records = chosen_items(records, chosen, saved.info, needs_labels=False)
+    records = chosen_items(records, chosen, saved.info, by_label=False)
 
     longest = min(128, saved.config.max_position_embeddings)
     rules = vars(saved.info.text) if saved.info else {"max_length": longest}

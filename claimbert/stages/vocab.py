@@ -24,10 +24,8 @@ def train(run: TrainingRun) -> None:
         return
     options, init, old = settings.pretraining, settings.model.init, start.preprocessor.tokenizer
     if not isinstance(old, WordPieceTokenizer):
-        raise InputError(
-            f"{init} has a Unigram tokenizer, and --stage vocab trains only WordPiece; skip this "
-            "stage, or start from a model such as --init small"
-        )
+        cause = f"{init} has a Unigram tokenizer, and --stage vocab trains only WordPiece"
+        raise InputError(f"{cause}; skip this stage, or start from a model such as --init small")
     held_out: list[str] = []
     digest = hashlib.sha256()
 

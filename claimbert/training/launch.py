@@ -19,6 +19,7 @@ from claimbert.training.world import World, joined
 from data.errors import InputError
 from data.sources import expand
 
+Given = Mapping[str, Any]  # the settings that the user chose
 # These change how a run is carried out and not what it learns, so they may differ on resuming.
 _MAY_CHANGE = {"out", "resume", "overwrite", "device", "accumulate", "checkpoint_minutes", "show"}
 _COMPARED_BY_CONTENT = {"data", "val", "columns"}
@@ -36,7 +37,7 @@ class TrainingRun(NamedTuple):
 
 
 @contextlib.contextmanager
-def launch(given: Mapping[str, Any]) -> Iterator[TrainingRun]:
+def launch(given: Given) -> Iterator[TrainingRun]:
     """`given` holds the settings that the user chose, and any `resume` and `overwrite`."""
     folder, device = Path(given["out"]), choose_device(given.get("device", "auto"))
     with joined(device) as world, contextlib.ExitStack() as stack:
@@ -60,7 +61,7 @@ def launch(given: Mapping[str, Any]) -> Iterator[TrainingRun]:
         world.wait()
 
 
-def check_folder(folder: Path, given: Mapping[str, Any]) -> None:
+def check_folder(folder: Path, given: Given) -> None:
     inputs = [*given.get("data", ()), *(given.get(name) for name in ("val", "vocab"))]
     for model in filter(None, map(given.get, ("init", "teacher"))):
         if any(Path(model, name).exists() for name in ("config.json", INFO, RUNS)):  # or a name
@@ -79,7 +80,7 @@ def check_folder(folder: Path, given: Mapping[str, Any]) -> None:
         raise InputError(f"can't write to {folder} ({error.strerror}); change --out") from None
 
 
-def _run_to_resume(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | None:
+def _run_to_resume(folder: Path, given: Given) -> dict[str, Any] | None:
     """The description of the run that `--resume` continues. Without it, refuse to destroy one."""
     path, finished = folder / "checkpoint" / "run.json", holds_model(folder)
     if given.get("resume") and path.exists():
@@ -108,9 +109,7 @@ def _run_to_resume(folder: Path, given: Mapping[str, Any]) -> dict[str, Any] | N
     return None
 
 
-def _settle(
-    given: Mapping[str, Any], resumed: dict[str, Any] | None
-) -> tuple[Settings, SavedModel]:
+def _settle(given: Given, resumed: dict[str, Any] | None) -> tuple[Settings, SavedModel]:
     """Fill in what the user left out: from the resumed run, earlier stages, and the recipe."""
     if resumed:
         before = old_runs.stored_settings(resumed["settings"])

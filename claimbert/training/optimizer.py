@@ -23,10 +23,7 @@ def make_optimizer(model: nn.Module, settings: Optimization) -> torch.optim.Opti
         elif "pooler" not in name:
             lr *= settings.layer_decay ** (max(depths.values()) - depths[name])
         weights[lr, settings.weight_decay if weight.ndim > 1 else 0.0].append(weight)
-    groups = [
-        {"params": group, "peak_lr": lr, "weight_decay": decay}
-        for (lr, decay), group in weights.items()
-    ]
+    groups = [{"params": w, "peak_lr": lr, "weight_decay": wd} for (lr, wd), w in weights.items()]
     if settings.optimizer == "bertadam":
         return BertAdam(groups, settings.lr)
     return torch.optim.AdamW(groups, settings.lr, fused=True)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from claimbert.api import Data, as_path, as_paths, columns_from, refuse_unknown
+from claimbert.api import Data, as_paths, columns_from, refuse_unknown
 from claimbert.training.settings import flag
 from data import Columns
 from data.errors import InputError
@@ -46,7 +46,7 @@ def chosen_settings(stage: str, data: Data, options: Mapping[str, Any]) -> dict[
         elif name == "show":
             value = [value] if isinstance(value, str) else list(value)
         elif isinstance(value, os.PathLike):
-            value = as_path(value)
+            value = os.fspath(value)
         given[name] = value.item() if hasattr(value, "item") else value  # as NumPy's numbers have
         if name in _SWITCHES and value not in (True, False):
             raise InputError(f"{flag(name)} must be True or False, not {value!r}")

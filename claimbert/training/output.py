@@ -102,10 +102,9 @@ class Output:
             preprocessor.tokenizer.save_pretrained(fresh, preprocessor.rules.max_length)
             if model is not None:
                 merge_lora(model)
-                config, pad_id = cast(Any, model).bert.config, preprocessor.tokenizer.pad_id
-                write_checkpoint(
-                    fresh, model, config, architecture, described.labels, pad_token_id=pad_id
-                )
+                config, labels = cast(Any, model).bert.config, described.labels
+                pad_id = preprocessor.tokenizer.pad_id
+                write_checkpoint(fresh, model, config, architecture, labels, pad_token_id=pad_id)
             (fresh / "README.md").write_text(model_card(described), encoding="utf-8")
             described.write(fresh)
         if curves != self.folder:

@@ -6,13 +6,8 @@ from typing import Any
 from data.errors import InputError
 
 _SIZES = ("tiny", "small", "base")
-_BAKER = {
-    "max_length": 64,
-    "optimizer": "bertadam",
-    "lr": 2e-5,
-    "schedule": "constant",
-    "hashtag_words": False,
-}
+_BAKER = {"optimizer": "bertadam", "lr": 2e-5, "schedule": "constant"}
+_BAKER |= {"max_length": 64, "hashtag_words": False}
 _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {  # smaller models want higher learning rates
         "vocab": {},

@@ -11,7 +11,7 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -25,7 +25,7 @@ from claimbert.output.files import locked, write_text
 from claimbert.output.tables import json_line
 from claimbert.training import old_runs
 from claimbert.training.dataset import text_key
-from claimbert.training.launch import check_folder
+from claimbert.training.launch import Given, check_folder
 from claimbert.training.next_command import suggestions
 from claimbert.training.settings import VERSION, Settings
 from data import Columns, Record, read_records
@@ -38,7 +38,6 @@ from data.splits import assign_splits
 from data.starter import starter_file
 
 Items = Sequence[Record | ArgumentGraph]
-Given = Mapping[str, Any]  # the settings that the user chose
 Count = int | None
 Plan = dict[str, Any]  # what runs.json holds
 _LABELLED_STAGES = ("claim", "stance", "graph", "pair")

@@ -17,7 +17,8 @@ _RELATION = re.compile(r"R\S*\s+(\S+)\s+(\S+):(\S+)\s+(\S+):(\S+)(?:\t.*)?")
 _UNUSED = re.compile(r"#|\*\s|[AMEN]\d+\s")
 _EXAMPLES = "'T1<tab>Claim 0 9<tab>Cats purr' or 'R1<tab>supports Arg1:T2 Arg2:T1'"
 
-Fragments = list[tuple[int, int]]
+Span = tuple[int, int]
+Fragments = list[Span]
 
 
 class _Mark(NamedTuple):
@@ -95,9 +96,7 @@ def _positions(text: str, origin: int, line_end: int | None, emoji: int) -> dict
     return {0: 0} | positions | {offset: len(text)}
 
 
-def _one_span(
-    text: str, name: str, located: dict[str, Fragments], notes: Counter[str]
-) -> tuple[int, int]:
+def _one_span(text: str, name: str, located: dict[str, Fragments], notes: Counter[str]) -> Span:
     """A proposition is one stretch of text, so a span marked in fragments has to become one."""
     fragments = located[name]
     start, end = fragments[0][0], max(end for _, end in fragments)

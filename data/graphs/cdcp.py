@@ -53,6 +53,5 @@ def parse_cdcp(text: str, annotation: Any) -> ArgumentGraph:
 
 
 def _can_merge(run: range, links: list[tuple[range, int]]) -> bool:
-    return len(run) == 1 or not any(
-        target in run or (other != run and other.start in run) for other, target in links
-    )
+    swallows = (to in run or (other != run and other.start in run) for other, to in links)
+    return len(run) == 1 or not any(swallows)

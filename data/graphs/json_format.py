@@ -64,10 +64,8 @@ def _find_span(text: str, item: Any, what: str, after: int, notes: Counter[str])
         notes["propositions found by their text, which has moved from their offsets"] += 1
     start = text.find(words, 0 if text.count(words) == 1 else after)
     if start < 0:
-        raise InputError(
-            f"{what}, {excerpt(words)}, is not in the text after the proposition before it; "
-            "copy its words exactly, and list the propositions in order"
-        )
+        cause = f"{what}, {excerpt(words)}, is not in the text after the proposition before it"
+        raise InputError(f"{cause}; copy its words exactly, and list the propositions in order")
     return start, start + len(words)
 
 
