@@ -142,10 +142,8 @@ def load_weights(
                 continue
             raise ModelError(f"{source}: the weight {key} is missing")
         if weight.shape != current.shape:
-            raise ModelError(
-                f"{source}: the weight {key} has shape {tuple(weight.shape)}, "
-                f"where config.json calls for {tuple(current.shape)}"
-            )
+            shapes = f"{tuple(weight.shape)}, where config.json calls for {tuple(current.shape)}"
+            raise ModelError(f"{source}: the weight {key} has shape {shapes}")
         found[name] = weight.float()
     module.load_state_dict(found, strict=False, assign=True)
 

@@ -12,13 +12,9 @@ from bert.errors import ModelError
 # BERT without the first two rows of its position table.
 XLM_ROBERTA, UNUSED_POSITIONS = "xlm-roberta", 2
 # Keys of config.json that would make the network something other than BERT if they differed.
-_WHAT_BERT_IS = {
-    "model_type": "bert",
-    "hidden_act": "gelu",
-    "position_embedding_type": "absolute",
-    "is_decoder": False,
-    "add_cross_attention": False,
-}
+_WHAT_BERT_IS: dict[str, object] = {"model_type": "bert", "hidden_act": "gelu"}
+_WHAT_BERT_IS |= {"position_embedding_type": "absolute"}
+_WHAT_BERT_IS |= {"is_decoder": False, "add_cross_attention": False}
 
 
 @dataclass(frozen=True)
@@ -45,20 +41,17 @@ class BertConfig:
             if field.type is float and not (type(value) in (int, float) and 0 <= value < 1):
                 raise ModelError(f"{field.name} must be at least 0 and below 1, not {value!r}")
         if self.hidden_size % self.num_attention_heads:
-            raise ModelError(
-                f"hidden_size {self.hidden_size} can't be shared equally among "
-                f"{self.num_attention_heads} attention heads"
-            )
+            width, heads = self.hidden_size, f"{self.num_attention_heads} attention heads"
+            raise ModelError(f"hidden_size {width} can't be shared equally among {heads}")
 
     @classmethod
     def from_folder(cls, folder: Path) -> "BertConfig":
         """Read `config.json`. Keys that only other libraries use are passed over."""
         path = folder / "config.json"
         if not path.exists() and any(folder.glob("bert_model.ckpt*")):
-            raise ModelError(
-                f"{folder} is a TensorFlow checkpoint; give the hub name that has the same "
-                f"weights, such as {_hub_name_of(folder.resolve().name)}"
-            )
+            name = _hub_name_of(folder.resolve().name)
+            remedy = f"give the hub name that has the same weights, such as {name}"
+            raise ModelError(f"{folder} is a TensorFlow checkpoint; {remedy}")
         try:
             stored = json.loads(path.read_bytes())
         except (ValueError, RecursionError) as error:
@@ -89,7 +82,6 @@ class BertConfig:
 
 
 def read_labels(folder: Path, defaults: list[str]) -> list[str]:
-    """The names that a classifier's config.json gives its classes."""
     names = json.loads((folder / "config.json").read_bytes()).get("id2label") or {}
     return [names.get(str(number), default) for number, default in enumerate(defaults)]
 

@@ -118,10 +118,8 @@ def _hub_name(name_or_folder: str | Path) -> str:
     owner = name.rpartition("/")[0]
     local = isinstance(name_or_folder, Path) or owner == "runs" or os.path.isdir(owner)
     if local or not _HUB_NAME.fullmatch(name):
-        raise NoSuchFolderError(
-            f"{name}: no such folder; give a model's folder, its name on the Hugging Face hub, "
-            f"or one of {', '.join(SHORT_NAMES)}"
-        )
+        remedy = "give a model's folder, its name on the Hugging Face hub, or one of"
+        raise NoSuchFolderError(f"{name}: no such folder; {remedy} {', '.join(SHORT_NAMES)}")
     return name
 
 
@@ -159,10 +157,8 @@ class _HubModel:
         if self.commit == "main":
             self.commit = headers.get("x-repo-commit", "")
         if not (_HASH.fullmatch(digest) and _HASH.fullmatch(self.commit)):  # both go into paths
-            raise ModelError(
-                f"the hub gave no valid hash and commit for {self.name}/{filename}, so it can't "
-                "be verified; check HF_ENDPOINT and any proxy"
-            )
+            cause = f"the hub gave no valid hash and commit for {self.name}/{filename}"
+            raise ModelError(f"{cause}, so it can't be verified; check HF_ENDPOINT and any proxy")
 
         blob, target = self.root / "blobs" / digest, _with_parent(self.snapshot / filename)
         with FileLock(self.root.parent / ".locks" / self.root.name / f"{digest}.lock"):
@@ -233,10 +229,9 @@ class _HubModel:
         raise ConnectionError(f"{cause} and run again to resume, or give the model as a folder")
 
     def _refusal(self, reply: requests.Response) -> ModelError:
-        return ModelError(
-            f"{self.name} is neither a folder nor a model that the hub will serve (status "
-            f"{reply.status_code}); check the spelling, and set a valid HF_TOKEN if it is private"
-        )
+        cause = f"{self.name} is neither a folder nor a model that the hub will serve"
+        remedy = "check the spelling, and set a valid HF_TOKEN if it is private"
+        return ModelError(f"{cause} (status {reply.status_code}); {remedy}")
 
 
 def _read_line(path: Path) -> str:

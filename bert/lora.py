@@ -38,5 +38,4 @@ def add_lora(model: BertModel, rank: int) -> None:
 
 
 def merge_lora(model: nn.Module) -> None:
-    """Fold any adapters into their dense layers."""
     replace_modules(model, LoraLinear, LoraLinear.merged)

@@ -17,18 +17,9 @@ from torch import Tensor
 from bert.errors import ModelError
 
 MAX_HEADER_BYTES = 16 * 2**20  # BERT-large needs 50 kB
-DTYPES = {
-    "F64": torch.float64,
-    "F32": torch.float32,
-    "F16": torch.float16,
-    "BF16": torch.bfloat16,
-    "I64": torch.int64,
-    "I32": torch.int32,
-    "I16": torch.int16,
-    "I8": torch.int8,
-    "U8": torch.uint8,
-    "BOOL": torch.bool,
-}
+DTYPES = {"F64": torch.float64, "F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
+DTYPES |= {"I64": torch.int64, "I32": torch.int32, "I16": torch.int16, "I8": torch.int8}
+DTYPES |= {"U8": torch.uint8, "BOOL": torch.bool}
 _DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _CAN_MAP = sys.platform != "win32"  # Windows won't replace or delete a file while it is mapped
 
@@ -41,10 +32,9 @@ def read_safetensors(path: Path) -> dict[str, Tensor]:
                 return _tensors(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
             return _tensors(bytearray(file.read()))
         except (ValueError, LookupError, TypeError, AttributeError, RuntimeError):
-            raise ModelError(
-                f"{path}: cut off, corrupt or not a safetensors file; download or copy it again "
-                "(in a git clone, run `git lfs pull`)"
-            ) from None
+            cause = "cut off, corrupt or not a safetensors file"
+            remedy = "download or copy it again (in a git clone, run `git lfs pull`)"
+            raise ModelError(f"{path}: {cause}; {remedy}") from None
 
 
 def _tensors(content: mmap.mmap | bytearray) -> dict[str, Tensor]:

@@ -12,14 +12,10 @@ from data.memory import Rows, is_table
 from data.records import STANDARD_NAMES, Columns
 
 Data = Any  # a path, a corpus's name, a list of dicts or a DataFrame; or a list of these
-READING_OPTIONS = {  # each option's name, and its field of `Columns`
-    **{f"{role}_column": role for role in STANDARD_NAMES},
-    **{name: name for name in ("encoding", "delimiter", "sheet", "whole_files", "transcript")},
-    "posts_at": "posts_at",
-    "date_order": "date_order",
-    "quoting": "quoted",
-    "no_header": "header",
-}
+# Each option's name, and its field of `Columns`.
+_ALIKE = ("encoding", "delimiter", "sheet", "whole_files", "transcript", "posts_at", "date_order")
+READING_OPTIONS = {f"{role}_column": role for role in STANDARD_NAMES}
+READING_OPTIONS |= {name: name for name in _ALIKE} | {"quoting": "quoted", "no_header": "header"}
 
 
 def as_paths(data: Data) -> list[str]:

@@ -56,12 +56,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     layout = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(
-        prog="claimbert",
-        description="Find claims, and the arguments between them, in posts and comments.",
-        epilog=EXAMPLES,
-        formatter_class=layout,
-    )
+    parser = argparse.ArgumentParser(prog="claimbert", epilog=EXAMPLES, formatter_class=layout)
+    parser.description = "Find claims, and the arguments between them, in posts and comments."
     parser.add_argument("--version", action="version", version=f"claimbert {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (module, summary) in COMMANDS.items():

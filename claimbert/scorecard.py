@@ -87,10 +87,8 @@ def _score(settings: EvaluationSettings, needs_labels: bool) -> Scored:
         evaluations = [each for _, own in found for each in own]
         is_dealt = plan["folds"] and share_a_path(plan["given"].get("data", []), settings.data)
         if is_dealt and any(item.split != "test" for item in evaluations[0].items):
-            log.warning(
-                "the folds were trained on these rows, so their scores will flatter them; drop "
-                "--data to score each on the rows that it held out"
-            )
+            cause = "the folds were trained on these rows, so their scores will flatter them"
+            log.warning("%s; drop --data to score each on the rows that it held out", cause)
         return summary(runs, [scores for scores, _ in found]), evaluations
 
     saved = _pretrained(settings.model)

@@ -40,10 +40,8 @@ def locate(paths: Iterable[str]) -> list[str]:
 def _fetch(name: str) -> Path:
     corpus, path = CORPORA[name], cached_path(name)
     if not corpus.url:
-        raise InputError(
-            f"there is no file or folder {name}, and that corpus has no direct address; get it "
-            f"from {corpus.home}, and give its path"
-        )
+        lack = f"there is no file or folder {name}, and that corpus has no direct address"
+        raise InputError(f"{lack}; get it from {corpus.home}, and give its path")
     log.info("%s: %s; %s; terms: %s", name, corpus.summary, corpus.credit, corpus.terms)
     if path.exists():
         return path

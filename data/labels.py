@@ -36,16 +36,9 @@ _WORTH = _spelt(not_factual="notfactual nfs", unimportant="unimportant ufs")
 _WORTH |= _spelt(check_worthy="checkworthy cfs")
 _CLAIMBUSTER = _WORTH | {"-1": "not_factual", "0": "unimportant", "1": "check_worthy"}
 # What each known class is when only claim and no_claim are wanted. Classes sort in this order.
-_AS_TWO_CLASSES = {
-    NO_CLAIM: NO_CLAIM,
-    CLAIM: CLAIM,
-    "none": NO_CLAIM,
-    "for": CLAIM,
-    "against": CLAIM,
-    "not_factual": NO_CLAIM,
-    "unimportant": CLAIM,
-    "check_worthy": CLAIM,
-}
+_AS_TWO_CLASSES = {NO_CLAIM: NO_CLAIM, CLAIM: CLAIM}
+_AS_TWO_CLASSES |= {"none": NO_CLAIM, "for": CLAIM, "against": CLAIM}
+_AS_TWO_CLASSES |= {"not_factual": NO_CLAIM, "unimportant": CLAIM, "check_worthy": CLAIM}
 
 
 def labelled(

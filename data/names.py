@@ -36,11 +36,9 @@ RANKS = {
     role: {name: rank for rank, group in enumerate(groups) for name in group.split()}
     for role, groups in _USUAL_NAMES.items()
 }
-_SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "dev", "valid", "validation", "development"), "val"),
-    **dict.fromkeys(("test", "testing", "devtest"), "test"),
-}
+_SPLITS = dict.fromkeys(("train", "training"), "train")
+_SPLITS |= dict.fromkeys(("val", "dev", "valid", "validation", "development"), "val")
+_SPLITS |= dict.fromkeys(("test", "testing", "devtest"), "test")
 
 
 @functools.lru_cache(maxsize=4096)

@@ -87,5 +87,4 @@ class Record:
 
     @property
     def where(self) -> str:
-        """The file and line, for a message."""
         return f"{self.source}, line {self.line}"

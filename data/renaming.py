@@ -27,7 +27,6 @@ def standard_row(record: Record) -> Row:
 
 
 def set_aside(name: str, taken: Iterable[str]) -> str:
-    """A new name for a column that has to make way."""
     name, taken = f"original_{name}", set(taken)
     return set_aside(name, taken) if name in taken else name
 

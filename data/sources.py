@@ -78,7 +78,6 @@ def expand(given: str | Path) -> list[Path]:
 
 
 def report_skipped(names: list[str], reason: str) -> None:
-    """Say in one line which files were passed over."""
     if names:
         more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
         log.info("skipped %s%s: %s", ", ".join(names[:3]), more, reason)

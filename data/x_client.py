@@ -118,7 +118,6 @@ class XClient:
         self._next_page_at = 0.0
 
     def user(self, username: str) -> dict[str, Any]:
-        """A user's profile."""
         page = self._get(f"/users/by/username/{username}", {"user.fields": USER_FIELDS})
         if not isinstance(page.get("data"), dict) or "id" not in page["data"]:
             raise InputError(f"X can't show @{username} ({_reason(page)}); check the name")

@@ -28,10 +28,9 @@ def post_id(text: str) -> str:
     if match := _ID.fullmatch(text.strip()):
         return str(int(match[match.lastindex or 0]))
     if _ROUNDED.fullmatch(text.strip()):
-        raise InputError(
-            f"the id {text} was stored as a decimal number, as by a spreadsheet, and may have lost "
-            "digits; export it again with the id column formatted as text"
-        )
+        cause = f"the id {text} was stored as a decimal number, as by a spreadsheet"
+        remedy = "export it again with the id column formatted as text"
+        raise InputError(f"{cause}, and may have lost digits; {remedy}")
     raise InputError(f"{text[:60]!r} is not a post's id, nor a link to a post")
 
 

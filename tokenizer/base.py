@@ -69,7 +69,6 @@ class Tokenizer(ABC):
         return len(self.pieces)
 
     def control_count(self, pair: bool) -> int:
-        """How many control tokens an input has."""
         return len(self.join([], [] if pair else None)[0])
 
     def encode(

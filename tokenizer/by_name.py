@@ -82,10 +82,9 @@ class _CachedModel:
             _write(absent, b"")
             return False
         if not reply.ok:
-            raise VocabularyError(
-                f"the hub will not serve {self.name} (status {reply.status_code}); check the "
-                "spelling, and set a valid HF_TOKEN if it is private"
-            )
+            cause = f"the hub will not serve {self.name} (status {reply.status_code})"
+            remedy = "check the spelling, and set a valid HF_TOKEN if it is private"
+            raise VocabularyError(f"{cause}; {remedy}")
         content, commit = reply.content, self.commit
         commit = headers.get("x-repo-commit", "") if commit == "main" else commit
         hashes = hashlib.sha256(content), hashlib.sha1(b"blob %d\0%b" % (len(content), content))

@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 
 def read_pieces(path: Path) -> list[str]:
-    """The lines of a vocab.txt."""
     # Not splitlines(), which also breaks at characters that are pieces in some vocabularies.
     pieces = _read_text(path).replace("\r\n", "\n").removesuffix("\n").split("\n")
     check_pieces(pieces, path)

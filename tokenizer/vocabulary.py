@@ -24,16 +24,13 @@ def check_pieces(pieces: Sequence[str], source: object = "the vocabulary") -> No
     """Refuse a list that BERT can't use, or that would not survive as one piece a line."""
     for line, piece in enumerate(pieces, 1):
         if "\n" in piece or "\r" in piece or "\0" in piece:
-            raise VocabularyError(
-                f"{source}, line {line}: the piece {piece[:20]!r} holds a line break or a zero "
-                f"byte, so the vocabulary is corrupt; {REMEDY}"
-            )
+            cause = f"the piece {piece[:20]!r} holds a line break or a zero byte"
+            outcome = f"so the vocabulary is corrupt; {REMEDY}"
+            raise VocabularyError(f"{source}, line {line}: {cause}, {outcome}")
     present = set(pieces)
     if missing := [token for token in CONTROLS if token not in present]:
-        raise VocabularyError(
-            f"{source} lacks {' '.join(missing)}: it is cut off or isn't a BERT vocabulary, "
-            f"which has one piece a line; {REMEDY}"
-        )
+        cause = "it is cut off or isn't a BERT vocabulary, which has one piece a line"
+        raise VocabularyError(f"{source} lacks {' '.join(missing)}: {cause}; {REMEDY}")
     if repeats := len(pieces) - len(present):  # some published vocabularies do
         log.warning("%s repeats pieces on %d lines; each takes its last row", source, repeats)
 

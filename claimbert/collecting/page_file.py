@@ -128,10 +128,9 @@ def _restore(pages: PageFile, line: bytes, where: str) -> None:
     if version != FORMAT:
         raise InputError(f"{where}: format {version} is from a newer claimbert; upgrade to use it")
     if name := next(iter(changed), None):
-        raise InputError(
-            f"{where}: collected with {name} {job.get(name)!r}, not {pages.job.get(name)!r}; "
-            "repeat that command to carry on, or choose another --out"
-        )
+        cause = f"collected with {name} {job.get(name)!r}, not {pages.job.get(name)!r}"
+        remedy = "repeat that command to carry on, or choose another --out"
+        raise InputError(f"{where}: {cause}; {remedy}")
 
 
 def _append_line(file: FileIO, line: bytes) -> None:

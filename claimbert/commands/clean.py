@@ -42,12 +42,9 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         check_format(args.out)
         check_output(args.out, args.files)
-    cleaning = Cleaning(
-        language=None if args.lang.lower() == "all" else args.lang,
-        balance=args.balance,
-        shares=args.shares or (_shares("80/13/7") if args.split else None),
-        seed=args.seed,
-    )
+    language = None if args.lang.lower() == "all" else args.lang
+    shares = args.shares or (_shares("80/13/7") if args.split else None)
+    cleaning = Cleaning(language, args.balance, shares, args.seed)
     records = read_records(args.files, columns_from(args))
     with bar(records, "reading", unit=" rows") as progress:
         write_rows(clean(progress, normalize_tweet, cleaning), args.out)

@@ -37,7 +37,6 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def columns_from(args: argparse.Namespace) -> Columns:
-    """The reader's options, from the flags of `add_reading_arguments`."""
     return api.columns_from(vars(args))
 
 

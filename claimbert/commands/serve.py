@@ -51,9 +51,8 @@ def run(args: argparse.Namespace) -> None:
     with listener, opened(args.db) as store:  # held open, it can be read even on a full disk
         record_for(store, job)
         app = make_app(args.db, job, token, args.host)
-        address = (
-            f"http://{args.host}:{listener.getsockname()[1]}/?token={urllib.parse.quote(token)}"
-        )
+        port = listener.getsockname()[1]
+        address = f"http://{args.host}:{port}/?token={urllib.parse.quote(token)}"
         print(address, flush=True)
         if sys.stdout.isatty() and not args.no_browser:
             webbrowser.open(address)

@@ -98,7 +98,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def arguments_of(args: argparse.Namespace) -> dict[str, Any]:
-    """The flags, as the arguments of `claimbert.train`."""
     names = ("stage", "data", "seeds", "folds", *OPTIONS, *READING_OPTIONS)
     return {name: getattr(args, name) for name in names}
 

@@ -44,9 +44,8 @@ def digest(
     scorer.require_claims()
     rows = bar(records, "reading", unit=" rows")
     posts = read_posts((row, topic_for(row, job.topic, scorer.detector)) for row in rows)
-    sentences = sorted(
-        claims_among(distinct_sentences(posts), scorer), key=first_guess, reverse=True
-    )
+    sentences = claims_among(distinct_sentences(posts), scorer)
+    sentences.sort(key=first_guess, reverse=True)
 
     share = languages.foreign_share([post.text for post in posts], languages.ready_for(model))
     model = languages.ready_for(model, share)
@@ -88,7 +87,8 @@ def entry(claim: Claim) -> dict[str, Any]:
             why += f", with {reposts:,} repost{'s' * (reposts > 1)}"
     dates = [p.date for post in claim.posts for p in (post, post.original or post) if p.date]
     related = [_counted(each) | {"relation": relation} for relation, each in claim.related]
-    source = post.original or post
+    url = (post.original or post).url or post.url
+    where = {"id": post.id, "start": start, "end": end, "url": url}
     return {
         "text": own["text"],
         "score": round(claim.score, 4),
@@ -97,14 +97,7 @@ def entry(claim: Claim) -> dict[str, Any]:
         **own,
         "first_seen": min(dates, default=None),
         "last_seen": max(dates, default=None),
-        "post": {
-            "id": post.id,
-            "start": start,
-            "end": end,
-            "url": source.url or post.url,
-            "speaker": post.speaker,
-            "time": post.time,
-        },
+        "post": where | {"speaker": post.speaker, "time": post.time},
         "before": before,
         "after": after,
         "related": sorted(related, key=lambda each: (each["relation"] != CONFLICT, -each["count"])),
@@ -141,12 +134,10 @@ def _precedence(place: Place) -> tuple[bool, bool, str]:
 def _wording(sentence: Sentence) -> dict[str, Any]:
     post, start, end = min(sentence.places, key=_precedence)
     source = post.original or post
-    return {
-        "text": unescape(without_links(post.text[start:end])),  # X writes &amp; for &
-        "count": spread(place.post for place in sentence.places)[0],
-        "url": source.url or post.url,
-        "date": source.date or post.date,
-    }
+    text = unescape(without_links(post.text[start:end]))  # X writes &amp; for &
+    count, _ = spread(place.post for place in sentence.places)
+    url, date = source.url or post.url, source.date or post.date
+    return {"text": text, "count": count, "url": url, "date": date}
 
 
 def _post(post: Post, text: str) -> dict[str, Any]:

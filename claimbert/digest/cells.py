@@ -47,10 +47,8 @@ def read_counts(cells: Collection[str]) -> dict[str, int | None]:
     # Where no cell shows otherwise, 5.000 may be five with three decimals.
     padded = all(cell.endswith(".000") for cell in cells)
     padded |= any(re.fullmatch(r"(0|\d{4,})[.,]000", cell) for cell in cells)
-    return {
-        cell: None if padded and _GROUPED.fullmatch(cell) else _count(_plain(cell).lower())
-        for cell in cells
-    }
+    doubtful = {cell for cell in cells if padded and _GROUPED.fullmatch(cell)}
+    return {cell: None if cell in doubtful else _count(_plain(cell).lower()) for cell in cells}
 
 
 def _plain(cell: str) -> str:

@@ -44,9 +44,7 @@ class Bm25:
             for term, count in each.items():
                 postings[term].append((number, count * (_K1 + 1) / (count + damping)))
         self._size = len(texts)
-        self._postings = {
-            t: tuple(map(np.array, zip(*p, strict=True))) for t, p in postings.items()
-        }
+        self._postings = {t: [*map(np.array, zip(*p, strict=True))] for t, p in postings.items()}
 
     def scores(self, text: str) -> NDArray[np.float64]:
         """Each text's, scaled so that the rarest word counts about 1 in a list of any length."""

@@ -19,11 +19,9 @@ from data.records import Record, Row
 log = logging.getLogger(__name__)
 
 # The usual names of each column, as `bare` gives them. An earlier one wins.
-_DATE = (
-    "createdat createdutc createdtime createtime creationtime postcreated publishedat postedat "
-    "date timestamp datetime timestampms published created postdate tweetdate datecreated "
-    "dateposted pubdate time"
-)
+_DATE = "createdat createdutc createdtime createtime creationtime postcreated publishedat postedat "
+_DATE += "date timestamp datetime timestampms published created postdate tweetdate datecreated "
+_DATE += "dateposted pubdate time"
 _REPOSTS = "reposts retweetcount retweets repostcount shares sharecount sharescount retweetscount "
 _REPOSTS += "publicmetricsretweetcount reblogscount forwards"
 _LINK = "url tweeturl posturl permalink link reviewurl sourceurl"

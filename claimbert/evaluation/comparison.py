@@ -27,10 +27,9 @@ def difference(model: Sequence[Evaluation], baseline: Sequence[Evaluation]) -> d
     if labels != baseline[0].scores.get("labels"):
         raise InputError("the two models have different classes; for claim models, add --binary")
     if sorted(rows) != sorted(other_rows):
-        raise InputError(
-            "the two models were not scored on the same rows and true labels; give --data, and "
-            "--label-column if they were trained on different columns"
-        )
+        cause = "the two models were not scored on the same rows and true labels"
+        remedy = "give --data, and --label-column if they were trained on different columns"
+        raise InputError(f"{cause}; {remedy}")
     mine, theirs = (sorted(range(len(rows)), key=each.__getitem__) for each in (rows, other_rows))
     those = those[:, np.array(theirs)[np.argsort(mine)]]  # in the model's order of rows
 

@@ -23,15 +23,10 @@ from data.platforms import unescape
 Table = list[list[Any]]  # of text and numbers; the first row is the header
 MISTAKES_SHOWN = 20
 FEWEST_ROWS = 10  # that advice on a threshold may rest on
-_NAMES = {  # of the figures that runs and models are compared by
-    "accuracy": "accuracy",
-    "macro_f1": "macro-F1",
-    "agreement": "agreement",
-    "link_f1": "link F1",
-    "type_macro_f1": "type macro-F1",
-    "mlm_accuracy": "masked-word accuracy",
-    "nsp_accuracy": "next-sentence accuracy",
-}
+# The figures that runs and models are compared by.
+_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "agreement": "agreement"}
+_NAMES |= {"link_f1": "link F1", "type_macro_f1": "type macro-F1"}
+_NAMES |= {"mlm_accuracy": "masked-word accuracy", "nsp_accuracy": "next-sentence accuracy"}
 
 
 def tables(scores: Mapping[str, Any]) -> dict[str, Table]:

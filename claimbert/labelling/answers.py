@@ -56,7 +56,6 @@ class Answers:
         return bool(self._skips) and post_key(record) in self._skips
 
     def is_beside_a_test(self, record: Record) -> bool:
-        """Whether the post is in a conversation that holds a test post."""
         ties = (thread_of(record, self._test_threads), plain_id(record.id))
         return not self._test_threads.isdisjoint(ties)
 

@@ -44,7 +44,6 @@ def ask(posts: Sequence[Record], answers: Answers, split: str, keys: Iterator[st
 
 
 def tally(answers: Answers) -> str:
-    """How many answers of each kind are saved."""
     counts = Counter(row["label"] for row in answers.rows)
     return f"{counts[CLAIM]:,} claim, {counts[NO_CLAIM]:,} not, {answers.skipped:,} skipped"
 

@@ -18,10 +18,8 @@ from tokenizer.normalizer import VERSION
 FORMAT_VERSION = 2
 INFO = "claimbert.json"
 RUNS = "runs.json"  # marks a folder of several runs
-MODEL_FILES = {
-    *("config.json", "model.safetensors", "pytorch_model.bin", "adapter.safetensors"),
-    *("vocab.txt", "tokenizer.json", "tokenizer_config.json"),
-}
+MODEL_FILES = {"config.json", "model.safetensors", "pytorch_model.bin", "adapter.safetensors"}
+MODEL_FILES |= {"vocab.txt", "tokenizer.json", "tokenizer_config.json"}
 _UNFINISHED, _FINISHED = ".writing", ".written"
 _BLOCK = 1 << 22  # bytes
 
@@ -70,10 +68,8 @@ class ModelInfo:
         stored = read_json(path)
         version = stored.pop("format_version", None)
         if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and this claimbert reads up to version "
-                f"{FORMAT_VERSION}; upgrade claimbert"
-            )
+            limit = f"this claimbert reads up to version {FORMAT_VERSION}"
+            raise InputError(f"{path} has format version {version}, and {limit}; upgrade claimbert")
         try:  # format version 1 knew only the first normaliser
             info = cls(**{**stored, "text": TextRules(**{"version": 1, **stored["text"]})})
             names = [info.stage, *info.labels, *info.link_labels, *info.checksums.values()]

@@ -104,10 +104,9 @@ class SavedModel:
         old, rows, weights = self.tokenizer, self.config.vocab_size, self.weights
         # A few checkpoints round their rows up. Many spare rows mean a cut-off vocabulary.
         if not rows - SPARE_ROWS < len(old) <= rows + len(old.added):
-            raise ModelError(
-                f"{self.folder}: its vocabulary has {len(old)} pieces and config.json says {rows}; "
-                "one of them is damaged or belongs to another model"
-            )
+            cause = f"its vocabulary has {len(old)} pieces and config.json says {rows}"
+            remedy = "one of them is damaged or belongs to another model"
+            raise ModelError(f"{self.folder}: {cause}; {remedy}")
         if old.added or len(old) != rows or tokenizer.pieces != old.pieces:
             resize = rows_with_placeholders if tokenizer.pieces == old.pieces else resize
             for name in (name for name in (_WORDS, _WORD_BIAS) if name in weights):
@@ -151,10 +150,9 @@ class TrainedModel(SavedModel):
         where = choose_device(device, precision)
         precision = choose_precision(precision, where)
         if self.info.starter_only:
-            log.warning(
-                "this model learnt only from the starter set, which is model-written and "
-                "model-labelled; train on real data before you trust it"
-            )
+            starter = "the starter set, which is model-written and model-labelled"
+            remedy = "train on real data before you trust it"
+            log.warning("this model learnt only from %s; %s", starter, remedy)
         bert = self.encoder()
         with without_weights():
             network = build(bert)

@@ -76,7 +76,6 @@ class ArgumentMiner:
 
 def check_size(text: str, where: str) -> None:
     if len(text) > MAX_CHARACTERS:
-        raise InputError(
-            f"{where} has {len(text):,} characters, and the limit for one comment is "
-            f"{MAX_CHARACTERS:,}; split it into sections"
-        )
+        size, limit = f"{len(text):,} characters", f"{MAX_CHARACTERS:,}"
+        cause = f"{where} has {size}, and the limit for one comment is {limit}"
+        raise InputError(f"{cause}; split it into sections")

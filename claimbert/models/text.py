@@ -91,7 +91,6 @@ def pair_inputs(
 
 
 def text_pair(record: Record) -> str:
-    """A row's second text."""
     found = next((v for name, v in record.fields.items() if bare(name) == "textpair"), None)
     if found is None or isinstance(found, dict | list) or not str(found).strip():
         cause = "a pair needs its second text in a column named text_pair, and this row has none"

@@ -15,7 +15,6 @@ _MIN_TEXT_WIDTH, _MAX_OTHER_WIDTH, _SAMPLE_ROWS = 48, 24, 50
 
 
 def width_of(text: str) -> int:
-    """How many columns `text` takes."""
     return len(text) if text.isascii() else sum(map(_character_width, text))
 
 

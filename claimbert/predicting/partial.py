@@ -35,10 +35,9 @@ class Partial:
                     log.info("resuming from %s", self._path)
                 return saved["results"]
             if self._strict:
-                raise InputError(
-                    f"can't resume from {self._path}: the input, the model or the options have "
-                    "changed; leave out --resume to start again"
-                )
+                cause = "the input, the model or the options have changed"
+                remedy = "leave out --resume to start again"
+                raise InputError(f"can't resume from {self._path}: {cause}; {remedy}")
         self._file.seek(position)
         self._file.truncate()
         results = work()

@@ -18,10 +18,9 @@ from claimbert.models.loader import TrainedModel
 from claimbert.models.text import CHUNK, chunks
 from claimbert.output.tables import with_columns, write_rows
 from claimbert.predicting.partial import Partial, saved_work
-from data import Record
 from data.errors import InputError
 from data.labels import glossed
-from data.records import Row
+from data.records import Record, Row
 from tokenizer import split_sentences
 
 Numbered = Iterable[tuple[int, Record]]  # with their row numbers, counted from 1 over all the input

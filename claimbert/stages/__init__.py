@@ -9,16 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from claimbert.api import Data, leaving_no_trace
-from claimbert.training.options import chosen_settings
+from claimbert.training.options import Count, chosen_settings
 
 
 def train(
-    stage: str,
-    data: Data = None,
-    *,
-    seeds: int | None = None,
-    folds: int | None = None,
-    **options: Any,
+    stage: str, data: Data = None, *, seeds: Count = None, folds: Count = None, **options: Any
 ) -> Path:
     """Train a vocabulary or a model, as `claimbert train` does, and return its folder.
 

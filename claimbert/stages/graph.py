@@ -77,7 +77,6 @@ class GraphData:
 
 
 def split_graphs(run: TrainingRun) -> list[list[ArgumentGraph]]:
-    """The run's marked-up comments, as training and validation ones."""
     settings, columns = run.settings, old_runs.graph_columns(run.settings)
     graphs, val = read_arguments(locate(paths_of(settings)), columns), settings.data.val
     run.output.note_splits(graph.split for graph in graphs)

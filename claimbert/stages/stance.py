@@ -28,9 +28,8 @@ def train(run: TrainingRun) -> None:
     splits = dataset.split_rows(
         records, settings, lambda r: dataset.key_of(f"{r.fields['root']} {r.text}", settings)
     )
-    examples, held_out = (
-        as_examples(rows, stance_windows(start.preprocessor, rows), labels) for rows in splits
-    )
+    examples = as_examples(splits[0], stance_windows(start.preprocessor, splits[0]), labels)
+    held_out = as_examples(splits[1], stance_windows(start.preprocessor, splits[1]), labels)
     output.begin(dataset.examples_hash(settings, labels, examples, held_out))
     model = with_head(start.encoder(), labels, run)
     task = Classification(model, labels, examples, held_out, settings)

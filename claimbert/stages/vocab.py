@@ -55,10 +55,8 @@ def train(run: TrainingRun) -> None:
         print(f"on {len(held_out):,} held-out texts:")
         for name, tokenizer in ((init, old), ("the new vocabulary", new)):
             fit = coverage(tokenizer, held_out)
-            print(
-                f"  {name}: {len(tokenizer):,} pieces, {fit.pieces_per_word:.3f} pieces per word, "
-                f"{fit.unknown_rate:.2%} unknown"
-            )
+            figures = f"{fit.pieces_per_word:.3f} pieces per word, {fit.unknown_rate:.2%} unknown"
+            print(f"  {name}: {len(tokenizer):,} pieces, {figures}")
         facts["validation"] = {"pieces_per_word": fit.pieces_per_word, "unknown": fit.unknown_rate}
     output.save(None, Preprocessor(new, start.preprocessor.rules), facts)
     suggest_stage(settings, "mlm", "--init", init, "--vocab", output.folder / "vocab.txt")

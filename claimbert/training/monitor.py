@@ -106,10 +106,8 @@ class Monitor(contextlib.ExitStack):
     def announce_best(self) -> None:
         progress, name = self._progress, next(iter(self._progress.best))
         kept, epochs = (step / self.steps_per_epoch for step in (progress.best_step, progress.step))
-        chosen = (
-            f"epoch {kept:.3g} of {epochs:.3g} (step {progress.best_step:,}), which has the "
-            f"{'lowest' if name.endswith('loss') else 'highest'} validation {name}"
-        )
+        chosen = f"epoch {kept:.3g} of {epochs:.3g} (step {progress.best_step:,}), which has the "
+        chosen += f"{'lowest' if name.endswith('loss') else 'highest'} validation {name}"
         self._output.facts.setdefault("kept", []).append(chosen)
         log.info("keeping %s", chosen)
 

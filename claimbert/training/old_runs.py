@@ -15,10 +15,9 @@ from tokenizer import normalize_tweet
 
 PLAN = {"version": 2}  # the settings of a folder of runs that doesn't name its version
 _RENAMED = {"ready": "ready-1", "ready-tiny": "ready-tiny-1"}
-_ONLY_IN_VERSION_1 = {  # these always followed from the recipe
-    *("reading_budget", "max_epochs", "enough_steps"),
-    *("carry_vectors", "bag_of_words", "cut_at_commas"),
-}
+# These always followed from the recipe.
+_ONLY_IN_VERSION_1 = {"reading_budget", "max_epochs", "enough_steps"}
+_ONLY_IN_VERSION_1 |= {"carry_vectors", "bag_of_words", "cut_at_commas"}
 
 
 def stored_settings(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from claimbert.training.settings import flag
 from data import Columns
 from data.errors import InputError
 
+Count = int | None  # of seeds or folds
+
 # The options that only some stages understand, and then those that all do.
 _ONLY_FOR = {
     **dict.fromkeys(("binary", "meaning", "hold_out_topic", "teacher"), ("claim",)),

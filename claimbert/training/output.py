@@ -62,17 +62,15 @@ class Output:
         return self.checkpoints if holds_model(self.folder) else self.folder
 
     def note_splits(self, splits: Iterable[str | None]) -> None:
-        """Count the rows of each split, as the data has them."""
         self.facts["splits"] = dict(Counter(split or "unmarked" for split in splits))
 
     def begin(self, data_hash: str) -> None:
         """Once the data is read: check a resumed run's, or discard an old run's checkpoints."""
         if self._resumed and self._resumed["data_hash"] != data_hash:
             was = " ".join(self._resumed["settings"]["data"]) or "the starter set"
-            raise InputError(
-                f"can't resume {self.folder}: the data, or its vocabulary, differs from what the "
-                f"run began with ({was}); restore it, or start again with --overwrite"
-            )
+            cause = f"the data, or its vocabulary, differs from what the run began with ({was})"
+            remedy = "restore it, or start again with --overwrite"
+            raise InputError(f"can't resume {self.folder}: {cause}; {remedy}")
         if self._resumed and not (self.checkpoints / "run.json").exists():
             raise AlreadyFinished
         self._run["data_hash"] = data_hash

@@ -27,6 +27,7 @@ from claimbert.training import old_runs
 from claimbert.training.dataset import text_key
 from claimbert.training.launch import Given, check_folder
 from claimbert.training.next_command import suggestions
+from claimbert.training.options import Count
 from claimbert.training.settings import VERSION, Settings
 from data import Columns, Record, read_records
 from data.download import locate
@@ -38,7 +39,6 @@ from data.splits import assign_splits
 from data.starter import starter_file
 
 Items = Sequence[Record | ArgumentGraph]
-Count = int | None
 Plan = dict[str, Any]  # what runs.json holds
 _LABELLED_STAGES = ("claim", "stance", "graph", "pair")
 
@@ -194,7 +194,6 @@ def _write_folds(items: Items, runs: Sequence[Run], seed: int) -> None:
         if not run.fold_file.exists():
             write_text(run.fold_file, text)
         elif run.fold_file.read_bytes() != text.encode():
-            raise InputError(
-                f"can't resume {run.folder.parent}: the data or the seed differs from what "
-                f"{run.fold_file.name} was made with; restore it, or start again with --overwrite"
-            )
+            cause = f"the data or the seed differs from what {run.fold_file.name} was made with"
+            remedy = "restore it, or start again with --overwrite"
+            raise InputError(f"can't resume {run.folder.parent}: {cause}; {remedy}")

@@ -79,9 +79,8 @@ def _unguard(cell: str) -> str:
 def _has_bare_quotes(lines: Sequence[str], width: int) -> bool:
     """Whether these are whole rows of a TSV, with a quote that no quoting writer would leave."""
     rows = [line.rstrip("\r\n").split("\t") for line in lines if line.strip()]
-    return all(len(cells) == width for cells in rows) and any(
-        '"' in cell and not _QUOTED_CELL.fullmatch(cell) for cells in rows for cell in cells
-    )
+    bare = ('"' in cell and not _QUOTED_CELL.fullmatch(cell) for cells in rows for cell in cells)
+    return all(len(cells) == width for cells in rows) and any(bare)
 
 
 def _cells(

@@ -21,7 +21,6 @@ _TITLE = re.compile(r":$|\d \w|\w \d")  # "Source:", "3 March"
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
-    """Whether a row holds nothing but spaces."""
     return not any(cell is not None and str(cell).strip() for cell in cells)
 
 

@@ -75,9 +75,7 @@ class _Finder:
         splits = [path.rpartition(".")[2] for path in lists]
         self.unread.update(_named(path) for path in places if path not in lists)
         self.unread[f"the {own!r} beside the list of posts"] += bool(own)
-        parts = (
-            [row for item in at(value, path) for row in self.rows(item, where)] for path in lists
-        )
+        parts = ([row for item in at(value, to) for row in self.rows(item, where)] for to in lists)
         if all(map(split_named, splits)):  # {"train": [...], "test": [...]}
             named = zip(splits, parts, strict=True)
             return [row | {"split": split} for split, rows in named for row in rows]

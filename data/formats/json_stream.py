@@ -21,7 +21,6 @@ _CHUNK = 1 << 16
 
 
 def file_values(source: Source, encoding: str | None = None) -> Iterator[tuple[int, Any]]:
-    """`json_values` of a whole file."""
     with source.open() as stream:
         yield from json_values(Text(stream, source.name, encoding))
 

@@ -24,7 +24,6 @@ _UNREADABLE = "{} can't be read as a workbook ({}); save it again, or as CSV"
 
 
 def import_openpyxl() -> ModuleType:
-    """openpyxl, or an error that names the extra."""
     try:
         import openpyxl
     except ImportError:

@@ -65,7 +65,6 @@ def read_transcript(lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
 
 
 def read_captions(text: Text) -> Iterator[tuple[int, Row]]:
-    """The sentences of a WebVTT or SRT file."""
     try:
         import webvtt
     except ImportError:
@@ -124,7 +123,6 @@ def is_timed(row: Row) -> bool:
 
 
 def read_segments(rows: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
-    """The sentences in rows that are timed."""
     cues = [_cue(line, row) for line, row in rows]
     length = sum(cue.end - cue.start for cue in cues if cue.start is not None and cue.end)
     # No word takes 30 seconds to say, so such times are milliseconds.

@@ -66,10 +66,8 @@ class ArgumentGraph:
                 )
         for first, second in pairwise(self.propositions):
             if first.end > second.start:
-                raise InputError(
-                    f"the proposition {self._describe(first)} overlaps or follows "
-                    f"{self._describe(second)}; shorten or remove one of them"
-                )
+                cause = f"{self._describe(first)} overlaps or follows {self._describe(second)}"
+                raise InputError(f"the proposition {cause}; shorten or remove one of them")
         for link in self.links:
             if not all(0 <= end < len(self.propositions) for end in (link.source, link.target)):
                 raise InputError(f"the link {link.source} to {link.target} names no proposition")
@@ -128,10 +126,9 @@ def assemble(
     for source, target, link_type, probability in links:
         for name in (source, target):
             if name not in numbers:
-                raise InputError(
-                    f"the link from {source} to {target} names {name}, which is not a "
-                    "proposition; remove the link or add the proposition"
-                )
+                cause = f"the link from {source} to {target} names {name}"
+                remedy = "remove the link or add the proposition"
+                raise InputError(f"{cause}, which is not a proposition; {remedy}")
         key = numbers[source], numbers[target], link_type  # a link given twice is one link
         numbered[key] = Link(*key, probability)
     spans = [_trimmed(text, propositions[name]) for name in names]

@@ -77,10 +77,9 @@ def _locate(text: str, marks: dict[str, _Mark]) -> dict[str, Fragments]:
         else:
             return located
     name, mark, found = max(failures, key=lambda failure: failure[1].line)  # the nearest miss
-    raise InputError(
-        f"line {mark.line}: {name} quotes {excerpt(mark.quoted)}, but its offsets give "
-        f"{excerpt(found)}; restore the .txt file as it was marked, or correct the offsets"
-    )
+    cause = f"{name} quotes {excerpt(mark.quoted)}, but its offsets give {excerpt(found)}"
+    remedy = "restore the .txt file as it was marked, or correct the offsets"
+    raise InputError(f"line {mark.line}: {cause}; {remedy}")
 
 
 def _positions(text: str, origin: int, line_end: int | None, emoji: int) -> dict[int, int]:

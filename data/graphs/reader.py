@@ -80,11 +80,11 @@ def _read(source: Source, encoding: str | None, notes: Counter[str]) -> Graphs |
             stem = name.removesuffix(ending)
             if (text := source.beside(f"{stem}.txt")) is None:
                 raise InputError(f"{source.name} marks up {stem}.txt; put that file beside it")
-            return _read_pair(text, source, encoding, notes)
+            return _pair(text, source, encoding, notes)
     if name.endswith(".txt"):
         stem = name.removesuffix(".txt")
         if annotation := source.beside(stem + _CDCP) or source.beside(stem + _BRAT):
-            return _read_pair(source, annotation, encoding, notes) if source.named else []
+            return _pair(source, annotation, encoding, notes) if source.named else []
         if source.named:
             raise InputError(f"{source.name} has no {stem}.ann beside it; give {_FORMATS}")
         return None
@@ -94,9 +94,7 @@ def _read(source: Source, encoding: str | None, notes: Counter[str]) -> Graphs |
     return _read_json(source, encoding, notes) if is_json or source.name == STANDARD_INPUT else None
 
 
-def _read_pair(
-    text: Source, annotation: Source, encoding: str | None, notes: Counter[str]
-) -> Graphs:
+def _pair(text: Source, annotation: Source, encoding: str | None, notes: Counter[str]) -> Graphs:
     words = text.read_text(encoding)
     if annotation.path.name.endswith(_CDCP):
         values = [value for _, value in file_values(annotation, encoding)]

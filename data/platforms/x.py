@@ -11,15 +11,11 @@ from data.records import Row
 
 _PAGE_KEYS = {"data", "includes", "meta", "errors", "__twarc", "__claimbert"}
 _STREAM_NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "warning"}
-_V2_MARKS = {
-    *("edit_history_tweet_ids", "referenced_tweets", "note_tweet", "__twarc"),
-    *("edit_history_post_ids", "referenced_posts", "note_post"),
-}
+_V2_MARKS = {"edit_history_tweet_ids", "referenced_tweets", "note_tweet", "__twarc"}
+_V2_MARKS |= {"edit_history_post_ids", "referenced_posts", "note_post"}
 # What a flat row restates or has no use for. Any other key, such as a label, is kept.
-_V2_DROPPED = _V2_MARKS | {
-    *("public_metrics", "entities", "context_annotations", "attachments", "edit_controls"),
-    *("display_text_range", "in_reply_to_user", "media_metadata"),
-}
+_V2_DROPPED = _V2_MARKS | {"public_metrics", "entities", "context_annotations", "attachments"}
+_V2_DROPPED |= {"edit_controls", "display_text_range", "in_reply_to_user", "media_metadata"}
 _V1_DROPPED = {
     *("id_str", "full_text", "truncated", "extended_tweet", "display_text_range", "user"),
     *("entities", "extended_entities", "retweeted_status", "quoted_status", "edit_info"),
