@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimbert.models.text import Preprocessor
+from tokenizer import split_sentences
 
 # Only propositions this close can be linked, which keeps the cost in step with the length.
 MAX_DISTANCE = 30
@@ -32,7 +33,7 @@ class Comment:
             ids, offsets = [preprocessor.tokenizer.unk_id], [(0, len(text))]
         return cls(text, ids, offsets, known)
 
-    def as_sentences(self, split: Callable[[str], list[Span]]) -> "Comment":
+    def as_sentences(self, split: Callable[[str], list[Span]] = split_sentences) -> "Comment":
         """This comment with each sentence taken for a proposition."""
         return replace(self, spans=split(self.text) if self.ids else [])
 
