@@ -81,7 +81,7 @@ class Addition:
         """Follow a claim that the user typed, or a stored one that it repeats. Returns its key."""
         post = Post(TYPED, text, None, 0, 0, None, None, None, None)
         self._add_posts([PostRow(post, None, None, None, None, False)], self._now)
-        [claim] = self._place([Sentence(plain(text), [Place(post, 0, len(text))])], is_typed=True)
+        [claim] = self._place([Sentence(plain(text), [Place(post, 0, len(text))])], typed=True)
         self._finish({claim})
         self._store.run("mark", "follow", None, key := f"c{claim}")
         return key
@@ -132,14 +132,14 @@ class Addition:
         self._store.write("add_posts", stored, self._number)
 
     def _place(
-        self, sentences: list[Sentence], is_typed: bool = False, again: bool = False
+        self, sentences: list[Sentence], typed: bool = False, again: bool = False
     ) -> set[Any]:
         """Give each sentence that makes a claim its claim, and return those claims."""
         store, addition = self._store, self._number
         known = {s: claim for s in sentences if (claim := store.one("claim_of", _key(s)))}
         unscored = [each for each in sentences if again or each not in known]
         found = claims_among(unscored, self._models.scorer, self._steps)
-        new = [each for each in (unscored if is_typed else found) if each not in known]
+        new = [each for each in (unscored if typed else found) if each not in known]
         linker = Linker(store, self._models.comparer)
         linker.place(sorted(new, key=first_guess, reverse=True), len(self._posts), self._steps)
         links = ((linker.claims.get(sentence), *rest) for sentence, *rest in linker.links)

@@ -57,9 +57,8 @@ def with_keys(rows: list[PostRow]) -> Iterator[tuple[PostRow, list[int], list[in
         # 16 bits tell two senders of one text apart, and are too few to say who either was.
         source, author = (name and str(hashed(name, text, size=2)) for name in row[2:4])
         keys: list[object] = [("id", row.id)] if row.id else []
-        signs: list[object] = [
-            (cell, who) for cell in (url, date) if cell for who in {None, author}
-        ]
+        cells = filter(None, (url, date))
+        signs: list[object] = [(cell, who) for cell in cells for who in {None, author}]
         near = [(step, texts[at + step]) for step in (-1, 1) if 0 <= at + step < len(rows)]
         for sign in signs or [whole, *(each for each in near if each[1] != text)]:
             repeats[text, sign] += 1

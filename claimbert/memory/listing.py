@@ -41,9 +41,8 @@ def ranking(store: Store, view: View, most: int) -> list[Row]:
     terms = {f"term{n}": term for n, term in enumerate(view.q.casefold().split())}
     words = " AND ".join(f"instr(words, :{name})" for name in terms) or "1"
     given = {"start": start, "previous": previous, "end": end, "most": most, "day": str(view.day)}
-    return list(
-        map(dict, store.execute(SQL["ranking"].format(words=words), vars(view) | terms | given))
-    )
+    rows = store.execute(SQL["ranking"].format(words=words), vars(view) | terms | given)
+    return list(map(dict, rows))
 
 
 def listing(store: Store, view: View) -> dict[str, Any]:
