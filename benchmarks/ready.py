@@ -43,17 +43,17 @@ THRESHOLDS = {
     "ready": {"claim": 0.5},
     "ready-open": {"claim": 0.5},
     "ready-pair": {"same": 0.7, "conflict": 0.45},
+    "ready-multi": {"claim": 0.5},
+    "ready-multi-pair": {"same": 0.7, "conflict": 0.6},
 }
 SAMPLED = {"claimbuster": 2000, "claimify": 1200}  # rows, read only as claim or no claim
 _LORA = "--dropout 0 --lora"
 _MIXED = ["checkthat", "checkthat-1a"]
 # Some models are trained in rounds, each going on from the one named here.
-EARLIER = {"ready-open": "open-labels", "all-labels": "open-labels", "all-corpora": "all-labels"}
-EARLIER |= {"ready": "all-corpora"}
+EARLIER = {"ready-open": "open-labels", "all-labels": "open-labels", "ready": "all-labels"}
 EARLIER |= {"hard-pairs": "all-pairs", "ready-pair": "hard-pairs"}
 EARLIER |= {"all-languages": "without-dutch", "ready-multi": "all-languages"}
 EARLIER |= {"ready-multi-pair": "multi-pairs"}
-FROM_ADAPTER = ("ready", "ready-pair")  # these start from the earlier round's adapter
 HARD_ROUND = 0.75  # its share in the average with the round before it
 # Each round's change adds its own rank to an adapter, and the least part is dropped.
 MOST_RANK = {"e5": 16, "multi": 12}
@@ -61,8 +61,7 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "open-labels": ("claim", [], f"{_LORA} 8 --lr 1.5e-3 --epochs 2"),
     "ready-open": ("claim", ["claimify"], f"{_LORA} 8 --lr 7e-4 --max-steps 450"),
     "all-labels": ("claim", _MIXED, f"{_LORA} 8 --lr 1e-3 --epochs 1"),
-    "all-corpora": ("claim", [*_MIXED, "claimify"], f"{_LORA} 4 --lr 6e-4 --max-steps 700"),
-    "ready": ("claim", [], f"{_LORA} 8 --lr 6e-4 --epochs 1"),
+    "ready": ("claim", [*_MIXED, "claimify"], f"{_LORA} 4 --lr 6e-4 --max-steps 700"),
     "ready-vectors": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 2 --vectors same"),
     "all-pairs": ("pair", [], f"{_LORA} 16 --lr 9e-4 --epochs 1"),
     "hard-pairs": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
@@ -104,7 +103,7 @@ def graded_sentences(name: str) -> list[dict[str, str]]:
     """Our sentences in five grades, and a sample of other corpora's in two."""
     rows, is_open = in_five_grades(labelled.sentences("train", "val")), "open" in name
     rows = [row for row in rows if row["source"] in labelled.OPEN or not is_open]
-    rows = [row for row in rows if row["batch"] != "3"]
+    rows = [row for row in rows if row["batch"] != "3"]  # a round on these gained nothing
     spelt = {"not_factual": "no_claim", "unimportant": "claim"}
     for row in labelled.table(labelled.FOLDER / "ready_examples.tsv"):
         rows.append(row | {"label": spelt.get(row["label"], row["label"]), "split": "train"})
@@ -114,16 +113,6 @@ def graded_sentences(name: str) -> list[dict[str, str]]:
         for record in random.Random("ready-open" if is_open else "ready").sample(records, count):
             if labelled.hash_of(record.text) not in known:
                 rows.append({"text": record.text, "label": str(record.label), "split": "train"})
-    return [{key: row[key] for key in ("text", "label", "split")} for row in rows]
-
-
-def hard_sentences(name: str) -> list[dict[str, str]]:
-    """Batch 3 holds what `all-corpora` ranked highest. Older rows keep it from forgetting."""
-    draw, older = random.Random(0), graded_sentences(name)
-    hard = in_five_grades([row for row in labelled.sentences("train") if row["batch"] == "3"])
-    rows = [*hard, *hard, *draw.sample(languages.posts("English", "train"), 1400)]
-    rows += draw.sample([row for row in older if row["split"] == "train"], 4000)
-    rows += [row for row in older if row["split"] == "val"]
     return [{key: row[key] for key in ("text", "label", "split")} for row in rows]
 
 
@@ -240,16 +229,14 @@ def train(name: str, out: Path) -> Path:
     if name == "all-languages":
         data = sorted(data[0].glob("*_1B_*"))
     own = out / f"{name}.jsonl"
-    if name not in FROM_ADAPTER:
+    if name != "ready-pair":
         init = train(EARLIER[name], out) if name in EARLIER else base_folder(name)
     elif not (init := out / f"{EARLIER[name]}-adapter").exists():
         export(train(EARLIER[name], out), EARLIER[name], init)
     out.mkdir(parents=True, exist_ok=True)
     if stage in ("claim", "pair"):
         make = claim_pairs if stage == "pair" else graded_sentences
-        if name == "ready":
-            make = hard_sentences
-        elif is_multilingual(name):
+        if is_multilingual(name):
             make = multilingual_pairs if stage == "pair" else multilingual_sentences
         data.append(own if own.exists() else write_jsonl(own, make(name)))
     more = [*flags.split(), "--precision", "fp32", "--out", out / name, "--resume"]
@@ -281,9 +268,8 @@ def export(trained: Path, name: str, folder: Path) -> None:
     stage, data, _ = RECIPES[name]
     places = {"init": f"{base['name']} at {base['revision']}", "out": name, "lora": rank}
     if stage in ("claim", "pair"):
-        is_open = name not in ("ready", "all-corpora") and not is_multilingual(name)
+        is_open = name != "ready" and not is_multilingual(name)
         kept = "openly licensed" if is_open else "all"
-        data = RECIPES["all-corpora"][1] if name == "ready" else data
         if is_multilingual(name):
             data = [*_MIXED, "checkthat-multi", "checkthat-spanish", "germeval"]
             data = data if stage == "claim" else ["checkthat-multi"]
