@@ -11,15 +11,17 @@ const DOING = {
 };
 const undone = []; // each change of a mark or a note, as the claim was before it
 let [wanted, asked] = [PAGE, 0]; // the number of claims to list; that of the latest request
+let place = null; // where the reader left a list, to look at one claim
 
 const view = () => ({ mark: "open", day: "latest", q: "", ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) });
 const current = () => byId("claims").querySelector("[aria-current]");
+const entryOf = (key) => [...byId("claims").children].find(({ claim }) => claim.key === key);
 const isDemo = () => `${content.files}` === DEMO;
 const shorten = (text) => (text.length > 70 ? `${text.slice(0, 70)}…` : text);
 
-function say(message, canUndo = false) {
+function say(message, undoLabel = "") {
   byId("toast").firstChild.replaceWith(words("", message));
-  byId("undo").hidden = !canUndo;
+  Object.assign(byId("undo"), { textContent: undoLabel, hidden: !undoLabel });
   byId("toast").hidden = false;
 }
 
@@ -84,6 +86,7 @@ function describe() {
   const isEmpty = content.posts + content.found === 0;
   byId("empty").hidden = !isEmpty;
   byId("in-demo").hidden = !isDemo();
+  byId("first-steps").hidden = Object.keys(content.marks).length > 0 || content.claims.length === 0;
   for (const part of document.querySelectorAll("main > header, main > footer, #end")) part.hidden = isEmpty;
   byId("summary").textContent = `${content.db}: ${count(content.found, "claim")} in ${count(content.posts, "post")}`;
   if (searched() !== q) byId("search").value = q;
@@ -96,7 +99,8 @@ function describe() {
   byId("day").value = day;
   byId("heading").textContent = key ? "One claim" : q ? `Claims with “${q}”` : HEADINGS[mark];
   const order = {
-    latest: "Claims that are new or growing in the latest export come first.", all: "The best of all days come first.",
+    latest: "Claims that are new or growing in the latest export come first, with any followed ones that it repeats.",
+    all: "The best of all days come first.",
   }[day] ?? `Those posted on ${day}, with the new and growing ones first. Counts are over all days.`;
   const checks = content.checked_against ? ` Fact-checks are from ${content.checked_against}.` : "";
   fill(byId("about"), key ? [Object.assign(element("a", "", "Back to the list"), { href: addressOf({}) })] : [order + checks]);
@@ -120,6 +124,7 @@ function entry(at, sought) {
     Object.assign(element("button", "", label), { ariaPressed: claim.mark === mark, onclick: () => toggle(made, mark) }));
   const note = Object.assign(element("button", "", claim.note ? "Edit note" : "Add note"), { onclick: () => writeNote(made) });
   made.querySelector("p.row").after(element("p", "row actions", ...buttons, note));
+  if (claim.count === 0) made.lastChild.before(element("p", "", "No post has been found to repeat this yet. Those that you add later are searched too."));
   return made;
 }
 
@@ -142,8 +147,9 @@ async function change(made, changes, message) {
   const at = Number(made.dataset.at);
   const now = { mark, note, ...changes };
   await ask(`claims/${key}/mark`, "PUT", now);
-  undone.push({ key, mark, note, text });
-  say(`${message}: ${shorten(text)}`, true);
+  const said = `${message}: ${shorten(text)}`;
+  undone.push({ key, mark, note, said });
+  say(said, "Undo");
   const listed = query().mark;
   const stays = listed === "any" || (listed === "open" ? now.mark !== "dismiss" : now.mark === listed);
   await refresh([...content.claims.slice(0, at), ...(stays ? [{ ...made.claim, ...now }] : [])]);
@@ -167,12 +173,12 @@ async function writeNote(made) {
 
 async function undo() {
   if (undone.length === 0) return;
-  const { key, mark, note, text } = undone.at(-1);
+  const { key, mark, note, said } = undone.at(-1);
   await ask(`claims/${key}/mark`, "PUT", { mark, note });
   undone.pop();
-  say(`Undone: ${shorten(text)}`, undone.length > 0);
+  say(`Undid “${said}”`, undone.length > 0 ? "Undo more" : "");
   await refresh();
-  moveTo([...byId("claims").children].find(({ claim }) => claim.key === key));
+  moveTo(entryOf(key));
 }
 
 // ---- Adding
@@ -185,6 +191,8 @@ function notice(hue, text, ...more) {
 async function watch(job, kind, shown = byId("jobs").appendChild(element("div", ""))) {
   const show = (made) => shown.replaceWith(shown = made);
   sessionStorage[job.id] = kind;
+  byId("toast").hidden = true;
+  for (const old of byId("jobs").querySelectorAll(".succeeded")) old.remove(); // warnings and errors stay
   while (["waiting", "running"].includes(job.state)) {
     const bar = Object.assign(element("progress", ""), { max: job.total ?? 1, value: job.done ?? 0 });
     const doing = DOING[job.doing] ?? (job.state === "waiting" ? "waiting for its turn" : "loading the models");
@@ -197,13 +205,15 @@ async function watch(job, kind, shown = byId("jobs").appendChild(element("div", 
   delete sessionStorage[job.id];
   const done = {
     posts: job.result ? `added ${count(job.result, "new post")}.` : "nothing was added, as all its posts are here already.",
-    checked: "added. A claim that was checked already now says so.",
+    checked: "added. A fact-check that matches a claim is now shown under it.",
     demo: "removed.",
     claims: "you now follow this claim.",
   }[kind];
   const warnings = job.warnings.map((warning) => element("p", "quiet", words("", warning)));
   show(notice(job.error ? RED : warnings.length > 0 ? YELLOW : GREEN, `${job.name}: ${job.error ?? done}`, ...warnings));
+  shown.classList.toggle("succeeded", !job.error && warnings.length === 0);
   shown.firstChild.append(Object.assign(element("button", "", "×"), { ariaLabel: "Close", onclick: () => shown.remove() }));
+  if (kind !== "claims") place = null; // the list has changed
   if (kind === "claims" && !job.error) await go({ key: job.result });
   else if (job.error || current()) await refresh(); // if the reader is at a claim, the view stays
   else await go({ mark: "open", day: "latest", q: "" }, "replaceState");
@@ -212,7 +222,6 @@ async function watch(job, kind, shown = byId("jobs").appendChild(element("div", 
 async function dropDemo() {
   byId("jobs").replaceChildren();
   undone.length = 0;
-  byId("toast").hidden = true;
   await watch(await ask("demo", "DELETE"), "demo");
 }
 
@@ -292,7 +301,7 @@ byId("list").replaceWith(byId("controls"));
 byId("db").textContent = content.db;
 byId("search").placeholder = "Search all claims";
 byId("search").oninput = () => go({ q: searched() }, view().q ? "replaceState" : "pushState");
-byId("search").onkeydown = ({ key }) => key === "Enter" && moveTo(byId("claims").firstChild);
+byId("search").addEventListener("keydown", ({ key }) => key === "Enter" && moveTo(byId("claims").firstChild));
 byId("marks").onchange = ({ target }) => go({ mark: target.value, q: "" });
 byId("day").onchange = ({ target }) => go({ day: target.value });
 byId("taste").checked = localStorage.taste !== "false";
@@ -307,6 +316,9 @@ byId("undo").onclick = undo;
 byId("close").onclick = () => (byId("toast").hidden = true);
 byId("claims").addEventListener("focusin", ({ target }) => makeCurrent(target.closest("article")));
 for (const typed of document.querySelectorAll("dialog, select")) typed.onkeydown = (event) => event.stopPropagation();
+for (const box of document.querySelectorAll("textarea")) {
+  box.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && box.form.querySelector(".primary").click());
+}
 onKeys(document, {
   j: () => moveTo(current() ? current().nextSibling : byId("claims").firstChild, "start"),
   k: () => moveTo(current()?.previousSibling, "start"),
@@ -317,10 +329,14 @@ onKeys(document, {
   u: undo,
   "/": () => byId("search").focus(),
 });
-onpopstate = () => {
-  wanted = PAGE;
+onpopstate = async () => {
+  const [isOne, list] = [Boolean(view().key), addressOf({})];
+  const back = !isOne && place?.list === list ? place : null;
+  place = isOne ? place ?? { list, wanted, key: current()?.claim.key } : null;
+  wanted = back?.wanted ?? PAGE;
   byId("search").value = searched() === view().q ? byId("search").value : view().q;
-  return refresh();
+  await refresh();
+  if (back) moveTo(entryOf(back.key), "start");
 };
 onpopstate();
 for (const [id, kind] of Object.entries(sessionStorage)) {

@@ -123,7 +123,6 @@ function facts(claim) {
     claim.status && claim.count > 0 && tag(...STATUSES[claim.status]),
     claim.mark && tag(MARKED[claim.mark], VIOLET),
     claim.moved > 0 && tag("moved up by your marks", null),
-    claim.moved < 0 && tag("moved down by your marks", null),
     tag(count(claim.count, "post"), BLUE),
     claim.reposts > 0 && tag(repostsOf(claim), BLUE),
     disputeTag(claim),
@@ -193,7 +192,8 @@ function article(at, sought = NOTHING) {
     related,
     element("div", "quiet",
       list && checked === null && element("p", "", "No fact-check was found in ", words("", list), "."),
-      element("p", "", `Why it ranks here (score ${claim.score.toFixed(2)}): ${claim.why}`)));
+      element("p", "", `Why it ranks here (score ${claim.score.toFixed(2)}): ${claim.why}`),
+      claim.moved < 0 && element("p", "", "Your marks moved it down.")));
   made.tabIndex = -1;
   made.dataset.at = at;
   return made;

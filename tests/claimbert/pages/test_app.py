@@ -68,10 +68,12 @@ def test_three_days(morning):
     expect(entry(page, "bribe").locator("h3")).to_have_text(MARKUP)
     assert page.locator("img").count() == 0
 
+    expect(page.locator("#first-steps")).to_be_visible()
     entry(page, BRIDGE).get_by_role("button", name="Dismiss").click()
     expect(entry(page, BRIDGE)).to_have_count(0)
     page.get_by_role("button", name="Undo").click()
     expect(entry(page, BRIDGE)).to_be_focused()
+    expect(page.get_by_role("alert")).to_contain_text(f"Undid “Dismissed: {BRIDGE}”")
     page.keyboard.press("x")
     expect(entry(page, BRIDGE)).to_have_count(0)
     entry(page, LEAD).get_by_role("button", name="Dismiss").click()
@@ -80,11 +82,15 @@ def test_three_days(morning):
     expect(entry(page, SEAWEED)).to_contain_text("kept")
     page.keyboard.press("n")
     page.keyboard.type("ask six <b>doctors</b>")
-    submit(page, "Save")
+    page.keyboard.press("Control+Enter")
     expect(entry(page, SEAWEED)).to_contain_text("Note: ask six <b>doctors</b>")
     page.get_by_role("button", name="Follow your own").click()
     page.keyboard.type(f"{FERRY}\n")
     expect(entry(page, FERRY)).to_contain_text("followed", **WAIT)
+    expect(entry(page, FERRY)).to_contain_text("No post has been found to repeat this yet")
+    expect(page.locator("#jobs > div")).to_have_text([f"{FERRY}: you now follow this claim.×"])
+    expect(page.locator("#toast")).to_be_hidden()
+    expect(page.locator("#first-steps")).to_be_hidden()
 
     [ours] = client.post("/api/predict", json={"texts": [LEAD]}).json()["predictions"]
     assert ours == {"text": LEAD} | claimbert.ClaimDetector.load().predict_rows([LEAD])[0]
@@ -99,6 +105,10 @@ def test_three_days(morning):
     expect(entry(page, SEAWEED).locator(".tag").first).to_have_text("growing")
     expect(page.locator("article").last).to_contain_text("seen before")
     expect(page.locator("#claims")).not_to_contain_text("harbour")
+    entry(page, NO_LEAD).get_by_role("link", name="Go to this claim").first.click()
+    expect(page.locator("h3")).to_have_text([LEAD])
+    page.get_by_role("link", name="Back to the list").click()
+    expect(entry(page, NO_LEAD)).to_be_focused()
     choose(page, "Add fact-checks", "desk.csv", "claim,verdict\nBoiled seaweed cures asthma.,False")
     expect(entry(page, SEAWEED).locator(".verdict")).to_contain_text("False", **WAIT)
 
@@ -118,7 +128,7 @@ def test_three_days(morning):
     page.get_by_label("When").select_option("2026-03-01")
     expect(page.locator("h3")).to_have_count(2)
     expect(entry(page, SEAWEED).get_by_role("img")).to_be_visible()
-    page.get_by_label("Search").fill("harbour")
+    page.get_by_label("Search").press_sequentially("harbour bridge")  # fill() presses no keys
     expect(entry(page, BRIDGE)).to_contain_text("dismissed")
 
     def download(*choices):
