@@ -44,7 +44,7 @@ THRESHOLDS = {
     "ready-open": {"claim": 0.5},
     "ready-pair": {"same": 0.7, "conflict": 0.45},
     "ready-multi": {"claim": 0.5},
-    "ready-multi-pair": {"same": 0.7, "conflict": 0.6},
+    "ready-multi-pair": {"same": 0.7, "conflict": 0.7},
 }
 SAMPLED = {"claimbuster": 2000, "claimify": 1200}  # rows, read only as claim or no claim
 _LORA = "--dropout 0 --lora"
@@ -53,7 +53,6 @@ _MIXED = ["checkthat", "checkthat-1a"]
 EARLIER = {"ready-open": "open-labels", "all-labels": "open-labels", "ready": "all-labels"}
 EARLIER |= {"hard-pairs": "all-pairs", "ready-pair": "hard-pairs"}
 EARLIER |= {"all-languages": "without-dutch", "ready-multi": "all-languages"}
-EARLIER |= {"ready-multi-pair": "multi-pairs"}
 HARD_ROUND = 0.75  # its share in the average with the round before it
 # Each round's change adds its own rank to an adapter, and the least part is dropped.
 MOST_RANK = {"e5": 16, "multi": 12}
@@ -70,8 +69,7 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "all-languages": ("claim", ["checkthat-multi"], f"{_LORA} 8 --lr 8e-4 --epochs 1"),
     "ready-multi": ("claim", [], f"{_LORA} 4 --lr 6e-4 --epochs 1"),
     "ready-multi-vectors": ("pair", [], f"{_LORA} 8 --lr 5e-4 --epochs 1 --vectors same"),
-    "multi-pairs": ("pair", [], f"{_LORA} 12 --lr 1e-3 --epochs 1"),
-    "ready-multi-pair": ("pair", [], f"{_LORA} 8 --lr 9e-4 --epochs 1"),
+    "ready-multi-pair": ("pair", [], f"{_LORA} 12 --lr 1e-3 --epochs 1"),
     "ready-graph": ("graph", ["cdcp"], "--lora 8"),
     "ready-stance": ("stance", ["rumoureval"], "--lora 8"),
 }
@@ -190,13 +188,8 @@ def multilingual_pairs(name: str) -> list[dict[str, str]]:
     if name.endswith("vectors"):
         rows = [*others, *draw.sample(written, 1000), *draw.sample(real, 2500)]
         return plain_pairs([r for r in rows if (r["batch"], r["label"]) != ("written", "conflict")])
-    if name == "multi-pairs":
-        rows = [*others, *(r for r in others if r["batch"] == "written"), *draw.sample(real, 5000)]
-        rows += [*draw.sample(written, 7500), *draw.sample([*with_lead_ins(written, draw)], 1000)]
-    else:  # after so many written conflicts, it sees too many among real posts
-        draw, again = random.Random(1), [r for r in others if r["split"] == "train"]
-        rows = [*others, *(r for r in again if r["batch"] != "written"), *draw.sample(real, 5500)]
-        rows += draw.sample(written, 2000)
+    rows = [*others, *(r for r in others if r["batch"] == "written"), *draw.sample(real, 5000)]
+    rows += [*draw.sample(written, 7500), *draw.sample([*with_lead_ins(written, draw)], 1000)]
     return plain_pairs([swapped(row) if draw.random() < 0.5 else row for row in rows])
 
 

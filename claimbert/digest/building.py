@@ -79,7 +79,8 @@ def entry(claim: Claim) -> dict[str, Any]:
     post, start, end = place = min(claim.wordings[0].places, key=_precedence)
     before, after = _context(place)
     why = f"check-worthiness {worthiness:.2f}"
-    why += f" + {merit - worthiness:.2f} for its value as plain news" * (merit - worthiness >= 0.005)
+    if merit - worthiness >= 0.005:
+        why += f" + {merit - worthiness:.2f} for its value as plain news"
     if (factor := spread_factor(own["count"], own["reposts"])) > 1:
         why += f", × {factor:.2f} for appearing "
         why += "once" if own["count"] == 1 else f"{own['count']:,} times"
