@@ -81,6 +81,13 @@ def multilingual_tokenizer():
 
 
 @pytest.fixture(scope="session")
+def multi_folder():
+    from claimbert.ready import MULTI
+
+    return pretrained(MULTI["name"], MULTI["revision"])
+
+
+@pytest.fixture(scope="session")
 def small_unigram(tmp_path_factory):
     """A folder with the multilingual tokenizer's rules, and the toy model's words as its pieces."""
     from tests.toy import PIECES

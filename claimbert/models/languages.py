@@ -93,7 +93,7 @@ def _watched(model: str, records: Iterator[Record], judged: int) -> Iterator[Rec
 
 
 def _is_ready(model: str) -> bool:
-    return model in (*ready.ALL, MULTILINGUAL)
+    return model in ready.ALL
 
 
 def _reads_only_english(model: str) -> bool:

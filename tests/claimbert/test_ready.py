@@ -8,7 +8,7 @@ import torch
 
 from benchmarks.ready import RECIPES, base_of
 from bert.hub import find_checkpoint
-from claimbert import ArgumentMiner, ClaimDetector, ready
+from claimbert import ArgumentMiner, ClaimDetector, make_digest, ready
 from data import read_records
 from data.corpora import CORPORA
 from data.starter import FOLDER
@@ -114,3 +114,18 @@ def test_the_open_models_name_no_corpus_that_is_for_research_only(name):
 
 def test_together_they_are_small():
     assert sum(path.stat().st_size for path in ready.FOLDER.glob("ready*/*")) < 22e6
+
+
+def test_ready_multi_finds_claims_and_their_checks_across_languages(multi_folder):
+    texts = [
+        "El gobierno ocultó 300 muertes en el hospital de Valdemora.",
+        "Buenos días a todos, ¡feliz lunes!",
+        "Hükümet geçen yıl emekli maaşlarını yüzde 20 düşürdü.",
+        "大家早上好，祝你们今天愉快！",
+    ]
+    found = ClaimDetector.load("ready-multi").predict(texts)
+    assert [each.label for each in found] == ["claim", "no_claim"] * 2
+    checks = ["Bees see ultraviolet light.", "The government hid 300 deaths at Valdemora hospital."]
+    posts, checked = ([{"text": text} for text in each] for each in (texts[:2], checks))
+    [entry] = make_digest(posts, checked=checked)["claims"]
+    assert (entry["text"], entry["checked"]["text"]) == (texts[0], checks[1])
