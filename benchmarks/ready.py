@@ -44,7 +44,7 @@ THRESHOLDS = {
     "ready-open": {"claim": 0.5},
     "ready-pair": {"same": 0.7, "conflict": 0.45},
     "ready-multi": {"claim": 0.55},
-    "ready-multi-pair": {"same": 0.7, "conflict": 0.7},
+    "ready-multi-pair": {"same": 0.7, "conflict": 0.7, "related": 0.4},
 }
 SAMPLED = {"claimbuster": 2000, "claimify": 1200}  # rows, read only as claim or no claim
 _LORA = "--dropout 0 --lora"

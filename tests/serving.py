@@ -38,6 +38,9 @@ class Figures:
 class SharedWords:
     """Texts are alike by the words that they share, and conflict if only one says "not"."""
 
+    def __init__(self):
+        self._thresholds = {"related": 0.2}
+
     @classmethod
     def load(cls, *_, **__):
         return cls()

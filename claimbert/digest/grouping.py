@@ -20,11 +20,10 @@ from numpy.typing import NDArray
 
 from claimbert.digest.finding import LEAST_MERIT, Sentence
 from claimbert.digest.posts import Post, spread
-from claimbert.models.comparer import CONFLICT, NEAR, SAME, ClaimComparer
+from claimbert.models.comparer import CONFLICT, NEAR, RELATED, SAME, ClaimComparer
 from claimbert.models.detector import Prediction
 from claimbert.models.text import chunks
 
-RELATED = "related"
 MAY_BE_SAME, LIKELY_SAME, ALIKE = 0.72, 0.8, 0.88  # cosines
 MAY_BE_RELATED, IS_RELATED = NEAR, 0.75
 READ_AT_ONCE = 12
@@ -145,7 +144,7 @@ class Grouper:
             is_close = self._vectors[other] @ self._vectors[number] >= IS_RELATED
             if found.label == CONFLICT:
                 yield other, CONFLICT
-            elif is_close or found.probabilities[SAME] >= 0.2:
+            elif is_close or found.probabilities[SAME] >= self._comparer._thresholds[RELATED]:
                 yield other, RELATED
 
     def _goes_under(self, claim: Claim, entries: list[Claim]) -> bool:

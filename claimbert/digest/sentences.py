@@ -50,7 +50,8 @@ def _trimmed(text: str, start: int, end: int) -> Span:
 
 
 def without_links(sentence: str) -> str:
-    return re.sub(r" ?https?://\S+", "", sentence)
+    """A link that was cut off with its post goes too."""
+    return re.sub(r" ?(?:https?://\S+|\bht(?:t(?:ps?(?::/{0,2})?)?)? ?(?:…|\.\.\.)$)", "", sentence)
 
 
 def is_quoted(text: str, start: int) -> bool:

@@ -21,6 +21,7 @@ from claimbert.models.text import CHUNK, chunks, pair_inputs, plain
 from data.errors import InputError
 
 SAME, CONFLICT, DIFFERENT = LABELS = ("same", "conflict", "different")
+RELATED = "related"  # no label: different claims whose chance of `same` is not small
 NEAR = 0.45  # the cosine under which two texts are different claims, without a second reading
 VECTORS_SHARE = 0.5  # of the log-odds of `same` against `different`
 _THOUSANDS = regex.compile(r"(?<=\b[1-9]\d{0,2}(?:,\d{3})*),(?=\d{3}\b)")
@@ -39,7 +40,7 @@ class ClaimComparer:
 
     def __init__(self, classifier: Classifier, embedder: Embedder) -> None:
         self._classifier, self._embedder = classifier, embedder
-        self._thresholds = {SAME: 0.5, CONFLICT: 0.5} | classifier.info.thresholds
+        self._thresholds = {SAME: 0.5, CONFLICT: 0.5, RELATED: 0.2} | classifier.info.thresholds
 
     @classmethod
     def load(

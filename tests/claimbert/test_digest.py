@@ -11,7 +11,7 @@ from sentence_transformers import SentenceTransformer
 import claimbert
 from claimbert import ClaimComparer, Embedder
 from claimbert.digest import building
-from claimbert.digest.sentences import sentence_spans
+from claimbert.digest.sentences import sentence_spans, without_links
 from claimbert.predicting import rows as predicting
 from data import read_records
 from data.checked import read_checked
@@ -215,6 +215,12 @@ def test_a_loose_paraphrase_fills_no_second_entry():
     texts = [BRIDGE, "The city spent double the budget on its new harbour bridge."]
     document = claimbert.make_digest([{"text": text} for text in texts])
     assert len(document["claims"]) == 1 and sum(each["count"] for each in listed(document)) == 2
+
+
+@pytest.mark.parametrize("end", ["http:/ ...", "ht…", "http://t.co/1"])
+def test_a_headline_shows_no_link_even_if_it_was_cut_off(end):
+    assert without_links(f"Nine tanks burnt {end}") == "Nine tanks burnt"
+    assert without_links("They burnt all night ...") == "They burnt all night ..."
 
 
 def test_swapped_roles_are_other_claims(digest):

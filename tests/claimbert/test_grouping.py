@@ -11,6 +11,9 @@ from claimbert.models.detector import Prediction
 class Told:
     """Texts from a cosine of 0.9 up are the same claim, unless one starts with "not"."""
 
+    def __init__(self):
+        self._thresholds = {"related": 0.2}
+
     def _judge(self, pairs, cosines):
         labels = (
             "conflict"
