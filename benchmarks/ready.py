@@ -1,12 +1,12 @@
 """Build a ready model: train it, write its adapter into the package, and score it.
 
-    python -m benchmarks.ready ready-open ready
+    python -m benchmarks.ready ready-open ready ready-tiny
     python -m benchmarks.ready ready-vectors ready-pair
     python -m benchmarks.ready ready-multi ready-multi-vectors ready-multi-pair
     python -m benchmarks.ready ready-graph ready-stance
     python -m benchmarks.ready few-labels          50 and 200 labels, from `ready-1` and `small`
 
-`ready-tiny`, `ready-1` and `ready-tiny-1` were built by this file as of commit e826ca5.
+`ready-1` and `ready-tiny-1` were built by this file as of commit e826ca5.
 Runs stay in --out, and resume. `benchmarks.claims` scores the claim and pair models.
 """
 
@@ -22,8 +22,10 @@ import torch
 from benchmarks import labelled, languages
 from benchmarks.common import (
     corpus,
+    pretraining_texts,
     print_table,
     run_claimbert,
+    spliced,
     spread,
     write_jsonl,
 )
@@ -42,11 +44,19 @@ from data.labels import labelled as with_classes
 THRESHOLDS = {
     "ready": {"claim": 0.5},
     "ready-open": {"claim": 0.5},
+    "ready-tiny": {"claim": 0.5},
     "ready-pair": {"same": 0.7, "conflict": 0.45},
     "ready-multi": {"claim": 0.55},
     "ready-multi-pair": {"same": 0.7, "conflict": 0.7, "related": 0.4},
 }
 SAMPLED = {"claimbuster": 2000, "claimify": 1200}  # rows, read only as claim or no claim
+TINY = {
+    "name": "google/bert_uncased_L-2_H-128_A-2",
+    "revision": "30b0a37ccaaa32f332884b96992754e246e48c5f",
+}
+# These validate and test the sentence models and the digest's cascade.
+UNTAUGHT = {"westtexas", "alberta", "t26-colorado_floods", "t26-bohol", "tweeteval"}
+MOST_TAUGHT = {"goemotions": 8000, "ucc": 15000, "reddit-text": 20000, "claimbuster": 10000}
 _LORA = "--dropout 0 --lora"
 _MIXED = ["checkthat", "checkthat-1a"]
 # Some models are trained in rounds, each going on from the one named here.
@@ -61,6 +71,7 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "ready-open": ("claim", ["claimify"], f"{_LORA} 8 --lr 7e-4 --max-steps 450"),
     "all-labels": ("claim", _MIXED, f"{_LORA} 8 --lr 1e-3 --epochs 1"),
     "ready": ("claim", [*_MIXED, "claimify"], f"{_LORA} 4 --lr 6e-4 --max-steps 700"),
+    "ready-tiny": ("claim", [], "--teacher ready --epochs 6 --batch-size 64"),
     "ready-vectors": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 2 --vectors same"),
     "all-pairs": ("pair", [], f"{_LORA} 16 --lr 9e-4 --epochs 1"),
     "hard-pairs": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
@@ -82,6 +93,8 @@ def is_multilingual(name: str) -> bool:
 def base_of(name: str) -> dict[str, str]:
     if is_multilingual(name):
         return ready.MULTI
+    if name == "ready-tiny":
+        return TINY
     is_on_e5 = RECIPES[name][0] in ("claim", "pair")
     return ready.E5 if is_on_e5 else ready.BASE
 
@@ -112,6 +125,22 @@ def graded_sentences(name: str) -> list[dict[str, str]]:
             if labelled.hash_of(record.text) not in known:
                 rows.append({"text": record.text, "label": str(record.label), "split": "train"})
     return [{key: row[key] for key in ("text", "label", "split")} for row in rows]
+
+
+def unlabelled_texts(name: str) -> list[dict[str, str]]:
+    """Sentences, as a digest reads them, and whole posts, as `predict` does."""
+    draw, tweets = random.Random(0), pretraining_texts("checkthat")
+    texts = [*tweets, *spliced(tweets, 8000), *pretraining_texts("claimify")]
+    texts += [row["text"] for row in labelled.sentences("train") if row["source"] == "written"]
+    for source in (source for source in labelled.SOURCES if source not in UNTAUGHT):
+        some = list(dict.fromkeys(labelled.sentences_of(source)))
+        texts += draw.sample(some, min(len(some), MOST_TAUGHT.get(source, len(some))))
+    held_out = [row["text"] for row in labelled.sentences("val", "test")]
+    records = read_records([corpus(each) for each in _MIXED])
+    held_out += [record.text for record in records if record.split in ("val", "test")]
+    barred = set(map(labelled.hash_of, held_out))
+    distinct = {labelled.hash_of(text): text for text in texts if len(plain(text).split()) > 2}
+    return [{"text": text} for key, text in distinct.items() if key not in barred]
 
 
 def claim_pairs(name: str) -> list[dict[str, str]]:
@@ -231,6 +260,7 @@ def train(name: str, out: Path) -> Path:
         make = claim_pairs if stage == "pair" else graded_sentences
         if is_multilingual(name):
             make = multilingual_pairs if stage == "pair" else multilingual_sentences
+        make = unlabelled_texts if name == "ready-tiny" else make
         data.append(own if own.exists() else write_jsonl(own, make(name)))
     more = [*flags.split(), "--precision", "fp32", "--out", out / name, "--resume"]
     run_claimbert("train", "--stage", stage, "--init", init, "--data", *data, *more)
