@@ -44,11 +44,11 @@ def our_training(
     from claimbert.stages.classification import Classification
     from claimbert.stages.mlm import MaskedLM
     from claimbert.training.examples import Example, Sampler
+    from claimbert.training.launch import StartingModel
     from claimbert.training.loop import train_step
     from claimbert.training.optimizer import make_optimizer
     from claimbert.training.pretraining_text import tokenise
     from claimbert.training.settings import Settings
-    from claimbert.training.start import StartingModel
     from claimbert.training.world import World
     from data import Record
 
@@ -61,7 +61,7 @@ def our_training(
     task: Any  # its examples are replaced for each batch, so that tokenising is timed
     if stage == "mlm":
         corpus = tokenise([Record("masks work")], preprocessor, None, "")
-        task = MaskedLM(BertPretrainer(bert), corpus, preprocessor, settings)
+        task = MaskedLM(BertPretrainer(bert), corpus, settings)
     else:
         examples = [Example([Tokens([0], 1)], target) for target in targets]
         task = Classification(

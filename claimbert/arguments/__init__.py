@@ -1,1 +1,1 @@
-"""Argument graphs: our network, the paper's, decoding their outputs, and scoring them."""
+"""Argument graphs: our network, the paper's, and decoding their outputs."""

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from claimbert.arguments.scores import f1
 from claimbert.evaluation import metrics
+from claimbert.evaluation.graphs import f1
 from claimbert.evaluation.scoring import Evaluation
 from data.errors import InputError
 

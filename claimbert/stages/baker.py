@@ -16,10 +16,8 @@ from torch import Tensor, nn
 from bert.heads import BertPretrainer
 from bert.model import initialise
 from claimbert.models.new_vocabulary import Resize
-from claimbert.models.text import Preprocessor
 from claimbert.stages import mlm, nsp
 from claimbert.training.launch import TrainingRun
-from claimbert.training.loop import fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.pretraining_text import Corpus, Splitter, read_corpus
 from claimbert.training.settings import Settings
@@ -35,10 +33,8 @@ def rows_by_position(table: Tensor, old: Tokenizer, new: Tokenizer) -> Tensor:
 class BagOfWords(mlm.MaskedLM):
     """From [CLS] alone, a new layer says which words were masked, wherever they were."""
 
-    def __init__(
-        self, model: BertPretrainer, corpus: Corpus, preprocessor: Preprocessor, settings: Settings
-    ) -> None:
-        super().__init__(model, corpus, preprocessor, settings)
+    def __init__(self, model: BertPretrainer, corpus: Corpus, settings: Settings) -> None:
+        super().__init__(model, corpus, settings)
         config = model.bert.config
         self.bag = nn.ModuleDict({"words": nn.Linear(config.hidden_size, config.vocab_size)})
         initialise(self.bag, config)
@@ -75,18 +71,17 @@ def train_mlm(
     resize: Resize = rows_by_position,
     objective: type[mlm.MaskedLM] = BagOfWords,
 ) -> None:
-    settings, start, output, world = run
+    settings, start, output, _ = run
     corpus = read_corpus(run, split)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(resize), start)
-    task = objective(model, corpus, start.preprocessor, settings)
-    before = mlm.score(task, world)
-    mlm.save(task, before, fit(task, settings, output, world).best, run)
+    task = objective(model, corpus, settings)
+    mlm.fit_and_save(task, run)
     suggest_stage(settings, "nsp", "--init", output.folder)
 
 
 def train_nsp(run: TrainingRun, split: Splitter = split_at_punctuation) -> None:
-    settings, start, output, world = run
+    settings, start, output, _ = run
     corpus = read_corpus(run, split)
     pairs = nsp.split_pairs(corpus, [nsp.consecutive(corpus)], run)
     output.begin(corpus.hash)
@@ -94,6 +89,5 @@ def train_nsp(run: TrainingRun, split: Splitter = split_at_punctuation) -> None:
     if start.saved.has_head("masked_words"):  # it is only passed on
         start.saved.load_head(model.masked_words, "masked_words")
     task = nsp.NextSentence(model, pairs, settings.seed)
-    before = mlm.score(task, world)
-    mlm.save(task, before, fit(task, settings, output, world).best, run)
+    mlm.fit_and_save(task, run)
     suggest_stage(settings, "claim", "--init", output.folder)

@@ -13,7 +13,7 @@ from claimbert.stages.classification import Classification, fit_and_save, with_h
 from claimbert.training import dataset, distillation, old_runs
 from claimbert.training.examples import Example, allowing, merged
 from claimbert.training.launch import TrainingRun
-from claimbert.training.next_command import suggest, suggest_evaluating
+from claimbert.training.next_command import reading_flags, suggest
 from data import Record
 from data.corpora import DEFINITION, meaning_of_claim
 from data.errors import InputError
@@ -64,7 +64,9 @@ def train(run: TrainingRun, resize: Resize = rows_by_piece) -> None:
     fit_and_save(task, run, uses_topics=uses_topics, **info)
 
     if settings.data.paths and not teacher and any(row.split == "test" for row in records):
-        suggest_evaluating(settings)
+        more = ["--only-topic", unseen] if (unseen := settings.data.hold_out_topic) else []
+        data = [*settings.data.paths, *reading_flags(settings), *more]
+        suggest("evaluate", "--model", settings.out, "--data", *data)
     else:
         topic = ["--topic", str(splits[0][0].topic)] if uses_topics else []
         suggest("predict", "--model", settings.out, *topic, "--text", "Rents doubled in a year.")

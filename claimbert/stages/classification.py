@@ -100,14 +100,13 @@ def with_head(
 
 def fit_and_save(task: Classification, run: TrainingRun, **info: Any) -> None:
     """`info` is what the model's folder says of it, beside its labels."""
-    settings, start, output, world = run
-    figures, architecture = fit(task, settings, output, world).best, "BertModel"
+    settings, start, output, _ = run
+    figures = fit(task, run).best
     if isinstance(task.model, BertForSequenceClassification):
-        architecture = "BertForSequenceClassification"
         # Temperature scaling goes into the weights, so every program that loads them is calibrated.
         for weight in task.model.classifier.parameters():
             weight.detach().div_(figures.get("temperature", 1.0))
     sizes = {"train": len(task.examples), "val": len(task.held_out)}
     info = {"starter_only": is_starter_only(settings, start.saved.info), **info}
-    facts = {"sizes": sizes, "validation": figures}
-    output.save(task.model, start.preprocessor, facts, architecture, labels=task.labels, **info)
+    output.facts |= {"sizes": sizes, "validation": figures}
+    output.save(task.model, start.preprocessor, labels=task.labels, **info)

@@ -12,11 +12,10 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from bert.packed import to_device
-from claimbert.arguments import scores
 from claimbert.arguments.comments import MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.arguments.decoding import read_graphs
 from claimbert.arguments.network import GraphNetwork
-from claimbert.evaluation.graphs import type_summary
+from claimbert.evaluation.graphs import f1, link_scores, overlap, span_set, spans, type_summary
 from claimbert.training import old_runs
 from claimbert.training.dataset import data_hash, is_starter_only, paths_of, source_of, split_rows
 from claimbert.training.launch import TrainingRun
@@ -37,7 +36,7 @@ log = logging.getLogger(__name__)
 
 
 def train(run: TrainingRun) -> None:
-    settings, start, output, world = run
+    _, start, output, _ = run
     data = read_graph_data(run)
     output.begin(data.hash())
     model = GraphNetwork(start.encoder(), start.preprocessor, len(data.types), len(data.link_types))
@@ -46,7 +45,7 @@ def train(run: TrainingRun) -> None:
     if same_types and start.saved.has_head("graph.tags"):
         start.saved.load_head(model.graph, "graph")
 
-    figures = fit(GraphTask(model, data), settings, output, world).best
+    figures = fit(GraphTask(model, data), run).best
     save(model, data, figures, run)
 
 
@@ -106,7 +105,7 @@ def read_graph_data(run: TrainingRun) -> GraphData:
         linked = {(k.source, k.target): 1 + link_types.index(k.type) for k in graph.links}
         pairs = candidate_pairs(len(graph.propositions)).tolist()
         links = [linked.get((source, target), 0) for source, target in pairs]
-        comment = Comment.of(graph.text, start.preprocessor, scores.spans(graph))
+        comment = Comment.of(graph.text, start.preprocessor, spans(graph))
         kinds = [types.index(each.type) for each in graph.propositions]
         return GraphExample(graph, comment, kinds, links)
 
@@ -148,8 +147,8 @@ class GraphTask(Task):
         both = given + [replace(comment, spans=None) for comment in given]
         graphs = world.map(lambda x: read_graphs(self.model, x, data.types, data.link_types), both)
         on_given, on_raw = graphs[: len(gold)], graphs[len(gold) :]
-        types, links = type_summary(gold, on_given, data.types), scores.link_scores(gold, on_given)
-        span_f1 = scores.f1(scores.overlap(gold, on_raw, scores.span_set))
+        types, links = type_summary(gold, on_given, data.types), link_scores(gold, on_given)
+        span_f1 = f1(overlap(gold, on_raw, span_set))
         return {
             # Accuracy stands for the types here, as a rare type makes their macro-F1 jump about.
             "score": (links["link_f1"] + types["accuracy"] + span_f1) / 3,
@@ -163,10 +162,11 @@ class GraphTask(Task):
 
 
 def save(model: nn.Module, data: GraphData, figures: dict[str, float], run: TrainingRun) -> None:
-    facts = {"sizes": {"train": len(data.train), "val": len(data.val)}, "validation": figures}
+    sizes = {"train": len(data.train), "val": len(data.val)}
+    run.output.facts |= {"sizes": sizes, "validation": figures}
     info: dict[str, Any] = {"labels": data.types, "link_labels": data.link_types}
     info["thresholds"] = {"link": figures["threshold"]}
     info["starter_only"] = is_starter_only(run.settings, run.start.saved.info)
-    run.output.save(model, run.start.preprocessor, facts, **info)
+    run.output.save(model, run.start.preprocessor, **info)
     text = "Buses should run later, because night staff need to get home."
     suggest("mine", "--model", run.output.folder, "--text", text, "--out", "graph.html")

@@ -21,12 +21,11 @@ from bert.packed import PackedBatch, Tokens, pack, to_device
 from claimbert.models.guessing import mask_guesses
 from claimbert.models.text import Preprocessor, chunks
 from claimbert.output.terminal import describe
-from claimbert.training.launch import TrainingRun
+from claimbert.training.launch import StartingModel, TrainingRun
 from claimbert.training.loop import Task, evaluating, fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.pretraining_text import Corpus, read_corpus
 from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data.errors import InputError
 from tokenizer.base import Tokenizer
@@ -39,15 +38,13 @@ log = logging.getLogger(__name__)
 
 
 def train(run: TrainingRun) -> None:
-    settings, start, output, world = run
+    settings, start, output, _ = run
     corpus = read_corpus(run)
     output.begin(corpus.hash)
     model = with_heads(start.encoder(), start)
-    task = MaskedLM(model, corpus, start.preprocessor, settings)
+    task = MaskedLM(model, corpus, settings)
 
-    before = score(task, world)
-    after = fit(task, settings, output, world).best  # the loop, which calls `MaskedLM.forward`
-    save(task, before, after, run)
+    fit_and_save(task, run)  # the loop, which calls `MaskedLM.forward`
     suggest_stage(settings, "claim", "--init", output.folder)
 
 
@@ -68,10 +65,10 @@ def with_heads(bert: BertModel, start: StartingModel) -> BertPretrainer:
 class Passages:
     """Each text, cut where it would pass the model's length, so that none of it goes unread."""
 
-    def __init__(self, corpus: Corpus, preprocessor: Preprocessor, held_out: bool) -> None:
-        self._corpus, self._preprocessor = corpus, preprocessor
+    def __init__(self, corpus: Corpus, held_out: bool) -> None:
+        self._corpus = corpus
         texts = corpus.sentences[corpus.held_out == held_out]
-        room = preprocessor.rules.max_length - 2
+        room = corpus.preprocessor.rules.max_length - 2
         parts = -(-(texts["end"] - texts["start"]) // room)
         number_in_text = np.arange(parts.sum()) - np.repeat(parts.cumsum() - parts, parts)
         self._starts = np.repeat(texts["start"], parts) + room * number_in_text
@@ -81,8 +78,8 @@ class Passages:
         return len(self.lengths)
 
     def __getitem__(self, index: int) -> Tokens:
-        start = self._starts[index]
-        return self._preprocessor.join(self._corpus.tokens(start, start + self.lengths[index]))
+        start, end = self._starts[index], self._starts[index] + self.lengths[index]
+        return self._corpus.preprocessor.join(self._corpus.tokens(start, end))
 
 
 # A batch
@@ -191,19 +188,16 @@ class MaskedLM(PretrainingTask):
     examples: Passages
     held_out: Passages
 
-    def __init__(
-        self, model: BertPretrainer, corpus: Corpus, preprocessor: Preprocessor, settings: Settings
-    ) -> None:
+    def __init__(self, model: BertPretrainer, corpus: Corpus, settings: Settings) -> None:
         super().__init__()
-        self.model, self.seed = model, settings.seed
-        self.examples = Passages(corpus, preprocessor, held_out=False)
-        self.held_out = Passages(corpus, preprocessor, held_out=True) or self.examples
+        self.model, self.seed, self.tokenizer = model, settings.seed, corpus.preprocessor.tokenizer
+        self.examples = Passages(corpus, held_out=False)
+        self.held_out = Passages(corpus, held_out=True) or self.examples
         self.lengths = self.examples.lengths
-        self.masker = Masker(preprocessor.tokenizer, settings.pretraining.whole_words)
+        self.masker = Masker(self.tokenizer, settings.pretraining.whole_words)
         self.targets_per_example = max(1.0, MASKED_SHARE * float(self.lengths.mean()))
-        self.commonest = corpus.commonest(preprocessor.tokenizer)
-        self.tokenizer = preprocessor.tokenizer
-        self.shown = {text: ids_with_mask(text, preprocessor) for text in settings.pretraining.show}
+        self.commonest = corpus.commonest()
+        self.shown = {t: ids_with_mask(t, corpus.preprocessor) for t in settings.pretraining.show}
         model.bert.pooler.requires_grad_(False)  # these two serve only the next sentence
         model.next_sentence.requires_grad_(False)
 
@@ -245,29 +239,28 @@ def loss_and_hits(logits: Tensor, targets: Tensor, commonest: int) -> list[float
     return [float(loss), float(right), float(by_chance), len(targets)]
 
 
-def score(task: PretrainingTask, world: World) -> Figures:
-    """The held-out figures before any training."""
+# Training and saving
+
+
+def fit_and_save(task: PretrainingTask, run: TrainingRun) -> None:
+    """The held-out figures are printed, and kept, from before training and from after it."""
     if task.held_out is task.examples:
         log.warning("the corpus is too small to hold any out, so it is scored on what it trains on")
-    with evaluating(task, world):
-        figures = task.validate(world)
-    if world.is_first:
-        print(f"held-out, before: {describe(figures)}", flush=True)
-    task.show_progress(world)
-    return figures
+    with evaluating(task, run.world):
+        before = task.validate(run.world)
+    if run.world.is_first:
+        print(f"held-out, before: {describe(before)}", flush=True)
+    task.show_progress(run.world)
 
-
-# Saving
-
-
-def save(task: PretrainingTask, before: Figures, after: Figures, run: TrainingRun) -> None:
+    after = fit(task, run).best
     if run.world.is_first:
         print(f"held-out, after: {describe(after)}")
+
     model = task.get_submodule("model")
     for name in ("masked_words", "next_sentence"):
         was_trained = model.get_parameter(f"{name}.bias").requires_grad
         if not (was_trained or run.start.saved.has_head(name)):
             delattr(model, name)  # or its random weights would pass for trained ones
     sizes = {"train": len(task.lengths), "val": min(len(task.held_out), task.most_validated)}
-    facts = {"sizes": sizes, "validation_before": before, "validation": after}
-    run.output.save(model, run.start.preprocessor, facts, "BertForPreTraining")
+    run.output.facts |= {"sizes": sizes, "validation_before": before, "validation": after}
+    run.output.save(model, run.start.preprocessor)

@@ -16,11 +16,9 @@ from torch.nn.functional import cross_entropy
 
 from bert.heads import BertForNextSentencePrediction, BertPretrainer
 from bert.packed import Tokens, pack, to_device
-from claimbert.models.text import Preprocessor
 from claimbert.stages import mlm
 from claimbert.training.dataset import source_of
 from claimbert.training.launch import TrainingRun
-from claimbert.training.loop import fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.pretraining_text import Corpus, read_corpus
 from claimbert.training.world import World
@@ -31,7 +29,7 @@ Halves = tuple[NDArray[Any], ...]  # true pairs: first halves, second halves, an
 
 
 def train(run: TrainingRun) -> None:
-    settings, start, output, world = run
+    settings, start, output, _ = run
     corpus = read_corpus(run, start.preprocessor.sentences)
     pairs = split_pairs(corpus, [consecutive(corpus), replies(corpus)], run)
     output.begin(corpus.hash)
@@ -41,9 +39,7 @@ def train(run: TrainingRun) -> None:
     else:
         task = NextSentenceAndMaskedLM(model, pairs, corpus, run)
 
-    before = mlm.score(task, world)
-    after = fit(task, settings, output, world).best
-    mlm.save(task, before, after, run)
+    mlm.fit_and_save(task, run)
     suggest_stage(settings, "claim", "--init", output.folder)
 
 
@@ -78,10 +74,8 @@ class Pairs:
     nothing away.
     """
 
-    def __init__(
-        self, corpus: Corpus, true: list[Halves], preprocessor: Preprocessor, held_out: bool
-    ) -> None:
-        self._corpus, self._preprocessor = corpus, preprocessor
+    def __init__(self, corpus: Corpus, true: list[Halves], held_out: bool) -> None:
+        self._corpus, room = corpus, corpus.preprocessor.room(pair=True)
         first, second, in_held_out = (np.concatenate(column) for column in zip(*true, strict=True))
         # Truth goes by content: a repeated sentence has all the successors of all its copies.
         self._true = np.unique(_key(first, second))
@@ -97,7 +91,7 @@ class Pairs:
         self._first, self._second = self._first[useful], self._second[useful]
         sizes = [half["end"] - half["start"] for half in (self._first, self._second)]
         # Both kinds get the true pair's length, so that sorting by length mixes them evenly.
-        self.lengths = np.minimum(np.repeat(sizes[0] + sizes[1], 2), preprocessor.room(pair=True))
+        self.lengths = np.minimum(np.repeat(sizes[0] + sizes[1], 2), room)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -109,7 +103,7 @@ class Pairs:
         while relation == UNRELATED and self._follows(first, second):
             second = self._others[random.integers(len(self._others))]
         halves = (self._corpus.tokens(half["start"], half["end"]) for half in (first, second))
-        return self._preprocessor.join(*halves), relation
+        return self._corpus.preprocessor.join(*halves), relation
 
     def _follows(self, first: Any, second: Any) -> bool:
         key = _key(first, second)
@@ -121,7 +115,7 @@ def _key(first: Any, second: Any) -> Any:
 
 
 def split_pairs(corpus: Corpus, true: list[Halves], run: TrainingRun) -> tuple[Pairs, Pairs]:
-    train, held_out = (Pairs(corpus, true, run.start.preprocessor, each) for each in (False, True))
+    train, held_out = (Pairs(corpus, true, each) for each in (False, True))
     if not train:
         raise InputError(
             f"{source_of(run.settings)} has no sentence pairs to learn from, or too few: they come "
@@ -172,9 +166,9 @@ class NextSentenceAndMaskedLM(NextSentence):
         self, model: BertPretrainer, pairs: tuple[Pairs, Pairs], corpus: Corpus, run: TrainingRun
     ) -> None:
         super().__init__(model, pairs, run.settings.seed)
-        tokenizer = run.start.preprocessor.tokenizer
+        tokenizer = corpus.preprocessor.tokenizer
         self.masker = mlm.Masker(tokenizer, run.settings.pretraining.whole_words)
-        self.commonest = corpus.commonest(tokenizer)[0]
+        self.commonest = corpus.commonest()[0]
         self.targets_per_example = max(1.0, mlm.MASKED_SHARE * float(self.lengths.mean()))
         model.masked_words.requires_grad_(True)
 

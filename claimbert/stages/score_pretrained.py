@@ -10,10 +10,10 @@ from claimbert.evaluation.scoring import EvaluationSettings, chosen_items, paths
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.loader import SavedModel
 from claimbert.stages import mlm, nsp
+from claimbert.training.launch import StartingModel
 from claimbert.training.loop import evaluating
 from claimbert.training.pretraining_text import Corpus, Splitter, tokenise
 from claimbert.training.settings import Settings
-from claimbert.training.start import StartingModel
 from claimbert.training.world import World
 from data import read_records
 from data.errors import InputError
@@ -46,11 +46,11 @@ def score_pretrained(saved: SavedModel, chosen: EvaluationSettings) -> dict[str,
 
     tasks: list[mlm.PretrainingTask] = []
     if saved.has_head("masked_words"):
-        tasks.append(mlm.MaskedLM(model, corpus(None), preprocessor, settings))
+        tasks.append(mlm.MaskedLM(model, corpus(None), settings))
     if saved.has_head("next_sentence"):
         sentences = corpus(preprocessor.sentences)
         true = [nsp.consecutive(sentences), nsp.replies(sentences)]
-        if pairs := nsp.Pairs(sentences, true, preprocessor, held_out=False):
+        if pairs := nsp.Pairs(sentences, true, held_out=False):
             tasks.append(nsp.NextSentence(model, (pairs, pairs), settings.seed))
         else:
             log.info("the texts have no sentence pairs, so the next sentence is not scored")

@@ -13,10 +13,10 @@ from torch import Tensor
 from bert.fused import fuse_attention
 from bert.heads import BertForSequenceClassification
 from bert.packed import to_device
-from claimbert.arguments import scores
 from claimbert.arguments.comments import Reading
 from claimbert.arguments.decoding import decode
 from claimbert.arguments.paper import PaperNetwork, proposition_inputs
+from claimbert.evaluation.graphs import link_scores
 from claimbert.stages import graph
 from claimbert.stages.classification import Classification
 from claimbert.training.examples import Example, allowing
@@ -53,14 +53,15 @@ def train(run: TrainingRun) -> None:
 
     examples, held_out = propositions(data.train), propositions(data.val)
     typing = Classification(typer, data.types, examples, held_out, settings)
-    typed = fit(typing, settings, output, world)
+    typed = fit(typing, run)
 
     fuse_attention(typer)  # from here on it only predicts
     torch.manual_seed(settings.seed)
     network = PaperNetwork(typer, start.preprocessor, settings.model.positional_encodings)
     with evaluating(network, world):
         linking = Linking(network, data)
-    linked = fit(linking, Settings.from_flat(settings.flat() | PHASE_II), output, world, typed)
+    phase_ii = run._replace(settings=Settings.from_flat(settings.flat() | PHASE_II))
+    linked = fit(linking, phase_ii, typed)
     figures = {"type_macro_f1": typed.best["macro_f1"], **linked.best}
     graph.save(network, data, figures, run)
 
@@ -90,4 +91,4 @@ class Linking(Task):
         untyped = np.ones((sum(len(example.types) for example in examples), 1), np.float32)
         reading = Reading([e.comment for e in examples], untyped, cosines.cpu().numpy()[:, None])
         graphs = decode(reading, self.data.types, self.data.link_types)
-        return scores.link_scores([example.graph for example in examples], graphs)
+        return link_scores([example.graph for example in examples], graphs)

@@ -50,13 +50,13 @@ def train(run: TrainingRun) -> None:
         new = WordPieceTokenizer(pieces, old.lowercase)
     output.begin(digest.hexdigest())
 
-    facts = {}
     if any(any(map(str.islower, text)) for text in held_out):  # there are words to measure on
         print(f"on {len(held_out):,} held-out texts:")
         for name, tokenizer in ((init, old), ("the new vocabulary", new)):
             fit = coverage(tokenizer, held_out)
             figures = f"{fit.pieces_per_word:.3f} pieces per word, {fit.unknown_rate:.2%} unknown"
             print(f"  {name}: {len(tokenizer):,} pieces, {figures}")
-        facts["validation"] = {"pieces_per_word": fit.pieces_per_word, "unknown": fit.unknown_rate}
-    output.save(None, Preprocessor(new, start.preprocessor.rules), facts)
+        measured = {"pieces_per_word": fit.pieces_per_word, "unknown": fit.unknown_rate}
+        output.facts["validation"] = measured
+    output.save(None, Preprocessor(new, start.preprocessor.rules))
     suggest_stage(settings, "mlm", "--init", init, "--vocab", output.folder / "vocab.txt")

@@ -140,10 +140,7 @@ def windows_of(rows: list[Record], preprocessor: Preprocessor, topics: bool) -> 
 
 def data_hash(parts: Iterable[str]) -> str:
     """What `--resume` checks. Stopped runs hold it, so a stage must never respell its `parts`."""
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part.encode())
-    return digest.hexdigest()
+    return hashlib.sha256("".join(parts).encode()).hexdigest()
 
 
 def examples_hash(settings: Settings, labels: list[str], train: Examples, val: Examples) -> str:

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from claimbert.training.checkpoints import Checkpoints, Progress
+from claimbert.training.launch import TrainingRun
 from claimbert.training.monitor import Monitor
 from claimbert.training.optimizer import lr_schedule, make_optimizer
-from claimbert.training.output import Output
-from claimbert.training.settings import Settings
 from claimbert.training.world import World
 
 MAX_GRADIENT_NORM = 1.0
@@ -76,13 +75,12 @@ def train_step(
     return total if scaler.is_enabled() else total.where(norm.isfinite(), torch.nan)
 
 
-def fit(
-    task: Task, settings: Settings, output: Output, world: World, after: Progress | None = None
-) -> Progress:
+def fit(task: Task, run: TrainingRun, after: Progress | None = None) -> Progress:
     """Train `task`, from its checkpoint if it has one, and leave it with its best epoch's weights.
 
     A stage with two phases gives the second the first's result as `after`.
     """
+    settings, _, output, world = run
     world.wait()  # until the first process has cleared away any older run's checkpoints
     options, accumulate = settings.optimization, settings.hardware.accumulate
     replica = world.replicate(world.place(task).train())
@@ -90,8 +88,8 @@ def fit(
     scaler = torch.amp.GradScaler(world.device.type, enabled=world.precision == "fp16")
     parts = {"model": task, "optimizer": optimizer, "scaler": scaler}
     checkpoints = Checkpoints(output.checkpoints, settings.stage + ("-2" if after else ""), parts)
-    progress = checkpoints.restore(settings.total_steps(len(task.lengths)))
-    monitor = Monitor(progress, checkpoints, len(task.lengths), settings, output, world, after)
+    monitor = Monitor(run, checkpoints, len(task.lengths), after)
+    progress = monitor.progress  # from the checkpoint, if there is one
 
     def validate_if_due() -> None:
         if monitor.validation_is_due():  # after each epoch, and every --validate-every steps

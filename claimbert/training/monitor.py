@@ -1,23 +1,25 @@
 """The bookkeeping around the loop: progress, logs, the best epoch, checkpoints and Ctrl-C."""
 
 import contextlib
+import importlib.util
+import json
 import logging
 import math
+import shutil
 import signal
 import threading
 import time
 from collections.abc import Iterator
-from typing import Any, NoReturn, Self
+from pathlib import Path
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
 
+from claimbert.output.files import write_text
 from claimbert.output.terminal import describe, progress_bar
 from claimbert.training.checkpoints import Checkpoints, Progress
-from claimbert.training.journal import Journal
-from claimbert.training.output import Output
-from claimbert.training.settings import Settings
-from claimbert.training.world import World
+from claimbert.training.launch import TrainingRun
 
 LOG_EVERY = 10  # steps; reading the loss makes a GPU wait, so it isn't done at each one
 
@@ -26,26 +28,20 @@ log = logging.getLogger(__name__)
 
 class Monitor(contextlib.ExitStack):
     def __init__(
-        self,
-        progress: Progress,
-        checkpoints: Checkpoints,
-        examples: int,
-        settings: Settings,
-        output: Output,
-        world: World,
-        after: Progress | None,
+        self, run: TrainingRun, checkpoints: Checkpoints, examples: int, after: Progress | None
     ) -> None:
         super().__init__()
-        self._progress, self._checkpoints = progress, checkpoints
+        settings, _, output, world = run
+        self.progress = progress = checkpoints.restore(settings.total_steps(examples))
+        self._checkpoints = checkpoints
         self._settings, self._output, self._world = settings, output, world
         self.steps_per_epoch = math.ceil(examples / settings.optimization.batch_size)
         self._losses: list[Tensor] = []
         self._saved_at, self._stop_asked, self._interruptible = time.monotonic(), False, False
 
-        self._journal = None
+        self._board: Any = None
         if world.is_first:
-            logged = [*(after.logged if after else ()), *progress.logged]
-            self._journal = self.enter_context(contextlib.closing(Journal(output.curves, logged)))
+            self._begin_log(output.curves, [*(after.logged if after else ()), *progress.logged])
         step, total, options = progress.step, progress.total, settings.optimization
         log.info(
             f"{f'resuming at step {step} with' if step else 'training on'} {examples:,} examples: "
@@ -55,28 +51,25 @@ class Monitor(contextlib.ExitStack):
         style: dict[str, Any] = {"unit": "step", "smoothing": 0.02, "is_long": True}
         bar = progress_bar(desc=checkpoints.phase, initial=step, total=total, **style)
         self._bar = self.enter_context(bar)
-
-    def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 self.callback(signal.signal, number, signal.signal(number, self._on_signal))
-        return self
 
     def epochs_left(self) -> Iterator[int]:
         """The epoch of the next step, until the run reaches its last step or stops early."""
-        while not self._progress.finished:
-            yield self._progress.step // self.steps_per_epoch
+        while not self.progress.finished:
+            yield self.progress.step // self.steps_per_epoch
 
     def validation_is_due(self) -> bool:
-        step, total = self._progress.step, self._progress.total
+        step, total = self.progress.step, self.progress.total
         periods = (self.steps_per_epoch, self._settings.duration.validate_every or total, total)
-        return self._progress.validated_at < step and any(step % each == 0 for each in periods)
+        return self.progress.validated_at < step and any(step % each == 0 for each in periods)
 
     def end_step(self, loss: Tensor) -> None:
         self._losses.append(loss)
         self._bar.update()
         stop = self._world.total(float(self._stop_asked)) > 0  # in any process
-        if stop or self._progress.step % LOG_EVERY == 0:
+        if stop or self.progress.step % LOG_EVERY == 0:
             self._log_loss()
         if stop:
             self._stop()
@@ -84,7 +77,7 @@ class Monitor(contextlib.ExitStack):
             self._save()
 
     def end_validation(self, figures: dict[str, float]) -> None:
-        progress = self._progress
+        progress = self.progress
         self._record("val", figures)
         self._check_finite(sum(figures.values()))
         name, score = next(iter(figures.items()))
@@ -104,7 +97,7 @@ class Monitor(contextlib.ExitStack):
         log.info("epoch %.3g: validation %s%s", epoch, describe(figures), verdict)
 
     def announce_best(self) -> None:
-        progress, name = self._progress, next(iter(self._progress.best))
+        progress, name = self.progress, next(iter(self.progress.best))
         kept, epochs = (step / self.steps_per_epoch for step in (progress.best_step, progress.step))
         chosen = f"epoch {kept:.3g} of {epochs:.3g} (step {progress.best_step:,}), which has the "
         chosen += f"{'lowest' if name.endswith('loss') else 'highest'} validation {name}"
@@ -134,7 +127,7 @@ class Monitor(contextlib.ExitStack):
     def _stop(self) -> NoReturn:
         self._interruptible = False
         self._save()
-        raise KeyboardInterrupt(f"stopped at step {self._progress.step}; continue with --resume")
+        raise KeyboardInterrupt(f"stopped at step {self.progress.step}; continue with --resume")
 
     def _log_loss(self) -> None:
         if self._losses:
@@ -145,16 +138,37 @@ class Monitor(contextlib.ExitStack):
             self._bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
 
     def _record(self, split: str, figures: dict[str, float]) -> None:
-        step, logged = self._progress.step, self._progress.logged
+        step, logged = self.progress.step, self.progress.logged
         place = {"phase": self._checkpoints.phase, "split": split, "step": step}
         logged.append({**place, "epoch": round(step / self.steps_per_epoch, 3), **figures})
-        if self._journal:
-            self._journal.write(logged[-1])
+        if self._world.is_first:
+            self._write(logged[-1])
+
+    def _begin_log(self, folder: Path, entries: list[dict[str, Any]]) -> None:
+        """Begin with `entries`, which drops whatever a killed run logged after its checkpoint."""
+        self._metrics = folder / "metrics.jsonl"
+        write_text(self._metrics, "")
+        if importlib.util.find_spec("tensorboard"):
+            from torch.utils.tensorboard import SummaryWriter
+
+            shutil.rmtree(folder / "tensorboard", ignore_errors=True)
+            self._board = self.enter_context(SummaryWriter(str(folder / "tensorboard")))
+        for entry in entries:
+            self._write(entry)
+
+    def _write(self, entry: dict[str, Any]) -> None:
+        """Figures go to `metrics.jsonl`, and to TensorBoard if that is installed."""
+        with self._metrics.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(entry) + "\n")
+        if self._board:
+            for name in entry.keys() - {"phase", "split", "step", "epoch"}:
+                tag = f"{entry['phase']}/{entry['split']}/{name}"
+                self._board.add_scalar(tag, entry[name], entry["step"])
 
     def _check_finite(self, loss: float) -> None:
         if not math.isfinite(loss):
             raise FloatingPointError(
-                f"the loss is {loss} by step {self._progress.step}; start again with --overwrite, "
+                f"the loss is {loss} by step {self.progress.step}; start again with --overwrite, "
                 f"and a lower --lr than {self._settings.optimization.lr:g} or --precision fp32"
             )
 
@@ -162,5 +176,5 @@ class Monitor(contextlib.ExitStack):
         if self._world.is_first:
             if self._losses:  # weights that aren't finite must never replace a good checkpoint
                 self._check_finite(torch.stack(self._losses).sum().item())
-            self._checkpoints.save(self._progress)
+            self._checkpoints.save(self.progress)
         self._saved_at = time.monotonic()

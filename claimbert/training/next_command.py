@@ -50,12 +50,6 @@ def reading_flags(settings: Settings) -> list[str]:
     return [part for pair in flags.items() for part in pair if part]
 
 
-def suggest_evaluating(settings: Settings) -> None:
-    topic = settings.data.hold_out_topic
-    more = [*reading_flags(settings), *(["--only-topic", topic] if topic else [])]
-    suggest("evaluate", "--model", settings.out, "--data", *settings.data.paths, *more)
-
-
 def suggest_stage(settings: Settings, stage: str, *start: str | Path) -> None:
     more: list[str | Path] = []
     if settings.data.paths and stage == "claim":

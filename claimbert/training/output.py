@@ -10,7 +10,7 @@ import logging
 import platform
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -18,6 +18,7 @@ import torch
 from torch import nn
 
 from bert.checkpoint import write_checkpoint
+from bert.heads import BertForSequenceClassification, BertPretrainer
 from bert.lora import merge_lora
 from claimbert import __version__
 from claimbert.models.card import model_card
@@ -29,6 +30,8 @@ from claimbert.training.world import World
 from data.errors import InputError
 
 STARTING = "starting"  # a file that marks a run which is still reading its data
+_ARCHITECTURES: dict[type, str] = {BertForSequenceClassification: "BertForSequenceClassification"}
+_ARCHITECTURES |= {BertPretrainer: "BertForPreTraining"}  # as transformers names them
 
 log = logging.getLogger(__name__)
 
@@ -79,20 +82,13 @@ class Output:
             self.checkpoints.mkdir()
             write_text(self.checkpoints / "run.json", json.dumps(self._run))
 
-    def save(
-        self,
-        model: nn.Module | None,
-        preprocessor: Preprocessor,
-        facts: Mapping[str, Any],
-        architecture: str = "BertModel",
-        **info: Any,
-    ) -> None:
-        """Write the model folder. `facts` are the run's figures, and `info` is for `ModelInfo`."""
+    def save(self, model: nn.Module | None, preprocessor: Preprocessor, **info: Any) -> None:
+        """Write the model folder, with the run's `facts`. `info` is for `ModelInfo`."""
         if not self._world.is_first:
             return
         versions = {"claimbert": __version__, "torch": str(torch.__version__)}
         versions["python"] = platform.python_version()
-        training = {**self._run, **self.facts, **facts}
+        training = {**self._run, **self.facts}
         training |= {"precision": self._world.precision, "versions": versions}
         described = ModelInfo(self._settings.stage, preprocessor.rules, training=training, **info)
         curves = self.curves
@@ -101,6 +97,7 @@ class Output:
             if model is not None:
                 merge_lora(model)
                 config, labels = cast(Any, model).bert.config, described.labels
+                architecture = _ARCHITECTURES.get(type(model), "BertModel")
                 pad_id = preprocessor.tokenizer.pad_id
                 write_checkpoint(fresh, model, config, architecture, labels, pad_token_id=pad_id)
             (fresh / "README.md").write_text(model_card(described), encoding="utf-8")

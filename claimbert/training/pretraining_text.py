@@ -25,7 +25,6 @@ from data.conversations import plain_id
 from data.duplicates import duplicate_key, fingerprint
 from data.errors import InputError
 from tokenizer import normalize_tweet
-from tokenizer.base import Tokenizer
 
 Splitter = Callable[[str], list[tuple[int, int]]]
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 1000
@@ -38,6 +37,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Corpus:
+    preprocessor: Preprocessor  # that tokenised it
     ids: NDArray[Any]  # every token of every sentence, end to end
     sentences: NDArray[Any]  # where each lies in `ids`, its document, and a hash of its tokens
     documents: NDArray[Any]  # hashes of each one's id, parent's id (0 for none), tokens and text
@@ -47,8 +47,9 @@ class Corpus:
     def tokens(self, start: int, end: int) -> list[int]:
         return self.ids[start:end].tolist()
 
-    def commonest(self, tokenizer: Tokenizer) -> list[int]:
+    def commonest(self) -> list[int]:
         """The ids of the pieces that can be masked, from the most frequent down."""
+        tokenizer = self.preprocessor.tokenizer
         parts = np.array_split(self.ids, len(self.ids) // 2**20 + 1)  # so as to need little memory
         counts = np.sum([np.bincount(part, minlength=len(tokenizer)) for part in parts], axis=0)
         ranked = np.argsort(-counts, kind="stable").tolist()
@@ -109,7 +110,7 @@ def tokenise(
 
     tables = np.frombuffer(sentences, _SENTENCE), np.frombuffer(documents, _DOCUMENT)
     held_out = _held_out(tables[1][tables[0]["document"]])
-    return Corpus(mapped, *tables, held_out, digest.hexdigest())
+    return Corpus(preprocessor, mapped, *tables, held_out, digest.hexdigest())
 
 
 def _held_out(documents: NDArray[Any]) -> NDArray[np.bool_]:

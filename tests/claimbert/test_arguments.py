@@ -7,9 +7,10 @@ import pytest
 import torch
 
 from claimbert import ArgumentMiner
-from claimbert.arguments import network, scores
+from claimbert.arguments import network
 from claimbert.arguments.comments import BEGIN, MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.arguments.paper import Linker
+from claimbert.evaluation.graphs import f1, link_set, overlap
 from claimbert.models import miner
 from claimbert.models.stance import in_context, stance_windows
 from claimbert.models.text import Preprocessor, TextRules
@@ -126,7 +127,7 @@ def test_link_f1_is_pooled_and_needs_exact_spans():
         ArgumentGraph("a b cd", shorter, gold[0].links),
         ArgumentGraph("a b", spans[:2], [Link(0, 1)]),
     ]
-    assert scores.f1(scores.overlap(gold, found, scores.link_set)) == 2 * 1 / (2 + 3)
+    assert f1(overlap(gold, found, link_set)) == 2 * 1 / (2 + 3)
 
 
 def conversations(count, seed):

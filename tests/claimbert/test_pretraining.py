@@ -54,7 +54,7 @@ def examples_of(monkeypatch, toy_folder, tmp_path):
                     )
             return Progress(total=0)
 
-        monkeypatch.setattr({"mlm": mlm, "nsp": nsp}[stage], "fit", fit)
+        monkeypatch.setattr(mlm, "fit", fit)
         rows = [*rows, {"text": "Wow. Lol.", "split": "val"}]
         toy.train(
             stage, toy_folder, toy.write_jsonl(tmp_path / "rows.jsonl", rows), tmp_path / "m", *more
