@@ -54,7 +54,7 @@ def our_training(
 
     tune_for_torch(stage)
     chosen = {"stage": stage, "out": str(model), "lora": lora}
-    settings, world = Settings.from_flat(chosen), World(choose_device(device), precision)
+    settings, world = Settings.from_dict(chosen), World(choose_device(device), precision)
     start = StartingModel(settings, SavedModel(model))
     preprocessor, bert = start.preprocessor, start.encoder()
     targets = np.eye(2, dtype=bool)
@@ -67,7 +67,7 @@ def our_training(
         task = Classification(
             BertForSequenceClassification(bert, 2), ["no", "yes"], examples, [], settings
         )
-    optimizer = make_optimizer(world.place(task).train(), settings.optimization)
+    optimizer = make_optimizer(world.place(task).train(), settings)
     scaler = torch.amp.GradScaler(world.device.type, enabled=precision == "fp16")
 
     def work(tweets: list[str]) -> None:

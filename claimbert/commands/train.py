@@ -27,8 +27,7 @@ from typing import Any
 from claimbert.api import READING_OPTIONS
 from claimbert.commands.file_flags import DATA_HELP, add_reading_arguments
 from claimbert.stages import train
-from claimbert.training.options import OPTIONS
-from claimbert.training.settings import CHOICES, flag
+from claimbert.training.settings import CHOICES, OPTIONS, flag
 
 _INIT_HELP = (
     "the model to start from: base (the default), small, tiny, e5, multi, ready, a hub name, "

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from claimbert.api import Data, leaving_no_trace
-from claimbert.training.options import Count, chosen_settings
+from claimbert.training.settings import Count, chosen_settings
 
 
 def train(

@@ -26,14 +26,14 @@ log = logging.getLogger(__name__)
 def train(run: TrainingRun, resize: Resize = rows_by_piece) -> None:
     settings, start, output, world = run
     records, before = read_claims(run), start.saved.info
-    teacher = TrainedModel(settings.data.teacher, "claim") if settings.data.teacher else None
+    teacher = TrainedModel(settings.teacher, "claim") if settings.teacher else None
     if teacher:
         scale, uses_topics = Scale(teacher.info.labels), teacher.info.uses_topics
         splits = distillation.split_texts(records, uses_topics, settings)
     else:
         grades = before.labels if before and before.graded else None
         may_grade = settings.recipe == "default" and old_runs.may_grade(settings, records)
-        records, scale = labelled_on_one_scale(records, grades, settings.data.binary, may_grade)
+        records, scale = labelled_on_one_scale(records, grades, settings.binary, may_grade)
         splits = dataset.split_rows(records, settings, source=scale.source)
         uses_topics = len({row.topic for row in splits[0] if row.topic}) > 1  # one says nothing
     if uses_topics:
@@ -55,7 +55,7 @@ def train(run: TrainingRun, resize: Resize = rows_by_piece) -> None:
         output.begin(dataset.examples_hash(settings, scale.labels, examples, held_out))
 
     model = with_head(start.encoder(resize), scale.labels, run)
-    if teacher and start.saved.folder and not settings.model.vocab:
+    if teacher and start.saved.folder and not settings.vocab:
         # Words that the posts lack would keep their vectors while the others moved away.
         model.bert.embeddings.requires_grad_(False)
     task = Classification(model, scale.labels, examples, held_out, settings)
@@ -63,9 +63,9 @@ def train(run: TrainingRun, resize: Resize = rows_by_piece) -> None:
     info |= distillation.inherited(teacher, info["corpora"]) if teacher else {}
     fit_and_save(task, run, uses_topics=uses_topics, **info)
 
-    if settings.data.paths and not teacher and any(row.split == "test" for row in records):
-        more = ["--only-topic", unseen] if (unseen := settings.data.hold_out_topic) else []
-        data = [*settings.data.paths, *reading_flags(settings), *more]
+    if settings.data and not teacher and any(row.split == "test" for row in records):
+        more = ["--only-topic", unseen] if (unseen := settings.hold_out_topic) else []
+        data = [*settings.data, *reading_flags(settings), *more]
         suggest("evaluate", "--model", settings.out, "--data", *data)
     else:
         topic = ["--topic", str(splits[0][0].topic)] if uses_topics else []
@@ -73,7 +73,7 @@ def train(run: TrainingRun, resize: Resize = rows_by_piece) -> None:
 
 
 def read_claims(run: TrainingRun) -> list[Record]:
-    records, held_out = list(dataset.read_data(run.settings)), run.settings.data.hold_out_topic
+    records, held_out = list(dataset.read_data(run.settings)), run.settings.hold_out_topic
     topics = sorted({record.topic for record in records if record.topic})
     if held_out and held_out not in topics:
         raise InputError(f"no row has the topic {held_out!r}; the topics are {topics}")
@@ -96,7 +96,7 @@ def describe(train: list[Record], scale: Scale, run: TrainingRun) -> dict[str, A
     is_starter = dataset.is_starter_only(run.settings, run.start.saved.info)
     unstated = DEFINITION if is_starter else "as its training data has it"
     return {
-        "claim_meaning": run.settings.data.meaning or "; or ".join(meanings) or unstated,
+        "claim_meaning": run.settings.meaning or "; or ".join(meanings) or unstated,
         "graded": scale.is_graded,
         "thresholds": {"claim": 0.5} if scale.is_graded or scale.labels == [*TWO_CLASSES] else {},
         "corpora": sorted(filter(None, {record.corpus for record in train})),

@@ -31,10 +31,10 @@ class Classification(Task):
     ) -> None:
         super().__init__()
         self.model, self.labels, self.held_out = model, labels, val
-        self.examples = balanced(train, labels, settings.data.balance)
-        if long := sum(len(each.windows) > 1 for each in train if not settings.data.vectors):
+        self.examples = balanced(train, labels, settings.balance)
+        if long := sum(len(each.windows) > 1 for each in train if not settings.vectors):
             message = "%d training rows pass --max-length %d, and teach by their first window only"
-            log.info(message, long, settings.model.max_length)
+            log.info(message, long, settings.max_length)
         self.sampler = Sampler(train, settings.seed)
         self.lengths = self.sampler.lengths
 

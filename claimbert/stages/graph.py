@@ -77,7 +77,7 @@ class GraphData:
 
 def split_graphs(run: TrainingRun) -> list[list[ArgumentGraph]]:
     settings, columns = run.settings, old_runs.graph_columns(run.settings)
-    graphs, val = read_arguments(locate(paths_of(settings)), columns), settings.data.val
+    graphs, val = read_arguments(locate(paths_of(settings)), columns), settings.val
     run.output.note_splits(graph.split for graph in graphs)
     marked = [(graph, graph.split) for graph in graphs if not (val and graph.split == "val")]
     marked += [(graph, "val") for graph in read_arguments(locate([val]), columns)] if val else []

@@ -194,10 +194,10 @@ class MaskedLM(PretrainingTask):
         self.examples = Passages(corpus, held_out=False)
         self.held_out = Passages(corpus, held_out=True) or self.examples
         self.lengths = self.examples.lengths
-        self.masker = Masker(self.tokenizer, settings.pretraining.whole_words)
+        self.masker = Masker(self.tokenizer, settings.whole_words)
         self.targets_per_example = max(1.0, MASKED_SHARE * float(self.lengths.mean()))
         self.commonest = corpus.commonest()
-        self.shown = {t: ids_with_mask(t, corpus.preprocessor) for t in settings.pretraining.show}
+        self.shown = {t: ids_with_mask(t, corpus.preprocessor) for t in settings.show}
         model.bert.pooler.requires_grad_(False)  # these two serve only the next sentence
         model.next_sentence.requires_grad_(False)
 

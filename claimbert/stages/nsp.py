@@ -34,7 +34,7 @@ def train(run: TrainingRun) -> None:
     pairs = split_pairs(corpus, [consecutive(corpus), replies(corpus)], run)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(), start)
-    if settings.pretraining.nsp_alone:
+    if settings.nsp_alone:
         task = NextSentence(model, pairs, settings.seed)
     else:
         task = NextSentenceAndMaskedLM(model, pairs, corpus, run)
@@ -167,7 +167,7 @@ class NextSentenceAndMaskedLM(NextSentence):
     ) -> None:
         super().__init__(model, pairs, run.settings.seed)
         tokenizer = corpus.preprocessor.tokenizer
-        self.masker = mlm.Masker(tokenizer, run.settings.pretraining.whole_words)
+        self.masker = mlm.Masker(tokenizer, run.settings.whole_words)
         self.commonest = corpus.commonest()[0]
         self.targets_per_example = max(1.0, mlm.MASKED_SHARE * float(self.lengths.mean()))
         model.masked_words.requires_grad_(True)

@@ -22,7 +22,7 @@ from data.labels import pair_labelled
 
 def train(run: TrainingRun) -> None:
     settings, start, output, _ = run
-    records, labels = pair_labelled(read_data(settings), close := settings.data.vectors)
+    records, labels = pair_labelled(read_data(settings), close := settings.vectors)
     output.note_splits(record.split for record in records)
 
     def examples_of(rows: list[Record]) -> list[Example]:

@@ -34,7 +34,7 @@ def score_pretrained(saved: SavedModel, chosen: EvaluationSettings) -> dict[str,
     longest = min(128, saved.config.max_position_embeddings)
     rules = vars(saved.info.text) if saved.info else {"max_length": longest}
     rules = {name: value for name, value in rules.items() if name != "windows"}
-    settings = Settings.from_flat({"stage": "mlm", "out": "", "init": str(saved.name), **rules})
+    settings = Settings.from_dict({"stage": "mlm", "out": "", "init": str(saved.name), **rules})
     start, device = StartingModel(settings, saved), choose_device(chosen.device)
     world = World(device, choose_precision(chosen.precision, device))
     model, preprocessor = mlm.with_heads(start.encoder(), start), start.preprocessor

@@ -57,11 +57,10 @@ def train(run: TrainingRun) -> None:
 
     fuse_attention(typer)  # from here on it only predicts
     torch.manual_seed(settings.seed)
-    network = PaperNetwork(typer, start.preprocessor, settings.model.positional_encodings)
+    network = PaperNetwork(typer, start.preprocessor, settings.positional_encodings)
     with evaluating(network, world):
         linking = Linking(network, data)
-    phase_ii = run._replace(settings=Settings.from_flat(settings.flat() | PHASE_II))
-    linked = fit(linking, phase_ii, typed)
+    linked = fit(linking, run._replace(settings=Settings(**vars(settings) | PHASE_II)), typed)
     figures = {"type_macro_f1": typed.best["macro_f1"], **linked.best}
     graph.save(network, data, figures, run)
 

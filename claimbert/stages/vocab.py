@@ -22,7 +22,7 @@ def train(run: TrainingRun) -> None:
     settings, start, output, world = run
     if not world.is_first:
         return
-    options, init, old = settings.pretraining, settings.model.init, start.preprocessor.tokenizer
+    init, size, old = settings.init, settings.vocab_size, start.preprocessor.tokenizer
     if not isinstance(old, WordPieceTokenizer):
         cause = f"{init} has a Unigram tokenizer, and --stage vocab trains only WordPiece"
         raise InputError(f"{cause}; skip this stage, or start from a model such as --init small")
@@ -39,14 +39,14 @@ def train(run: TrainingRun) -> None:
             elif has_room:
                 held_out.append(text)
 
-    if options.add_pieces:
-        log.info("adding up to %d pieces to the vocabulary of %s", options.add_pieces, init)
-        pieces = extend_vocabulary(old, texts(), options.add_pieces)
+    if settings.add_pieces:
+        log.info("adding up to %d pieces to the vocabulary of %s", settings.add_pieces, init)
+        pieces = extend_vocabulary(old, texts(), settings.add_pieces)
         new = WordPieceTokenizer(pieces, **old.settings)
     else:
-        score: Any = options.score
-        log.info("learning a new vocabulary of up to %d pieces, by %s", options.vocab_size, score)
-        pieces = train_vocabulary(texts(), options.vocab_size, score=score, lowercase=old.lowercase)
+        score: Any = settings.score
+        log.info("learning a new vocabulary of up to %d pieces, by %s", size, score)
+        pieces = train_vocabulary(texts(), size, score=score, lowercase=old.lowercase)
         new = WordPieceTokenizer(pieces, old.lowercase)
     output.begin(digest.hexdigest())
 

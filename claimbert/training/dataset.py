@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def paths_of(settings: Settings) -> list[str]:
-    return settings.data.paths or [starter.starter_file(settings.stage)]
+    return settings.data or [starter.starter_file(settings.stage)]
 
 
 def source_of(settings: Settings) -> str:
@@ -44,7 +44,7 @@ def is_starter_only(settings: Settings, before: ModelInfo | None) -> bool:
 
 def read_data(settings: Settings) -> Iterator[Record]:
     """The rows of `--data`, and those of `--val`, which take the place of its validation rows."""
-    columns, val, record = Columns(**settings.data.columns), settings.data.val, None
+    columns, val, record = Columns(**settings.columns), settings.val, None
     records = read_records(locate(paths_of(settings)), columns)
     yield from (record for record in records if not (val and record.split == "val"))
     if val:
@@ -78,7 +78,7 @@ def split_rows(
         first = records[0] if records else Record("")
         raise no_training_rows(settings, first, "labelled training" if first.label else "training")
     for splits in sources.values():
-        if (rows := splits["train"]) and not (splits["val"] or settings.data.val):
+        if (rows := splits["train"]) and not (splits["val"] or settings.val):
             share = min(VALIDATION_SHARE, most_set_aside / len(rows))
             drawn = assign_splits(rows, {"train": 1 - share, "val": share}, settings.seed, key)
             for name in ("train", "val"):
@@ -95,10 +95,10 @@ def split_rows(
         if left_out := len(splits["train"]) - len(rows):
             log.info("%s: left out %d training rows that another source holds out", name, left_out)
         _warn_of_overlap(set(map(key, rows)), splits, key)
-        train += balance(rows, settings.seed) if settings.data.balance == "sample" else rows
+        train += balance(rows, settings.seed) if settings.balance == "sample" else rows
         val += [row for row in splits["val"] if key(row) not in tested]
-    if settings.data.val and not val:
-        raise InputError(f"--val {settings.data.val} has no labelled rows")
+    if settings.val and not val:
+        raise InputError(f"--val {settings.val} has no labelled rows")
     if not (train and val):
         raise InputError(f"{source_of(settings)} has too few different texts to set some aside")
     if len(sources) == 1 and train[0].label and len({row.label for row in train}) < 2:

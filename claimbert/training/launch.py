@@ -39,26 +39,28 @@ class StartingModel:
     """`--init` with the run's vocabulary. Its weights wait until the data has been read."""
 
     def __init__(self, settings: Settings, saved: SavedModel) -> None:
-        self._settings, self.saved, model = settings, saved, settings.model
-        if model.vocab and saved.folder and not isinstance(saved.tokenizer, WordPieceTokenizer):
-            raise InputError(f"{model.init} has a Unigram tokenizer, which --vocab can't replace")
-        tokenizer = _tokenizer(Path(model.vocab)) if model.vocab else saved.tokenizer
+        self._settings, self.saved = settings, saved
+        if settings.vocab and saved.folder and not isinstance(saved.tokenizer, WordPieceTokenizer):
+            raise InputError(
+                f"{settings.init} has a Unigram tokenizer, which --vocab can't replace"
+            )
+        tokenizer = _tokenizer(Path(settings.vocab)) if settings.vocab else saved.tokenizer
         windows, normalizer = settings.recipe != "paper", min(settings.version, NORMALIZER)
-        rules = TextRules(model.max_length, model.hashtag_words, windows, normalizer)
+        rules = TextRules(settings.max_length, settings.hashtag_words, windows, normalizer)
         self.preprocessor = Preprocessor(tokenizer, rules)
 
     def encoder(self, resize: Resize = rows_by_piece) -> BertModel:
         """The BERT to train. This also seeds the heads that are built after it."""
-        model, info, config = self._settings.model, self.saved.info, self.saved.config
-        torch.manual_seed(self._settings.seed)  # torch's initialisers take no generator
-        bert = self.saved.encoder(self.preprocessor.tokenizer, resize, model.dropout)
-        name = f"{model.init} (made by --stage {info.stage})" if info else model.init
+        settings, info, config = self._settings, self.saved.info, self.saved.config
+        torch.manual_seed(settings.seed)  # torch's initialisers take no generator
+        bert = self.saved.encoder(self.preprocessor.tokenizer, resize, settings.dropout)
+        name = f"{settings.init} (made by --stage {info.stage})" if info else settings.init
         shape = f"{config.num_hidden_layers} layers, {config.hidden_size} wide"
         pieces = f"{len(self.preprocessor.tokenizer):,} pieces"
-        pieces += f" from {model.vocab}" if model.vocab else ""
+        pieces += f" from {settings.vocab}" if settings.vocab else ""
         log.info("starting from %s: %s, %s", name, shape, pieces)
-        if model.lora:
-            add_lora(bert, model.lora)
+        if settings.lora:
+            add_lora(bert, settings.lora)
         return bert
 
 
@@ -90,10 +92,10 @@ def launch(given: Given) -> Iterator[TrainingRun]:
         world.wait()
         resumed = _run_to_resume(folder, given)
         settings, saved = _settle(given, resumed)
-        world = replace(world, precision=choose_precision(settings.hardware.precision, device))
+        world = replace(world, precision=choose_precision(settings.precision, device))
         start = StartingModel(settings, saved)
         world.wait()
-        if not settings.data.paths:
+        if not settings.data:
             log.info("no --data, so using the starter set (model-written and model-labelled)")
         try:
             with Output(settings, world, resumed) as output:
@@ -174,7 +176,7 @@ def _settle(given: Given, resumed: dict[str, Any] | None) -> tuple[Settings, Sav
     if previous:
         given.setdefault("hashtag_words", previous.text.hashtag_words)
     settings = settings_for(given, saved.config.hidden_size)
-    if settings.model.max_length > (positions := saved.config.max_position_embeddings):
+    if settings.max_length > (positions := saved.config.max_position_embeddings):
         if "max_length" in given:
             limit = f"the {positions} positions of {saved.name}"
             raise InputError(f"--max-length {given['max_length']} is more than {limit}")

@@ -81,10 +81,10 @@ def fit(task: Task, run: TrainingRun, after: Progress | None = None) -> Progress
     A stage with two phases gives the second the first's result as `after`.
     """
     settings, _, output, world = run
+    accumulate = settings.accumulate
     world.wait()  # until the first process has cleared away any older run's checkpoints
-    options, accumulate = settings.optimization, settings.hardware.accumulate
     replica = world.replicate(world.place(task).train())
-    optimizer = make_optimizer(task, options)
+    optimizer = make_optimizer(task, settings)
     scaler = torch.amp.GradScaler(world.device.type, enabled=world.precision == "fp16")
     parts = {"model": task, "optimizer": optimizer, "scaler": scaler}
     checkpoints = Checkpoints(output.checkpoints, settings.stage + ("-2" if after else ""), parts)
@@ -101,9 +101,9 @@ def fit(task: Task, run: TrainingRun, after: Progress | None = None) -> Progress
     with monitor:
         validate_if_due()  # a resumed run may have stopped just before one
         for epoch in monitor.epochs_left():
-            batches = epoch_batches(task.lengths, options.batch_size, settings.seed, epoch)
+            batches = epoch_batches(task.lengths, settings.batch_size, settings.seed, epoch)
             for batch in batches[progress.step % len(batches) :]:  # a run can resume mid-epoch
-                share = lr_schedule(progress.step, progress.total, options)
+                share = lr_schedule(progress.step, progress.total, settings)
                 for group in optimizer.param_groups:
                     group["lr"] = group["peak_lr"] * share
                 world.seed_dropout(settings.seed, progress.step)

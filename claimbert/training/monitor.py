@@ -35,18 +35,18 @@ class Monitor(contextlib.ExitStack):
         self.progress = progress = checkpoints.restore(settings.total_steps(examples))
         self._checkpoints = checkpoints
         self._settings, self._output, self._world = settings, output, world
-        self.steps_per_epoch = math.ceil(examples / settings.optimization.batch_size)
+        self.steps_per_epoch = math.ceil(examples / settings.batch_size)
         self._losses: list[Tensor] = []
         self._saved_at, self._stop_asked, self._interruptible = time.monotonic(), False, False
 
         self._board: Any = None
         if world.is_first:
             self._begin_log(output.curves, [*(after.logged if after else ()), *progress.logged])
-        step, total, options = progress.step, progress.total, settings.optimization
+        step, total, size = progress.step, progress.total, settings.batch_size
         log.info(
             f"{f'resuming at step {step} with' if step else 'training on'} {examples:,} examples: "
-            f"{total:,} steps of {options.batch_size} (to epoch {total / self.steps_per_epoch:.3g})"
-            f", learning rate {options.lr:g}, on {world.device} in {world.precision}"
+            f"{total:,} steps of {size} (to epoch {total / self.steps_per_epoch:.3g})"
+            f", learning rate {settings.lr:g}, on {world.device} in {world.precision}"
         )
         style: dict[str, Any] = {"unit": "step", "smoothing": 0.02, "is_long": True}
         bar = progress_bar(desc=checkpoints.phase, initial=step, total=total, **style)
@@ -62,7 +62,7 @@ class Monitor(contextlib.ExitStack):
 
     def validation_is_due(self) -> bool:
         step, total = self.progress.step, self.progress.total
-        periods = (self.steps_per_epoch, self._settings.duration.validate_every or total, total)
+        periods = (self.steps_per_epoch, self._settings.validate_every or total, total)
         return self.progress.validated_at < step and any(step % each == 0 for each in periods)
 
     def end_step(self, loss: Tensor) -> None:
@@ -73,7 +73,7 @@ class Monitor(contextlib.ExitStack):
             self._log_loss()
         if stop:
             self._stop()
-        if time.monotonic() - self._saved_at >= 60 * self._settings.hardware.checkpoint_minutes:
+        if time.monotonic() - self._saved_at >= 60 * self._settings.checkpoint_minutes:
             self._save()
 
     def end_validation(self, figures: dict[str, float]) -> None:
@@ -90,7 +90,7 @@ class Monitor(contextlib.ExitStack):
             progress.best, progress.best_step = figures, progress.step
             if self._world.is_first:
                 self._checkpoints.save_best(progress)
-        out_of_patience = progress.epochs_since_best == self._settings.duration.patience
+        out_of_patience = progress.epochs_since_best == self._settings.patience
         progress.finished = progress.step == progress.total or out_of_patience
         self._save()
         epoch, verdict = progress.step / self.steps_per_epoch, f" (best {name})" if is_best else ""
@@ -169,7 +169,7 @@ class Monitor(contextlib.ExitStack):
         if not math.isfinite(loss):
             raise FloatingPointError(
                 f"the loss is {loss} by step {self.progress.step}; start again with --overwrite, "
-                f"and a lower --lr than {self._settings.optimization.lr:g} or --precision fp32"
+                f"and a lower --lr than {self._settings.lr:g} or --precision fp32"
             )
 
     def _save(self) -> None:

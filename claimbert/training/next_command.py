@@ -46,17 +46,17 @@ def _python() -> str:
 
 
 def reading_flags(settings: Settings) -> list[str]:
-    flags = Columns(**settings.data.columns).flags()
+    flags = Columns(**settings.columns).flags()
     return [part for pair in flags.items() for part in pair if part]
 
 
 def suggest_stage(settings: Settings, stage: str, *start: str | Path) -> None:
     more: list[str | Path] = []
-    if settings.data.paths and stage == "claim":
+    if settings.data and stage == "claim":
         more += ["--data", "LABELLED_DATA"]
-    elif settings.data.paths:
-        more += ["--data", *settings.data.paths, *reading_flags(settings)]
-        more += ["--val", settings.data.val] if settings.data.val else []
+    elif settings.data:
+        more += ["--data", *settings.data, *reading_flags(settings)]
+        more += ["--val", settings.val] if settings.val else []
     if settings.recipe == "paper":
         more += ["--recipe", "paper"]
     if Path(settings.out).parent != Path("runs"):

@@ -35,12 +35,12 @@ def with_old_models(given: Mapping[str, Any], run: Mapping[str, Any]) -> dict[st
 def duplicate_key_1(text: str, settings: Settings) -> str:
     if settings.stage == "graph":
         return text
-    return " ".join(normalize_tweet(text, settings.model.hashtag_words, version=1).lower().split())
+    return " ".join(normalize_tweet(text, settings.hashtag_words, version=1).lower().split())
 
 
 def graph_columns(settings: Settings) -> Columns:
     """Version 1 passed over the reading options."""
-    return Columns() if settings.version == 1 else Columns(**settings.data.columns)
+    return Columns() if settings.version == 1 else Columns(**settings.columns)
 
 
 def may_grade(settings: Settings, records: Iterable[Record]) -> bool:

@@ -8,10 +8,10 @@ import torch
 from torch import nn
 
 from bert.adam import BertAdam
-from claimbert.training.settings import Optimization
+from claimbert.training.settings import Settings
 
 
-def make_optimizer(model: nn.Module, settings: Optimization) -> torch.optim.Optimizer:
+def make_optimizer(model: nn.Module, settings: Settings) -> torch.optim.Optimizer:
     """Weights are grouped by learning rate and decay. Biases and layer norms don't decay."""
     named = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     depths = {name: _depth(name) for name in named}
@@ -29,7 +29,7 @@ def make_optimizer(model: nn.Module, settings: Optimization) -> torch.optim.Opti
     return torch.optim.AdamW(groups, settings.lr, fused=True)
 
 
-def lr_schedule(step: int, total: int, settings: Optimization) -> float:
+def lr_schedule(step: int, total: int, settings: Settings) -> float:
     """The share of the peak learning rate: a warm-up, then linear decay to 0 or a plateau."""
     warmup = math.ceil(total * settings.warmup)
     if step < warmup:

@@ -11,6 +11,7 @@ import platform
 import shutil
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -44,7 +45,7 @@ class Output:
     def __init__(self, settings: Settings, world: World, resumed: dict[str, Any] | None) -> None:
         self.folder, self.checkpoints = Path(settings.out), Path(settings.out, "checkpoint")
         self._settings, self._world, self._resumed = settings, world, resumed
-        self._run = {"checkpoint_version": settings.version, "settings": settings.flat()}
+        self._run = {"checkpoint_version": settings.version, "settings": asdict(settings)}
         self.facts: dict[str, Any] = {}  # for the model card, noted as the run goes
 
     def __enter__(self) -> Self:

@@ -27,8 +27,7 @@ from claimbert.training import old_runs
 from claimbert.training.dataset import text_key
 from claimbert.training.launch import Given, check_folder
 from claimbert.training.next_command import suggestions
-from claimbert.training.options import Count
-from claimbert.training.settings import VERSION, Settings
+from claimbert.training.settings import VERSION, Count, Settings
 from data import Columns, Record, read_records
 from data.download import locate
 from data.errors import InputError
@@ -114,7 +113,7 @@ def _settle(folder: Path, old: Plan | None, given: Given, seeds: Count, folds: C
                 raise InputError(f"can't resume {folder}: --{name} was {was} and is now {now}")
     elif old and not given.get("overwrite"):
         raise InputError(f"{folder} already holds runs; --resume them, or --overwrite")
-    Settings.from_flat({**chosen, "out": str(folder)})  # refuses a bad value
+    Settings.from_dict({**chosen, "out": str(folder)})  # refuses a bad value
     if chosen["stage"] == "vocab":
         raise InputError("a vocabulary is the same for every seed; drop --seeds and --folds")
     if folds and (chosen["stage"] not in _LABELLED_STAGES or "val" in chosen):

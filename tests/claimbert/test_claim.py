@@ -124,10 +124,9 @@ def test_the_paper_recipe_has_its_settings_and_marks_what_it_cuts(
     cli, toy_folder, posts_file, tmp_path
 ):
     paper = settings_for({"stage": "claim", "out": "x", "recipe": "paper"}, 768)
-    options = paper.optimization
-    assert (options.lr, options.batch_size, paper.model.max_length) == (2e-5, 16, 64)
-    assert (options.optimizer, paper.total_steps(160)) == ("bertadam", 40)
-    assert [lr_schedule(step, 40, options) for step in (0, 3, 39)] == [0.25, 1, 1]
+    assert (paper.lr, paper.batch_size, paper.max_length) == (2e-5, 16, 64)
+    assert (paper.optimizer, paper.total_steps(160)) == ("bertadam", 40)
+    assert [lr_schedule(step, 40, paper) for step in (0, 3, 39)] == [0.25, 1, 1]
     model = toy.train(
         "claim", toy_folder, posts_file, tmp_path / "model", "--recipe", "paper", "--epochs", 8
     )

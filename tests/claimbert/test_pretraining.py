@@ -107,7 +107,7 @@ def test_an_nsp_batch_of_one_class_has_a_gradient(toy_folder):
 def test_the_tiny_bert_pretrains_for_longer_except_in_a_run_that_version_1_began():
     def epochs(width, **more):
         settings = settings_for({"stage": "mlm", "out": "", **more}, width)
-        return settings.total_steps(3200) * settings.optimization.batch_size / 3200
+        return settings.total_steps(3200) * settings.batch_size / 3200
 
     assert (epochs(128), epochs(768), epochs(128, version=1)) == (13, 3, 3)
 
