@@ -88,6 +88,6 @@ def train_nsp(run: TrainingRun, split: Splitter = split_at_punctuation) -> None:
     model = BertPretrainer(start.encoder(rows_by_position))
     if start.saved.has_head("masked_words"):  # it is only passed on
         start.saved.load_head(model.masked_words, "masked_words")
-    task = nsp.NextSentence(model, pairs, settings.seed)
+    task = nsp.NextSentence(model, pairs, settings.seed, masker=None)
     mlm.fit_and_save(task, run)
     suggest_stage(settings, "claim", "--init", output.folder)

@@ -26,6 +26,7 @@ from data.errors import InputError
 
 FOLLOWS, UNRELATED = 0, 1  # the classes of Google's next-sentence head
 Halves = tuple[NDArray[Any], ...]  # true pairs: first halves, second halves, and which are held out
+Guesses = tuple[Tensor, Tensor]  # logits, and the true classes
 
 
 def train(run: TrainingRun) -> None:
@@ -34,11 +35,8 @@ def train(run: TrainingRun) -> None:
     pairs = split_pairs(corpus, [consecutive(corpus), replies(corpus)], run)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(), start)
-    if settings.nsp_alone:
-        task = NextSentence(model, pairs, settings.seed)
-    else:
-        task = NextSentenceAndMaskedLM(model, pairs, corpus, run)
-
+    masker = mlm.Masker(start.preprocessor.tokenizer, settings.whole_words)
+    task = NextSentence(model, pairs, settings.seed, None if settings.nsp_alone else masker)
     mlm.fit_and_save(task, run)
     suggest_stage(settings, "claim", "--init", output.folder)
 
@@ -75,7 +73,7 @@ class Pairs:
     """
 
     def __init__(self, corpus: Corpus, true: list[Halves], held_out: bool) -> None:
-        self._corpus, room = corpus, corpus.preprocessor.room(pair=True)
+        self.corpus, room = corpus, corpus.preprocessor.room(pair=True)
         first, second, in_held_out = (np.concatenate(column) for column in zip(*true, strict=True))
         # Truth goes by content: a repeated sentence has all the successors of all its copies.
         self._true = np.unique(_key(first, second))
@@ -102,8 +100,8 @@ class Pairs:
         first, second = self._first[pair], self._second[pair]
         while relation == UNRELATED and self._follows(first, second):
             second = self._others[random.integers(len(self._others))]
-        halves = (self._corpus.tokens(half["start"], half["end"]) for half in (first, second))
-        return self._corpus.preprocessor.join(*halves), relation
+        halves = (self.corpus.tokens(half["start"], half["end"]) for half in (first, second))
+        return self.corpus.preprocessor.join(*halves), relation
 
     def _follows(self, first: Any, second: Any) -> bool:
         key = _key(first, second)
@@ -129,67 +127,49 @@ def split_pairs(corpus: Corpus, true: list[Halves], run: TrainingRun) -> tuple[P
 
 
 class NextSentence(mlm.PretrainingTask):
+    """With a `masker`, BERT's own pre-training: each pair is masked too, and the losses added."""
+
     examples: Pairs
     held_out: Pairs
 
-    def __init__(self, model: BertPretrainer, pairs: tuple[Pairs, Pairs], seed: int) -> None:
+    def __init__(
+        self,
+        model: BertPretrainer,
+        pairs: tuple[Pairs, Pairs],
+        seed: int,
+        masker: mlm.Masker | None,
+    ) -> None:
         super().__init__()
         self.examples, self.held_out = pairs
         self.model, self.seed, self.lengths = model, seed, self.examples.lengths
-        model.masked_words.requires_grad_(False)
-
-    def draw(
-        self, pairs: Pairs, indices: Sequence[int], generators: list[np.random.Generator]
-    ) -> tuple[list[Tokens], Tensor]:
-        inputs, relations = zip(*map(pairs.draw, indices, generators), strict=True)
-        return list(inputs), to_device(relations, self.device)
-
-    def guess(self, pairs: Pairs, indices: Sequence[int], epoch: int) -> tuple[Tensor, Tensor]:
-        """Each pair's logits, and its true class."""
-        inputs, relations = self.draw(pairs, indices, mlm.generators(self.seed, epoch, indices))
-        batch = pack(inputs, self.device)
-        return BertForNextSentencePrediction.forward(self.model, batch), relations
-
-    def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
-        logits, relations = self.guess(self.examples, indices, epoch)
-        return cross_entropy(logits.float(), relations, reduction="sum")
-
-    def totals(self, indices: list[int]) -> dict[str, list[float]]:
-        logits, relations = self.guess(self.held_out, indices, mlm.VALIDATION)
-        return {"nsp": mlm.loss_and_hits(logits, relations, FOLLOWS)}
-
-
-class NextSentenceAndMaskedLM(NextSentence):
-    """BERT's own pre-training: each pair is masked too, and the two losses are added."""
-
-    def __init__(
-        self, model: BertPretrainer, pairs: tuple[Pairs, Pairs], corpus: Corpus, run: TrainingRun
-    ) -> None:
-        super().__init__(model, pairs, run.settings.seed)
-        tokenizer = corpus.preprocessor.tokenizer
-        self.masker = mlm.Masker(tokenizer, run.settings.whole_words)
-        self.commonest = corpus.commonest()[0]
+        self.masker = masker
+        self.commonest = {"nsp": FOLLOWS, "mlm": self.examples.corpus.commonest()[0]}
         self.targets_per_example = max(1.0, mlm.MASKED_SHARE * float(self.lengths.mean()))
-        model.masked_words.requires_grad_(True)
+        model.masked_words.requires_grad_(masker is not None)
 
-    def guess_both(self, pairs: Pairs, indices: Sequence[int], epoch: int) -> tuple[Tensor, ...]:
+    def guess(self, pairs: Pairs, indices: Sequence[int], epoch: int) -> dict[str, Guesses]:
         generators = mlm.generators(self.seed, epoch, indices)
-        inputs, relations = self.draw(pairs, indices, generators)
-        batch = self.masker.batch(inputs, generators, self.device)
+        inputs, classes = zip(*map(pairs.draw, indices, generators), strict=True)
+        relations = to_device(classes, self.device)
+        if not self.masker:
+            logits = BertForNextSentencePrediction.forward(self.model, pack(inputs, self.device))
+            return {"nsp": (logits, relations)}
+        batch = self.masker.batch(list(inputs), generators, self.device)
         word_logits, pair_logits = self.model(batch.inputs, batch.positions)
-        return word_logits, batch.targets, pair_logits, relations
+        return {"mlm": (word_logits, batch.targets), "nsp": (pair_logits, relations)}
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
-        word_logits, words, pair_logits, relations = self.guess_both(self.examples, indices, epoch)
-        word_loss = cross_entropy(word_logits.float(), words, reduction="sum")
-        pair_loss = cross_entropy(pair_logits.float(), relations, reduction="sum")
-        return word_loss / self.targets_per_example + pair_loss
+        losses = {
+            task: cross_entropy(logits.float(), targets, reduction="sum")
+            for task, (logits, targets) in self.guess(self.examples, indices, epoch).items()
+        }
+        return losses.get("mlm", 0) / self.targets_per_example + losses["nsp"]
 
     def totals(self, indices: list[int]) -> dict[str, list[float]]:
-        found = self.guess_both(self.held_out, indices, mlm.VALIDATION)
-        of_words = mlm.loss_and_hits(found[0], found[1], self.commonest)
-        return {"mlm": of_words, "nsp": mlm.loss_and_hits(found[2], found[3], FOLLOWS)}
+        found = self.guess(self.held_out, indices, mlm.VALIDATION)
+        return {task: mlm.loss_and_hits(*found[task], self.commonest[task]) for task in found}
 
     def validate(self, world: World) -> mlm.Figures:
         figures = super().validate(world)
-        return {"loss": figures["mlm_loss"] + figures["nsp_loss"], **figures}
+        both = {"loss": figures["mlm_loss"] + figures["nsp_loss"]} if self.masker else {}
+        return both | figures
