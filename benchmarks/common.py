@@ -16,6 +16,12 @@ from data import Record, read_records
 from data.duplicates import duplicate_key
 from tokenizer import normalize_tweet
 
+# The checkpoint that the multilingual ready models adapt.
+MULTI = {
+    "name": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "revision": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+
 
 def corpus(name: str) -> Path:
     if not os.environ.get("CLAIMBERT_CORPORA"):

@@ -45,8 +45,7 @@ def our_training(
     from claimbert.stages.mlm import MaskedLM
     from claimbert.training.examples import Example, Sampler
     from claimbert.training.launch import StartingModel
-    from claimbert.training.loop import train_step
-    from claimbert.training.optimizer import make_optimizer
+    from claimbert.training.loop import make_optimizer, train_step
     from claimbert.training.pretraining_text import tokenise
     from claimbert.training.settings import Settings
     from claimbert.training.world import World

@@ -21,6 +21,7 @@ import torch
 
 from benchmarks import labelled, languages
 from benchmarks.common import (
+    MULTI,
     corpus,
     pretraining_texts,
     print_table,
@@ -92,7 +93,7 @@ def is_multilingual(name: str) -> bool:
 
 def base_of(name: str) -> dict[str, str]:
     if is_multilingual(name):
-        return ready.MULTI
+        return MULTI
     if name == "ready-tiny":
         return TINY
     is_on_e5 = RECIPES[name][0] in ("claim", "pair")

@@ -17,6 +17,7 @@ from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import claimbert
 from benchmarks.common import corpus, gain, pretraining_texts, print_table, spread, write_jsonl
@@ -25,7 +26,6 @@ from claimbert.commands.process import tune_for_torch
 from claimbert.models.folder import read_json
 from claimbert.models.new_vocabulary import rows_by_piece
 from claimbert.stages import baker, mlm, run_stage
-from claimbert.training.launch import launch
 from claimbert.training.repeats import repeat
 from tokenizer import split_sentences
 
@@ -36,7 +36,7 @@ class Cell:
     recipe: str
     change: str = ""
     settings: dict[str, Any] = field(default_factory=dict)  # for every stage that it runs
-    mlm: dict[str, Any] = field(default_factory=dict)  # what `baker.train_mlm` does otherwise
+    mlm: dict[str, Any] = field(default_factory=dict)  # names in `baker` to swap for that stage
     nsp: dict[str, Any] = field(default_factory=dict)
     long_documents: bool = False
     vocabulary: str = "new"  # of a TT: "new", "added" to Google's, or Google's "kept"
@@ -54,16 +54,22 @@ CELLS = [
     *(Cell(task, recipe) for recipe in ("paper", "default") for task in ("UU", "TU", "UT", "TT")),
     Cell("Ref", "paper", settings={"schedule": "linear"}),
     # Each of these changes Baker's TT in the way that one explanation calls for. First ours:
-    Cell("TT", "paper", "vectors carried", mlm={"resize": rows_by_piece}),
-    Cell("TT", "paper", "real MLM", mlm={"objective": mlm.MaskedLM}),
+    Cell("TT", "paper", "vectors carried", mlm={"rows_by_position": rows_by_piece}),
+    Cell("TT", "paper", "real MLM", mlm={"BagOfWords": mlm.MaskedLM}),
     Cell(
         "TT",
         "paper",
         "vectors and real MLM",
-        mlm={"resize": rows_by_piece, "objective": mlm.MaskedLM},
+        mlm={"rows_by_position": rows_by_piece, "BagOfWords": mlm.MaskedLM},
     ),
     # And Baker's own:
-    Cell("TT", "paper", "no cuts at commas", mlm={"split": None}, nsp={"split": split_sentences}),
+    Cell(
+        "TT",
+        "paper",
+        "no cuts at commas",
+        mlm={"split_at_punctuation": None},
+        nsp={"split_at_punctuation": split_sentences},
+    ),
     Cell("TT", "paper", "long documents", long_documents=True),
     # Our TT with less of a change to the vocabulary:
     Cell("TT", "default", "pieces added", vocabulary="added"),
@@ -90,13 +96,8 @@ def prepare(args: argparse.Namespace) -> None:
 
 def run_changed(cell: Cell, given: Mapping[str, Any]) -> None:
     """A stage, with whatever the cell changes in it."""
-    if given["stage"] == "mlm" and cell.mlm:
-        with launch(given) as run:
-            baker.train_mlm(run, **cell.mlm)
-    elif given["stage"] == "nsp" and cell.nsp:
-        with launch(given) as run:
-            baker.train_nsp(run, **cell.nsp)
-    else:
+    swapped = {"mlm": cell.mlm, "nsp": cell.nsp}.get(given["stage"])
+    with patch.multiple(baker, **swapped) if swapped else contextlib.nullcontext():
         run_stage(given)
 
 

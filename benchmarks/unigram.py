@@ -11,9 +11,8 @@ import time
 
 import tokenizers
 
-from benchmarks.common import corpus
+from benchmarks.common import MULTI, corpus
 from bert.hub import find_checkpoint
-from claimbert import ready
 from claimbert.models.text import chunks
 from data import read_records
 from tokenizer.unigram import UnigramTokenizer
@@ -32,7 +31,7 @@ def lines_of(name: str) -> list[str]:
 
 def main() -> None:
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    folder = find_checkpoint(ready.MULTI["name"], weights=False, revision=ready.MULTI["revision"])
+    folder = find_checkpoint(MULTI["name"], weights=False, revision=MULTI["revision"])
     stored = (folder / "tokenizer.json").read_text("utf-8")
     ours, theirs = UnigramTokenizer(json.loads(stored)), tokenizers.Tokenizer.from_str(stored)
     theirs.add_special_tokens(list(PLACEHOLDERS))

@@ -54,12 +54,6 @@ def stored_name(name: str) -> str:
     return name
 
 
-def stored_weights(model: nn.Module) -> dict[str, Tensor]:
-    """The weights of an encoder, or of a model with a head, ready to be written."""
-    named = model.state_dict(prefix="" if hasattr(model, "bert") else "bert.")
-    return {stored_name(name): weight.cpu() for name, weight in named.items()}
-
-
 def write_checkpoint(
     folder: Path,
     model: nn.Module,
@@ -74,7 +68,8 @@ def write_checkpoint(
         described["id2label"] = dict(enumerate(labels))
         described["label2id"] = {label: index for index, label in enumerate(labels)}
     folder.mkdir(parents=True, exist_ok=True)
-    write_safetensors(folder / "model.safetensors", stored_weights(model))
+    named = model.state_dict(prefix="" if hasattr(model, "bert") else "bert.")  # or a bare encoder
+    write_safetensors(folder / "model.safetensors", {stored_name(k): v for k, v in named.items()})
     (folder / "config.json").write_bytes(f"{json.dumps(described, indent=2)}\n".encode())
 
 

@@ -81,11 +81,6 @@ class BertConfig:
         return {"model_type": "bert", "hidden_act": "gelu", **asdict(self)}
 
 
-def read_labels(folder: Path, defaults: list[str]) -> list[str]:
-    names = json.loads((folder / "config.json").read_bytes()).get("id2label") or {}
-    return [names.get(str(number), default) for number, default in enumerate(defaults)]
-
-
 def _hub_name_of(download: str) -> str:
     """Google's downloads have names such as uncased_L-12_H-768_A-12."""
     named = re.fullmatch(r"(uncased|cased)_L-(\d+)_H-(\d+)_A-\d+", download)

@@ -4,6 +4,7 @@ Each takes what `BertModel` does: padded tensors, or a packed batch. Each return
 logits: scores that a softmax would turn into probabilities.
 """
 
+import json
 import logging
 from pathlib import Path
 from typing import Self
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from bert.checkpoint import load_weights, read_checkpoint, write_checkpoint
-from bert.config import BertConfig, read_labels
+from bert.config import BertConfig
 from bert.errors import ModelError
 from bert.model import BertModel, initialise
 from bert.packed import PackedBatch
@@ -76,7 +77,8 @@ class BertForSequenceClassification(BertWithHead):
         model = cls(BertModel.from_weights(config, weights, folder), trained or num_labels or 2)
         if trained:
             load_weights(model.classifier, weights, "classifier.", source=folder)
-            model.labels = read_labels(folder, model.labels)
+            names = json.loads((folder / "config.json").read_bytes()).get("id2label") or {}
+            model.labels = [names.get(str(n), label) for n, label in enumerate(model.labels)]
         else:
             log.warning("%s has no classifier, so it gets a random one to train", name_or_folder)
         return model.eval()

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 from bert.heads import BertForMaskedLM
-from bert.model import BertModel, BertOutput
+from bert.model import BertModel
 from claimbert.models.classifier import Classifier
 from claimbert.models.detector import ClaimDetector
 from claimbert.models.guessing import mask_guesses
@@ -35,11 +35,6 @@ class Inspection:
     @functools.cached_property
     def _bert(self) -> BertModel:
         return self._saved.encoder().eval()
-
-    @functools.cached_property
-    def _output(self) -> BertOutput:
-        with torch.no_grad():
-            return self._bert(torch.tensor([self.encoding.ids]), output_attentions=True)
 
     def mask_guesses(self) -> list[str]:
         if self._tokenizer.mask_id not in self.encoding.ids:
@@ -73,7 +68,9 @@ class Inspection:
         """A heat map for each head: each row shows where that token looks."""
         from matplotlib.figure import Figure
 
-        layers, tokens = self._output.attentions or (), self.encoding.tokens
+        with torch.no_grad():
+            output = self._bert(torch.tensor([self.encoding.ids]), output_attentions=True)
+        layers, tokens = output.attentions or (), self.encoding.tokens
         layer = len(layers) if layer is None else layer
         if not 1 <= layer <= len(layers):
             raise InputError(f"--layer runs from 1 to {len(layers)} in this model")

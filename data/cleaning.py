@@ -5,6 +5,7 @@ Rows wait on disk while memory holds a few numbers for each, so a large file nee
 
 import contextlib
 import errno
+import itertools
 import json
 import logging
 import re
@@ -13,19 +14,21 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import mean
 
-from data import agreement, labels, splits
+from data import labels, splits
 from data.conversations import plain_id
 from data.corpora import OTHER_TASKS
 from data.duplicates import Normalizer, duplicate_key, fingerprint
 from data.errors import InputError
 from data.labels import Spelling
+from data.names import set_aside, standard_row
 from data.records import Record, Row
-from data.renaming import set_aside, standard_row
 
 log = logging.getLogger(__name__)
 
 Classes = list[str | None]  # of each post
+MOST_PAIRS_SHOWN = 15  # of files, each of which may hold one person's labels
 _ENGLISH_NAMES = {"eng": "en", "english": "en"}
 # When copies lie in different splits, the held-out one keeps the post.
 _SPLITS_BY_PRIORITY = (None, "train", "val", "test")
@@ -152,7 +155,7 @@ class _Posts:
             number: {file: mapping[spelling] for file, spelling in files.items()}
             for number, files in self.by_file.items()
         }
-        agreement.report(compared.values())
+        _report_agreement(compared.values())
         self.disagreements = {n: own for n, own in compared.items() if len({*own.values()}) > 1}
         outvoted = tied = 0
         for number, votes in self.votes.items():
@@ -255,3 +258,30 @@ def _report(dropped: Counter[str], kept: int) -> None:
     log.info("%s", "\n".join(f"{count:>10,}  {what}" for count, what in [*steps, (kept, "kept")]))
     if not kept:
         raise InputError("no post is left to write; check --text-column and --lang")
+
+
+def cohens_kappa(pairs: Sequence[tuple[str, str]]) -> float | None:
+    """Agreement beyond chance (Cohen 1960): 1 is perfect, and 0 no more than chance would give.
+
+    It is undefined if both gave one and the same label throughout.
+    """
+    first, second = (Counter(labels) for labels in zip(*pairs, strict=True))
+    observed = sum(one == other for one, other in pairs) / len(pairs)
+    expected = sum(first[label] * second[label] for label in first) / len(pairs) ** 2
+    return (observed - expected) / (1 - expected) if expected < 1 else None
+
+
+def _report_agreement(posts: Iterable[Mapping[str, str]]) -> None:
+    """Say how each two files agree on the posts that both label. A post maps files to classes."""
+    shared = defaultdict(list)
+    for classes in posts:
+        for one, other in itertools.combinations(sorted(classes), 2):
+            shared[one, other].append((classes[one], classes[other]))
+    kappas = {files: cohens_kappa(pairs) for files, pairs in shared.items()}
+    for files, pairs in sorted(shared.items(), key=lambda item: -len(item[1]))[:MOST_PAIRS_SHOWN]:
+        same, kappa = sum(one == other for one, other in pairs), kappas[files]
+        shown = "is undefined, with one class" if kappa is None else f"{kappa:.3f}"
+        message = "%s and %s agree on %s of the %s posts that both label: Cohen's kappa %s"
+        log.info(message, *files, f"{same:,}", f"{len(pairs):,}", shown)
+    if len(defined := [kappa for kappa in kappas.values() if kappa is not None]) > 1:
+        log.info("mean kappa of %d pairs (Light 1971): %.3f", len(defined), mean(defined))

@@ -45,9 +45,6 @@ class Scale:
     def source(self, row: Record) -> str:
         return (row.corpus or OWN) if self.grades else ""
 
-    def allowed(self, row: Record) -> Sequence[str]:
-        return self.classes(self.source(row), str(row.label))
-
     def classes(self, source: str, label: str) -> Sequence[str]:
         if not self.grades:
             return [label]

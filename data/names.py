@@ -1,4 +1,4 @@
-"""The names that people give to columns and to splits, however they spell them."""
+"""The names that people give to columns and to splits, and the standard ones that we write."""
 
 import functools
 import re
@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from data.records import Columns
+from data.records import STANDARD_NAMES, Columns, Record, Row
 
 # For each role, groups of names in lower case without spaces or punctuation. An earlier group wins.
 _USUAL_NAMES = {
@@ -67,3 +67,38 @@ def split_of_path(path: PurePosixPath) -> str | None:
     if splits:
         return splits.pop() if len(splits) == 1 else None
     return next(filter(None, map(split_named, reversed(path.parent.parts))), None)
+
+
+def standard_row(record: Record) -> Row:
+    """The record's columns, renamed so that they read back the same with no options.
+
+    Each chosen column takes its standard name. One that could be mistaken for it gets "original_"
+    in front.
+    """
+    chosen = record.layout.chosen or {"text": "text"}
+    names = _renaming(tuple(record.fields), tuple(chosen.items()))
+    row = {names[name]: value for name, value in record.fields.items()}
+    for role in chosen:
+        name = STANDARD_NAMES[role]
+        if name not in row or name.endswith("id"):  # it lay nested, or may have been a number
+            row[name] = getattr(record, name)
+    row |= {name: value for name in ("topic", "split") if (value := getattr(record, name))}
+    if record.corpus:  # the renamed header no longer tells it
+        row.setdefault("corpus", record.corpus)
+    return row
+
+
+def set_aside(name: str, taken: Iterable[str]) -> str:
+    name, taken = f"original_{name}", set(taken)
+    return set_aside(name, taken) if name in taken else name
+
+
+@functools.lru_cache(maxsize=256)
+def _renaming(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    renamed = {name: STANDARD_NAMES[role] for role, name in chosen}
+    for name in names:
+        if name not in renamed:
+            key = bare(name)
+            rival = any(RANKS[role].get(key) == 0 for role in RANKS) or key == "id"
+            renamed[name] = set_aside(name, (*names, *renamed.values())) if rival else name
+    return renamed

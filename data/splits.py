@@ -1,6 +1,6 @@
 """Divide rows into splits by seed, so that nothing that belongs together is parted.
 
-The functions on records wrap ones that work on plain sequences, which `claimbert clean` fills with
+`assign_splits` wraps functions that work on plain sequences, which `claimbert clean` fills with
 hashes so that a million rows fit in memory.
 """
 
@@ -26,11 +26,6 @@ def assign_splits(
     threads = [thread_of(record, known_ids) for record in records]
     groups = group_rows([key(record) for record in records], threads, ids)
     return split_groups(groups, [record.label for record in records], shares, seed)
-
-
-def balance(records: Sequence[Record], seed: int) -> list[Record]:
-    """As many records of each label as the rarest has, drawn by `seed`, in their own order."""
-    return [records[row] for row in balanced_rows([record.label for record in records], seed)]
 
 
 def thread_of(record: Record, known_ids: Container[str | None] = ()) -> str | None:

@@ -55,9 +55,7 @@ class Listing(NamedTuple):
     seconds_apart: float = 0
 
 
-def timeline(
-    user_id: str, since: Time = None, until: Time = None, exclude: Sequence[str] = ()
-) -> Listing:
+def timeline(user_id: str, since: Time, until: Time, exclude: Sequence[str]) -> Listing:
     """A user's posts. `exclude` may hold "replies" and "retweets"."""
     parameters = {"start_time": since, "end_time": until, "exclude": ",".join(exclude) or None}
     return Listing(f"/users/{user_id}/tweets", parameters, "pagination_token", 5, 100)

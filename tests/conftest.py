@@ -75,14 +75,14 @@ def e5_folder():
 
 
 def multilingual_tokenizer():
-    from claimbert.ready import MULTI
+    from benchmarks.common import MULTI
 
     return pretrained(MULTI["name"], MULTI["revision"], weights=False)
 
 
 @pytest.fixture(scope="session")
 def multi_folder():
-    from claimbert.ready import MULTI
+    from benchmarks.common import MULTI
 
     return pretrained(MULTI["name"], MULTI["revision"])
 

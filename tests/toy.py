@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from bert import BertConfig, BertModel
-from bert.checkpoint import stored_weights
+from bert.checkpoint import stored_name
 from bert.heads import BertPretrainer
 from bert.safetensors import read_safetensors, write_safetensors
 from claimbert.cli import main
@@ -38,7 +38,8 @@ FAST = ["--device", "cpu", "--precision", "fp32"]
 def write_toy_model(folder):
     torch.manual_seed(0)
     model = BertPretrainer(BertModel(CONFIG))
-    write_safetensors(folder / "model.safetensors", stored_weights(model))
+    weights = {stored_name(name): weight for name, weight in model.state_dict().items()}
+    write_safetensors(folder / "model.safetensors", weights)
     (folder / "config.json").write_text(json.dumps(CONFIG.to_json()))
     (folder / "vocab.txt").write_text("\n".join(PIECES) + "\n")
     return folder

@@ -1,10 +1,14 @@
 """Text to ids: the post normaliser, the sentence splitter, WordPiece and Unigram."""
 
-from tokenizer.loading import load_tokenizer
+from pathlib import Path
+
+from tokenizer.base import Encoding, Tokenizer
+from tokenizer.files import read_json
 from tokenizer.normalizer import normalize_aligned, normalize_tweet
 from tokenizer.sentences import split_sentences
 from tokenizer.trainer import train_vocabulary
-from tokenizer.wordpiece import Encoding, WordPieceTokenizer
+from tokenizer.unigram import UnigramTokenizer
+from tokenizer.wordpiece import WordPieceTokenizer
 
 __all__ = [
     "Encoding",
@@ -15,3 +19,15 @@ __all__ = [
     "split_sentences",
     "train_vocabulary",
 ]
+
+
+def load_tokenizer(model: str | Path) -> Tokenizer:
+    """The tokenizer of a model, given its folder, its hub name or a short name."""
+    from tokenizer.by_name import find_vocabulary  # `requests` is slow to import
+
+    folder = model if isinstance(model, Path) else find_vocabulary(model)
+    path = folder / "tokenizer.json"
+    match {} if (folder / "vocab.txt").exists() else read_json(path):
+        case {"model": {"vocab": list()}} as stored:  # WordPiece's is a dict, without scores
+            return UnigramTokenizer.from_json(stored, path)
+    return WordPieceTokenizer.from_pretrained(folder)

@@ -8,8 +8,7 @@ import logging
 import string
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from tokenizer.merges import Score, characters_of, merged_pieces
 from tokenizer.vocabulary import CONTROLS, PLACEHOLDERS, VocabularyError
@@ -75,8 +74,7 @@ def extend_vocabulary(tokenizer: WordPieceTokenizer, texts: Iterable[str], count
     return tokenizer.pieces + heapq.nsmallest(count, savings, key=lambda w: (-savings[w], w))
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(NamedTuple):
     """How well a vocabulary fits a corpus. Punctuation marks are words; placeholders are not."""
 
     words: int

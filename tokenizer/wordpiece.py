@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Self
 
 from tokenizer import files, vocabulary
-from tokenizer.base import Encoding, Token, Tokenizer, truncate_pair
+from tokenizer.base import Token, Tokenizer
 from tokenizer.vocabulary import CONTINUATION, CONTROLS
 from tokenizer.words import WordSplitter
-
-__all__ = ["MAX_WORD_LENGTH", "Encoding", "WordPieceTokenizer", "truncate_pair"]
 
 MAX_WORD_LENGTH = 100  # as in BERT, a longer word is [UNK]
 

@@ -1,6 +1,6 @@
 """Score predicted graphs against marked-up ones: with the true spans given, and from raw text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from data.graphs import ArgumentGraph, Link
 from tokenizer import split_sentences
 
 Graphs = Sequence[ArgumentGraph]
-Items = Callable[[ArgumentGraph], set[Any]]
+Items = Callable[[ArgumentGraph], Iterable[Any]]
 THRESHOLDS = np.arange(0.05, 0.96, 0.025).round(3)
 
 
@@ -66,11 +66,7 @@ def spans(graph: ArgumentGraph) -> list[tuple[int, int]]:
     return [(each.start, each.end) for each in graph.propositions]
 
 
-def span_set(graph: ArgumentGraph) -> set[Any]:
-    return set(spans(graph))
-
-
-def typed_span_set(graph: ArgumentGraph) -> set[Any]:
+def typed_spans(graph: ArgumentGraph) -> set[Any]:
     return {(each.start, each.end, each.type) for each in graph.propositions}
 
 
@@ -82,7 +78,7 @@ def link_set(graph: ArgumentGraph) -> set[Any]:
 
 def overlap(gold: Graphs, predicted: Graphs, items: Items) -> NDArray[np.int64]:
     """For each comment, the counts of items that are right, true and predicted: (comments, 3)."""
-    pairs = zip(map(items, gold), map(items, predicted), strict=True)
+    pairs = ((set(items(a)), set(items(b))) for a, b in zip(gold, predicted, strict=True))
     return np.array([(len(true & found), len(true), len(found)) for true, found in pairs])
 
 
@@ -93,7 +89,7 @@ def f1(counts: NDArray[np.int64]) -> Any:
 
 
 def end_to_end(gold: Graphs, predicted: Graphs) -> dict[str, float]:
-    kinds = {"span_f1": span_set, "typed_span_f1": typed_span_set, "link_f1": link_set}
+    kinds: dict[str, Items] = {"span_f1": spans, "typed_span_f1": typed_spans, "link_f1": link_set}
     return {name: f1(overlap(gold, predicted, items)) for name, items in kinds.items()}
 
 

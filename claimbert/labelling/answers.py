@@ -10,7 +10,7 @@ from data import Record, read_records
 from data.conversations import plain_id
 from data.duplicates import duplicate_key, fingerprint
 from data.errors import InputError
-from data.renaming import set_aside, standard_row
+from data.names import set_aside, standard_row
 from data.splits import thread_of
 from tokenizer import normalize_tweet
 

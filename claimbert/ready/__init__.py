@@ -18,10 +18,6 @@ BASE = {
     "revision": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 E5 = {"name": "intfloat/e5-small-v2", "revision": "ffb93f3bd4047442299a41ebb6fa998a38507c52"}
-MULTI = {
-    "name": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "revision": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-}
 
 
 def find(name: str | Path) -> Path | None:

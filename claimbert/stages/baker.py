@@ -15,11 +15,10 @@ from torch import Tensor, nn
 
 from bert.heads import BertPretrainer
 from bert.model import initialise
-from claimbert.models.new_vocabulary import Resize
 from claimbert.stages import mlm, nsp
 from claimbert.training.launch import TrainingRun
 from claimbert.training.next_command import suggest_stage
-from claimbert.training.pretraining_text import Corpus, Splitter, read_corpus
+from claimbert.training.pretraining_text import Corpus, read_corpus
 from claimbert.training.settings import Settings
 from tokenizer.base import Tokenizer
 from tokenizer.sentences import split_at_punctuation
@@ -65,29 +64,24 @@ class BagOfWords(mlm.MaskedLM):
         return {"mlm": [float(loss) * self.targets_per_example, right, by_chance, len(texts)]}
 
 
-def train_mlm(
-    run: TrainingRun,
-    split: Splitter | None = split_at_punctuation,  # benchmarks/thesis.py swaps these in turn
-    resize: Resize = rows_by_position,
-    objective: type[mlm.MaskedLM] = BagOfWords,
-) -> None:
+def train_mlm(run: TrainingRun) -> None:
     settings, start, output, _ = run
-    corpus = read_corpus(run, split)
+    corpus = read_corpus(run, split_at_punctuation)
     output.begin(corpus.hash)
-    model = mlm.with_heads(start.encoder(resize), start)
-    task = objective(model, corpus, settings)
+    model = mlm.with_heads(start.encoder(rows_by_position), start)
+    task = BagOfWords(model, corpus, settings)
     mlm.fit_and_save(task, run)
     suggest_stage(settings, "nsp", "--init", output.folder)
 
 
-def train_nsp(run: TrainingRun, split: Splitter = split_at_punctuation) -> None:
+def train_nsp(run: TrainingRun) -> None:
     settings, start, output, _ = run
-    corpus = read_corpus(run, split)
+    corpus = read_corpus(run, split_at_punctuation)
     pairs = nsp.split_pairs(corpus, [nsp.consecutive(corpus)], run)
     output.begin(corpus.hash)
     model = BertPretrainer(start.encoder(rows_by_position))
     if start.saved.has_head("masked_words"):  # it is only passed on
         start.saved.load_head(model.masked_words, "masked_words")
-    task = nsp.NextSentence(model, pairs, settings.seed, masker=None)
+    task = nsp.NextSentence(model, pairs, settings.seed)
     mlm.fit_and_save(task, run)
     suggest_stage(settings, "claim", "--init", output.folder)

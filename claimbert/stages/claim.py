@@ -40,7 +40,8 @@ def train(run: TrainingRun, resize: Resize = rows_by_piece) -> None:
         require_topics(*splits[0], *splits[1])
 
     def examples_of(rows: list[Record]) -> list[Example]:
-        targets = (allowing(scale.allowed(row), scale.labels) for row in rows)
+        allowed = (scale.classes(scale.source(row), str(row.label)) for row in rows)
+        targets = (allowing(classes, scale.labels) for classes in allowed)
         windows = dataset.windows_of(rows, start.preprocessor, uses_topics)
         return list(map(Example, windows, targets, map(scale.source, rows)))
 

@@ -15,7 +15,7 @@ from bert.packed import to_device
 from claimbert.arguments.comments import MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.arguments.decoding import read_graphs
 from claimbert.arguments.network import GraphNetwork
-from claimbert.evaluation.graphs import f1, link_scores, overlap, span_set, spans, type_summary
+from claimbert.evaluation.graphs import f1, link_scores, overlap, spans, type_summary
 from claimbert.training import old_runs
 from claimbert.training.dataset import data_hash, is_starter_only, paths_of, source_of, split_rows
 from claimbert.training.launch import TrainingRun
@@ -148,7 +148,7 @@ class GraphTask(Task):
         graphs = world.map(lambda x: read_graphs(self.model, x, data.types, data.link_types), both)
         on_given, on_raw = graphs[: len(gold)], graphs[len(gold) :]
         types, links = type_summary(gold, on_given, data.types), link_scores(gold, on_given)
-        span_f1 = f1(overlap(gold, on_raw, span_set))
+        span_f1 = f1(overlap(gold, on_raw, spans))
         return {
             # Accuracy stands for the types here, as a rare type makes their macro-F1 jump about.
             "score": (links["link_f1"] + types["accuracy"] + span_f1) / 3,

@@ -26,6 +26,7 @@ from data.errors import InputError
 
 FOLLOWS, UNRELATED = 0, 1  # the classes of Google's next-sentence head
 Halves = tuple[NDArray[Any], ...]  # true pairs: first halves, second halves, and which are held out
+Splits = tuple["Pairs", "Pairs"]  # training and held-out pairs
 Guesses = tuple[Tensor, Tensor]  # logits, and the true classes
 
 
@@ -112,7 +113,7 @@ def _key(first: Any, second: Any) -> Any:
     return first["hash"].astype(np.uint64) << np.uint64(32) | second["hash"].astype(np.uint64)
 
 
-def split_pairs(corpus: Corpus, true: list[Halves], run: TrainingRun) -> tuple[Pairs, Pairs]:
+def split_pairs(corpus: Corpus, true: list[Halves], run: TrainingRun) -> Splits:
     train, held_out = (Pairs(corpus, true, each) for each in (False, True))
     if not train:
         raise InputError(
@@ -133,11 +134,7 @@ class NextSentence(mlm.PretrainingTask):
     held_out: Pairs
 
     def __init__(
-        self,
-        model: BertPretrainer,
-        pairs: tuple[Pairs, Pairs],
-        seed: int,
-        masker: mlm.Masker | None,
+        self, model: BertPretrainer, pairs: Splits, seed: int, masker: mlm.Masker | None = None
     ) -> None:
         super().__init__()
         self.examples, self.held_out = pairs

@@ -51,7 +51,7 @@ def score_pretrained(saved: SavedModel, chosen: EvaluationSettings) -> dict[str,
         sentences = corpus(preprocessor.sentences)
         true = [nsp.consecutive(sentences), nsp.replies(sentences)]
         if pairs := nsp.Pairs(sentences, true, held_out=False):
-            tasks.append(nsp.NextSentence(model, (pairs, pairs), settings.seed, masker=None))
+            tasks.append(nsp.NextSentence(model, (pairs, pairs), settings.seed))
         else:
             log.info("the texts have no sentence pairs, so the next sentence is not scored")
 

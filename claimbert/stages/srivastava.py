@@ -60,7 +60,8 @@ def train(run: TrainingRun) -> None:
     network = PaperNetwork(typer, start.preprocessor, settings.positional_encodings)
     with evaluating(network, world):
         linking = Linking(network, data)
-    linked = fit(linking, run._replace(settings=Settings(**vars(settings) | PHASE_II)), typed)
+    phase_ii = Settings.from_dict(vars(settings) | PHASE_II)
+    linked = fit(linking, run._replace(settings=phase_ii), typed)
     figures = {"type_macro_f1": typed.best["macro_f1"], **linked.best}
     graph.save(network, data, figures, run)
 

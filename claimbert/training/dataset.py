@@ -18,7 +18,7 @@ from data import Columns, Record, read_records, starter
 from data.download import locate
 from data.duplicates import duplicate_key
 from data.errors import InputError
-from data.splits import assign_splits, balance
+from data.splits import assign_splits, balanced_rows
 from tokenizer import normalize_tweet
 
 VALIDATION_SHARE = 0.1  # when the data has no validation split of its own
@@ -95,7 +95,9 @@ def split_rows(
         if left_out := len(splits["train"]) - len(rows):
             log.info("%s: left out %d training rows that another source holds out", name, left_out)
         _warn_of_overlap(set(map(key, rows)), splits, key)
-        train += balance(rows, settings.seed) if settings.balance == "sample" else rows
+        if settings.balance == "sample":
+            rows = [rows[n] for n in balanced_rows([row.label for row in rows], settings.seed)]
+        train += rows
         val += [row for row in splits["val"] if key(row) not in tested]
     if settings.val and not val:
         raise InputError(f"--val {settings.val} has no labelled rows")

@@ -33,7 +33,7 @@ from data.download import locate
 from data.errors import InputError
 from data.graphs import ArgumentGraph
 from data.graphs.reader import read_arguments
-from data.renaming import standard_row
+from data.names import standard_row
 from data.splits import assign_splits
 from data.starter import starter_file
 

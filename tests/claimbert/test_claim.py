@@ -11,8 +11,7 @@ import transformers
 
 from claimbert import ClaimDetector
 from claimbert.evaluation import metrics
-from claimbert.training.loop import epoch_batches
-from claimbert.training.optimizer import lr_schedule
+from claimbert.training.loop import epoch_batches, lr_schedule
 from claimbert.training.settings import settings_for
 from tests import toy
 from tokenizer import WordPieceTokenizer, normalize_tweet

@@ -18,7 +18,7 @@ import pytest
 import requests
 
 import claimbert
-from claimbert.app import guards
+from claimbert.app import routes
 from claimbert.cli import main
 from claimbert.memory.listing import View, listing
 from claimbert.memory.store import opened
@@ -68,7 +68,7 @@ def test_every_route_needs_the_token_and_our_host_and_origin(app):
 
 
 def test_bad_input_gets_a_clear_4xx_and_changes_nothing(app, monkeypatch):
-    monkeypatch.setattr(guards, "MOST_UPLOADED", 10**6)
+    monkeypatch.setattr(routes, "MOST_UPLOADED", 10**6)
     before, as_json = app.claims(), {"Content-Type": "application/json"}
     for cause, answer in {
         "at most 1000": app.post("/api/predict", json={"texts": ["a"] * 1001}),

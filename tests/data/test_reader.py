@@ -9,8 +9,7 @@ import pytest
 
 from data import Columns, read_records
 from data.labels import labelled
-from data.names import split_of_path
-from data.renaming import standard_row
+from data.names import split_of_path, standard_row
 from tests.data.reading import lines, texts
 
 

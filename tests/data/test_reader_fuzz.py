@@ -15,7 +15,7 @@ import pytest
 
 from claimbert.output.tables import json_line
 from data.errors import InputError
-from data.renaming import standard_row
+from data.names import standard_row
 from tests.data.test_x_posts import PAGE
 
 ROUNDS, SEED = int(os.environ.get("FUZZ_ROUNDS", 150)), int(os.environ.get("FUZZ_SEED", 0))

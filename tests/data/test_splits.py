@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from data import Record
 from data.cleaning import Cleaning, clean
-from data.splits import assign_splits, balance
+from data.splits import assign_splits, balanced_rows
 from tokenizer import normalize_tweet
 
 SHARES = {"train": 0.8, "test": 0.13, "val": 0.07}
@@ -71,8 +71,8 @@ def test_one_huge_conversation_goes_to_train_and_is_made_up_for():
 
 
 def test_balance_keeps_the_order_and_draws_by_seed():
-    records = [Record("a", line=n, label="rare" if n % 10 == 0 else "usual") for n in range(100)]
-    kept = balance(records, seed=0)
-    assert Counter(record.label for record in kept) == {"rare": 10, "usual": 10}
-    assert kept == sorted(kept, key=lambda record: record.line) == balance(records, seed=0)
-    assert kept != balance(records, seed=1)
+    labels = ["rare" if n % 10 == 0 else "usual" for n in range(100)]
+    kept = balanced_rows(labels, seed=0)
+    assert Counter(labels[row] for row in kept) == {"rare": 10, "usual": 10}
+    assert kept == sorted(kept) == balanced_rows(labels, seed=0)
+    assert kept != balanced_rows(labels, seed=1)

@@ -34,7 +34,7 @@ def test_a_missing_user_is_the_same_error_under_either_status(x, fault):
 def test_an_error_with_status_200_is_not_an_empty_listing(x):
     x.faults = [(200, {"errors": [{"detail": "not authorized to see the user"}]})]
     with pytest.raises(ValueError, match="not authorized to see"):
-        XClient().page(timeline("77"), 10)
+        XClient().page(timeline("77", None, None, []), 10)
 
 
 def test_only_lasting_errors_about_absent_ids_count_as_missing():
@@ -53,7 +53,11 @@ def test_only_lasting_errors_about_absent_ids_count_as_missing():
 
 @pytest.mark.parametrize(
     ("listing", "sizes"),
-    [(timeline("77"), [5, 100]), (search("a"), [10, 100]), (search("a", archive=True), [10, 500])],
+    [
+        (timeline("77", None, None, []), [5, 100]),
+        (search("a"), [10, 100]),
+        (search("a", archive=True), [10, 500]),
+    ],
 )
 def test_page_sizes_stay_within_each_endpoints_range(x, listing, sizes):
     for wanted in (1, 9999):

@@ -3,8 +3,8 @@ import pickle
 import pytest
 
 from tokenizer import WordPieceTokenizer, base
+from tokenizer.base import truncate_pair
 from tokenizer.vocabulary import PLACEHOLDERS
-from tokenizer.wordpiece import truncate_pair
 
 
 def test_the_longest_piece_that_fits_comes_first(small):
