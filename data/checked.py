@@ -1,6 +1,7 @@
 """Read claims that have been checked already: any table, or ClaimReview JSON."""
 
 import io
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 
 from data.errors import InputError
 from data.formats.json_stream import file_values
+from data.formats.parquet import spelt
 from data.platforms import as_object, objects
 from data.reader import records_of, sources_in
 from data.records import Columns, Row
@@ -36,7 +38,8 @@ def _table(source: Source, text_column: str | None) -> Iterator[Row]:
         used = (record.layout.chosen["text"], record.layout.chosen.get("id", "column_1"))
         kept = ((name, cell) for name, cell in record.fields.items() if name not in used)
         own = {f"input_{name}" if name in ("id", "text") else name: cell for name, cell in kept}
-        yield {"id": record.id or record.fields.get(used[1]), "text": record.text, **own}
+        row = {"id": record.id or record.fields.get(used[1]), "text": record.text, **own}
+        yield json.loads(json.dumps(row, default=spelt), parse_constant=lambda _: None)
 
 
 def _claim_reviews(source: Source) -> list[Row] | None:

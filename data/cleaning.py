@@ -6,8 +6,8 @@ Rows wait on disk while memory holds a few numbers for each, so a large file nee
 import contextlib
 import errno
 import itertools
-import json
 import logging
+import pickle
 import re
 import tempfile
 from array import array
@@ -60,14 +60,14 @@ def clean(records: Iterable[Record], normalize: Normalizer, cleaning: Cleaning) 
     """The first copy of each post, with `normalized_text` and `copies`. It logs what went."""
     posts = _Posts()
     dropped: Counter[str] = Counter()
-    with temporary_space(), tempfile.TemporaryFile("w+", encoding="ascii") as spool:
+    with temporary_space(), tempfile.TemporaryFile() as spool:
         for record in _in_language(records, cleaning.language, dropped):
             if cleaning.balance and record.layout.label_ambiguous:
                 raise InputError(record.layout.label_trouble)
             if not (normalized := normalize(record.text, False)):
                 dropped["empty"] += 1
             elif posts.add(record, duplicate_key(record.text, normalize)):
-                spool.write(json.dumps(_output_row(record, normalized)) + "\n")
+                pickle.dump(_output_row(record, normalized), spool)
             else:
                 dropped["duplicates after normalising"] += 1
         classes = posts.settle_labels()
@@ -77,9 +77,9 @@ def clean(records: Iterable[Record], normalize: Normalizer, cleaning: Cleaning) 
         _report(dropped, len(kept))
         new_splits = iter(_split(posts, kept, classes, cleaning))
         spool.seek(0)
-        lines = enumerate(spool)
+        rows = enumerate(pickle.load(spool) for _ in classes)
         for number in kept:
-            row = json.loads(next(line for at, line in lines if at == number))
+            row = next(row for at, row in rows if at == number)
             row["copies"] = posts.copies[number]
             if number in posts.votes:
                 row["label"] = spelling[1] if (spelling := posts.spellings[number]) else None

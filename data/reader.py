@@ -112,8 +112,8 @@ def _fill(record: Record) -> dict[str, str]:
     """Fill in a record from its fields, and return the oddities met, each with its value."""
     row, chosen, oddities = record.fields, record.layout.chosen, {}
     text = value_at(row, chosen["text"])
-    if isinstance(text, dict | list):
-        cause = "holds nested data and not text; pick the text with --text-column, as in post.body"
+    if isinstance(text, dict | list | bytes):
+        cause = "holds nested data or bytes; pick the text with --text-column, as in post.body"
         raise InputError(f"{record.where}: {chosen['text']!r} {cause}")
     if text is None and chosen["text"] not in row:
         oddities["no text"] = chosen["text"]

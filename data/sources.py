@@ -20,7 +20,7 @@ from data.memory import Rows
 log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "standard input"  # the name of the source that "-" gives
-_NOT_DATA = re.compile(r"\.|~\$|__MACOSX$|__pycache__$|(readme|licen[cs]e)(\.\w+)?$", re.IGNORECASE)
+_NOT_DATA = re.compile(r"(?i)\.|~\$|(__MACOSX|__pycache__|_temporary|(readme|licen[cs]e)(\.\w+)?)$")
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help='files, folders, zips, or "-" for standard input')
-    add("--out", type=Path, metavar="FILE", help=".csv, .tsv, .jsonl, .json or .xlsx")
+    add("--out", type=Path, metavar="FILE", help=".csv, .tsv, .jsonl, .json, .xlsx or .parquet")
     add("--lang", default="en", metavar="CODE", help='the language to keep, or "all" (default: en)')
     add("--balance", action="store_true", help="keep as many of each class as the rarest has")
     add("--split", action="store_true", help="add a split column: 80%% train, 13%% test, 7%% val")

@@ -36,7 +36,7 @@ _POSTS_PER_SITTING = 10_000
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="files, folders or zips of posts")
-    add("--out", type=Path, required=True, metavar="FILE", help=".csv, .tsv, .jsonl, .json, .xlsx")
+    add("--out", type=Path, required=True, metavar="FILE", help=".csv, .jsonl, .xlsx, .parquet...")
     # A test set that a model had picked would no longer be a fair measure.
     order = parser.add_mutually_exclusive_group().add_argument
     order("--sample", type=positive, metavar="N", help="label N random posts, marked as test")

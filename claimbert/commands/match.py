@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     model_flags.add_checked_arguments(parser, required=True)
     add = parser.add_argument
     add("--top", type=positive, default=5, metavar="K", help="matches for each post (default: 5)")
-    add("--out", type=Path, metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
+    add("--out", type=Path, metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx or .parquet")
     add("--model", choices=(ENGLISH, MULTILINGUAL), help="default: by the language of the text")
     add("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
     add_reading_arguments(parser)

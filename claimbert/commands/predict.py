@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     model_flags.add_input_arguments(parser)
     add = parser.add_argument
-    add("--out", type=Path, metavar="FILE", help=".csv, .tsv, .jsonl, .json or .xlsx")
+    add("--out", type=Path, metavar="FILE", help=".csv, .tsv, .jsonl, .json, .xlsx or .parquet")
     add("--resume", action="store_true", help="continue a stopped run, or say why that can't be")
     add("--topic", help="the topic of every row, for a model that was trained with topics")
     add("--sentences", action="store_true", help="a row for each sentence, with its offsets")

@@ -1,4 +1,4 @@
-"""Write rows as CSV, TSV, JSON, JSON Lines or a workbook, or show them in a terminal."""
+"""Write rows as CSV, TSV, JSON, JSON Lines, Parquet or a workbook, or show them in a terminal."""
 
 import contextlib
 import csv
@@ -8,6 +8,7 @@ import itertools
 import json
 import logging
 import math
+import pickle
 import re
 import sys
 import tempfile
@@ -20,7 +21,7 @@ from claimbert.output.screen import show_table
 from data.cleaning import temporary_space
 from data.decoding import BYTE_ORDER_MARK
 from data.errors import InputError
-from data.formats import sheets
+from data.formats import parquet, sheets
 from data.formats.delimited import guard
 from data.records import Row
 
@@ -29,10 +30,11 @@ log = logging.getLogger(__name__)
 Rows = Iterable[Mapping[str, Any]]
 Names = Iterable[str]
 
-_FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx")
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
+_FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx", ".parquet")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=parquet.spelt)
 # JSON allows these as they are, but some programs end a line at them and terminals obey others.
 _RISKY_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_ROW_GROUP = 8192
 _SPREADSHEET_DIGITS = 15
 _SPREADSHEET_CELL_CHARACTERS = 32_767
 
@@ -41,6 +43,8 @@ def check_format(path: Path) -> None:
     """Refuse, before any work is done, a name whose extension we can't write."""
     if _format(path) == ".xlsx":
         sheets.import_openpyxl()
+    elif _format(path) == ".parquet":
+        parquet.import_pyarrow()
 
 
 def write_rows(
@@ -57,9 +61,11 @@ def write_rows(
     if path is None and sys.stdout.isatty():
         show_table(rows)
     elif path is None:
-        _write_json_lines(rows, sys.stdout)
+        sys.stdout.writelines(json_line(row) + "\n" for row in rows)
     elif _format(path) == ".xlsx":
         _write_workbook(rows, header, path, widths or {})
+    elif _format(path) == ".parquet":
+        _write_parquet(rows, header, path)
     else:
         _write_text(rows, header, path)
     return next(counter)
@@ -83,7 +89,7 @@ def json_line(row: Mapping[str, Any]) -> str:
     """`row` as one line of strict JSON, without the line's end. Its text is kept exactly."""
     try:
         line = _ENCODER.encode(row if isinstance(row, dict) else dict(row))
-    except ValueError:
+    except (ValueError, TypeError):
         line = _ENCODER.encode(_finite(dict(row)))
     return _RISKY_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
@@ -93,8 +99,8 @@ def _format(path: Path) -> str:
     kind = Path(name.removesuffix(".gz")).suffix
     if not kind and path.exists() and not path.is_file():  # such as /dev/stdout
         return ".jsonl"
-    if kind not in _FORMATS or name.endswith(".xlsx.gz"):
-        remedy = "use .csv, .tsv, .jsonl, .json (each also with .gz) or .xlsx"
+    if kind not in _FORMATS or name.endswith((".xlsx.gz", ".parquet.gz")):
+        remedy = "use .csv, .tsv, .jsonl, .json (each also with .gz), .xlsx or .parquet"
         raise InputError(f"{path}: the extension picks the format; {remedy}")
     return kind
 
@@ -113,11 +119,7 @@ def _write_text(rows: Rows, header: Names, path: Path) -> None:
                     file.write((",\n" if number else "\n") + json_line(row))
                 file.write("\n]\n")
             else:
-                _write_json_lines(rows, file)
-
-
-def _write_json_lines(rows: Rows, file: IO[str]) -> None:
-    file.writelines(json_line(row) + "\n" for row in rows)
+                file.writelines(json_line(row) + "\n" for row in rows)
 
 
 @contextlib.contextmanager
@@ -190,16 +192,53 @@ def _write_workbook(rows: Rows, header: Names, path: Path, widths: Mapping[str, 
         scratch.write_bytes(content.getbuffer())
 
 
+def _write_parquet(rows: Rows, header: Names, path: Path) -> None:
+    """The last row may add a column or widen a type, so all wait on disk, in row groups."""
+    pa, rows = parquet.import_pyarrow(), iter(rows)
+    types = {name: getattr(name, "type", pa.null()) for name in header}
+    with replacing(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as spool:
+        while group := list(itertools.islice(rows, _ROW_GROUP)):
+            for name in dict.fromkeys(itertools.chain.from_iterable(group)):
+                types[name] = _widened(types.get(name), name, [row.get(name) for row in group])
+            pickle.dump(group, spool)
+        spool.seek(0)
+        if mixed := [name for name in types if re.search("^mixed|struct<>", str(types[name]))]:
+            log.warning("%s: no one type of Parquet's suits %s, so they are text", path, mixed)
+        schema = pa.schema(types | dict.fromkeys(mixed, pa.string()))
+        with pa.parquet.ParquetWriter(scratch, schema) as writer:
+            while spool.peek(1) and (group := pickle.load(spool)):
+                for row, name in itertools.product(group, mixed):
+                    if row.get(name) is not None:
+                        row[name] = _as_text(row[name]).encode(errors="backslashreplace")
+                try:
+                    writer.write_table(pa.Table.from_pylist(group, schema))
+                except (ValueError, TypeError, OverflowError) as error:
+                    raise InputError(f"{path}: a column mixes types ({error}); use .json") from None
+
+
+def _widened(known: Any, name: str, cells: list[Any]) -> Any:
+    """An Arrow type that holds both `cells` and the `known` type's values, or else "mixed"."""
+    pa, own = parquet.import_pyarrow(), getattr(name, "type", None)
+    mixed = known == "mixed" or {bool, float} <= set(map(type, cells))  # True would become 1.0
+    for kind in () if mixed else (own, None):  # its own type if it still fits, or Arrow's choice
+        with contextlib.suppress(pa.ArrowException, ValueError, TypeError, OverflowError):
+            array = pa.array(cells, kind)
+            if kind is None or repr(array.to_pylist(maps_as_pydicts="strict")) == repr(cells):
+                both = [pa.schema({name: each}) for each in (known, array.type) if each is not None]
+                return pa.unify_schemas(both, promote_options="permissive").types[0]
+    return "mixed"
+
+
 def _as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    return "" if value is None else _ENCODER.encode(value)
+    if isinstance(value, dict | list | tuple | int | float):
+        return _ENCODER.encode(_finite(value))
+    return "" if value is None else parquet.spelt(value)
 
 
 def _finite(value: Any) -> Any:
-    """`value` with null for each NaN and infinity, which JSON doesn't have."""
+    """`value` with null for each NaN and infinity, which JSON doesn't have, and text for keys."""
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+        return {_as_text(key): _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

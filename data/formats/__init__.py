@@ -15,6 +15,7 @@ from data.formats import delimited, speech, whatsapp
 from data.formats.documents import read_document
 from data.formats.json_rows import read_json
 from data.formats.json_stream import ASSIGNMENT
+from data.formats.parquet import read_parquet
 from data.formats.sheets import read_workbook
 from data.names import bare
 from data.platforms import reddit, sites
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 _TABLES, _CAPTIONS = {".csv", ".tsv", ".tab"}, {".vtt", ".srt"}
 _JSON = {".json", ".jsonl", ".ndjson", ".jsonld"}
-DATA_SUFFIXES = _TABLES | _JSON | _CAPTIONS | {".txt", ".xlsx"}  # what is read in a folder or zip
+DATA_SUFFIXES = _TABLES | _JSON | _CAPTIONS | {".txt", ".xlsx", ".parquet"}  # in a folder or zip
 DOCUMENT_SUFFIXES = {".html", ".htm", ".pdf", ".docx"}  # read in one that holds nothing else
 _SAVE_AS = "save it as CSV, JSON Lines or .xlsx"
 _OTHER_FORMATS = {  # by their first bytes: what each is, and the remedy
@@ -33,7 +34,7 @@ _OTHER_FORMATS = {  # by their first bytes: what each is, and the remedy
     rb'(?is)\W*<(!doctype )?html.*class="(from_name|chatlog__|[^"]*_a6-g)|\W*={60}\s+Guild: ': (
         "a chat in which senders can't be told from messages; export it as JSON"
     ),
-    rb"PAR1|SQLite format 3": f"a Parquet file or a database; {_SAVE_AS}",
+    rb"SQLite format 3": f"a database; {_SAVE_AS}",
     rb"\x89PNG|\xff\xd8\xff": f"a picture; {_SAVE_AS}",
     # Reddit's dumps are packed with a window that zstd refuses by default.
     rb"\x28\xb5\x2f\xfd": "a zstd archive; unpack it with zstd -d --long=31",
@@ -57,6 +58,8 @@ def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
             text = read_document(stream.read(), kind, name, columns.encoding)
             whole = iter([(1, {"id": name, "text": text})])
             rows = speech.read_transcript(text.splitlines()) if columns.transcript else whole
+        elif suffix == ".parquet" or start.startswith(b"PAR1\x15"):
+            rows = enumerate(read_parquet(stream, source), 1)
         elif start.startswith(b"PK\x03\x04"):
             rows = read_workbook(stream.read(), columns, name)
         else:

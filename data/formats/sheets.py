@@ -7,7 +7,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from itertools import islice
-from types import ModuleType
 from typing import Any
 
 from data.archives import open_zip
@@ -23,7 +22,7 @@ _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[
 _UNREADABLE = "{} can't be read as a workbook ({}); save it again, or as CSV"
 
 
-def import_openpyxl() -> ModuleType:
+def import_openpyxl() -> Any:
     try:
         import openpyxl
     except ImportError:

@@ -14,7 +14,7 @@ from claimbert.output.tables import check_format, write_rows
 from claimbert.pages.digest import check_digest_format
 from data import read_records
 
-FORMATS = ["csv", "tsv", "jsonl", "json", "xlsx", "csv.gz", "jsonl.gz"]
+FORMATS = ["csv", "tsv", "jsonl", "json", "xlsx", "parquet", "csv.gz", "jsonl.gz"]
 TEXTS = ["=cmd()", "@amy hi", "+1 for this", "-so", " =1", "'=kept", "\ttab", "#N/A", "_x000D_"]
 TEXTS += ['a "b",\r\nc\rd', "\x1b[31mred\x00", "😷 東京\u2028", '"quoted"', "a\tb\nc"]
 
@@ -120,7 +120,7 @@ def test_a_terminal_gets_a_table_that_fits(capsys, monkeypatch, width):
 
 def test_a_bad_format_is_refused_before_any_work(monkeypatch):
     with pytest.raises(ValueError, match="the extension picks the format"):
-        check_format(Path("a.parquet"))
+        check_format(Path("a.parquet.gz"))
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(ValueError, match="xlsx extra"):
         check_format(Path("a.xlsx"))
