@@ -76,7 +76,7 @@ def missing(text, defined):
 
 
 @pytest.mark.parametrize("page", PAGES[:2])
-def test_the_examples_print_what_the_tour_says(tiny_folder, page):
+def test_the_examples_print_what_the_tour_says(tiny_folder, multi_folder, page):
     tour = doctest.DocTestParser().get_doctest(read(page), {}, "tour", f"docs/{page}", 0)
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
     report = []

@@ -75,7 +75,7 @@ class _CachedModel:
         absent = self.root / ".no_exist" / self.commit / filename
         if (is_there := (self.snapshot / filename).is_file()) or absent.exists():
             return is_there
-        reply = self._get(filename, patient)
+        reply = self._request("HEAD", filename, patient)  # a mirror may state the hash only here
         headers = {k.lower(): v for hop in (reply, *reply.history) for k, v in hop.headers.items()}
         no_file = headers.get("x-error-code", "EntryNotFound") == "EntryNotFound"
         if reply.status_code == 404 and no_file and filename != "config.json":
@@ -85,7 +85,7 @@ class _CachedModel:
             cause = f"the hub will not serve {self.name} (status {reply.status_code})"
             remedy = "check the spelling, and set a valid HF_TOKEN if it is private"
             raise VocabularyError(f"{cause}; {remedy}")
-        content, commit = reply.content, self.commit
+        content, commit = self._request("GET", filename, patient).content, self.commit
         commit = headers.get("x-repo-commit", "") if commit == "main" else commit
         hashes = hashlib.sha256(content), hashlib.sha1(b"blob %d\0%b" % (len(content), content))
         stated = headers.get("x-linked-etag") or reply.headers.get("ETag", "")
@@ -95,7 +95,7 @@ class _CachedModel:
         _write(self.snapshot / filename, content)
         return True
 
-    def _get(self, filename: str, patient: bool) -> requests.Response:
+    def _request(self, method: str, filename: str, patient: bool) -> requests.Response:
         if os.getenv("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
             raise VocabularyError(f"{self.name} is not cached; unset HF_HUB_OFFLINE to download it")
         hub = (os.getenv("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
@@ -109,7 +109,7 @@ class _CachedModel:
                 session.headers["Authorization"] = f"Bearer {token}"
             url = f"{hub}/{self.name}/resolve/{self.commit}/{filename}"
             try:
-                return session.get(url, timeout=timeout)
+                return session.request(method, url, timeout=timeout)
             except (ValueError, requests.RequestException) as error:  # its text may hold the token
                 raise ConnectionError(
                     f"can't get {self.name} from the hub ({type(error).__name__}); check the "
