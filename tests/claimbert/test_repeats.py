@@ -30,10 +30,10 @@ def test_seeds_give_a_table_and_resume(train, cli, tmp_path, monkeypatch):
     rows = [row | {"split": "test" if n < 40 else "train"} for n, row in enumerate(toy.posts())]
     data, real = toy.write_jsonl(tmp_path / "posts.jsonl", rows), classification.fit
 
-    def stop_at_seed_6(task, settings, *more):
-        if settings.seed == 6:
+    def stop_at_seed_6(task, run):
+        if run.settings.seed == 6:
             raise KeyboardInterrupt
-        return real(task, settings, *more)
+        return real(task, run)
 
     with monkeypatch.context() as patch:
         patch.setattr(classification, "fit", stop_at_seed_6)

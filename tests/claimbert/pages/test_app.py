@@ -93,7 +93,8 @@ def test_three_days(morning):
     expect(page.locator("#first-steps")).to_be_hidden()
 
     [ours] = client.post("/api/predict", json={"texts": [LEAD]}).json()["predictions"]
-    assert ours == {"text": LEAD} | claimbert.ClaimDetector.load().predict_rows([LEAD])[0]
+    [alone] = claimbert.ClaimDetector.load().predict_rows([LEAD])
+    assert ours == pytest.approx({"text": LEAD} | alone, abs=0.01)  # bf16 varies with the batch
 
     page, _ = morning()
     again = "Building the new harbour bridge has cost our city twice its budget."

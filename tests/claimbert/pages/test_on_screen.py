@@ -100,7 +100,7 @@ def test_a_filter_shortens_other_replies_and_travels_with_a_link_and_a_print(ope
     assert chat.bounding_box()["height"] < 40 < whole
     window.get_by_role("searchbox").fill("burst")
 
-    window = opened(window.url)
+    window = opened(window.evaluate("location.href"))
     assert window.get_by_role("searchbox").input_value() == "burst"
     window.locator(".post", has_text="just talking").click()
     window.get_by_role("button", name="1 reply").click()
@@ -141,7 +141,7 @@ def test_the_threshold_travels_with_a_link_and_a_print_and_types_are_explained(o
     window = opened(f"{graphs}#2")
     window.get_by_role("slider").fill("0.7")
     window.keyboard.press("]")
-    window = opened(window.url)
+    window = opened(window.evaluate("location.href"))
     text = on_paper(window)
     assert "Link threshold 0.75" in text and "3 links shown" in text
     assert "4 under the threshold" in text and "only number 2 of the 2" in text
@@ -192,7 +192,7 @@ def test_the_report_keeps_to_the_models_threshold_and_names_no_path(opened, eval
 
     window.get_by_role("link", name="The most confident mistakes").click()
     for size in (UPRIGHT, SIDEWAYS):
-        window = opened(window.url, size)
+        window = opened(window.evaluate("location.href"), size)
         assert seen(arabic) and arabic.bounding_box()["width"] > 300
         assert_fits(window)
 
