@@ -26,6 +26,7 @@ def make_digest(
     db: str | Path | None = None,
     *,
     model: str | Path = "",
+    exhaustive: bool = False,
     rescore: bool = False,
     topic: str | None = None,
     checked_text_column: str | None = None,
@@ -44,7 +45,7 @@ def make_digest(
     with leaving_no_trace():
         files, lists, columns = as_paths(data), as_paths(checked), columns_from(reading)
         if not db:
-            return digest(files, columns, job, None, lists, checked_text_column, top)
+            return digest(files, columns, job, None, lists, checked_text_column, top, exhaustive)
         if not (files or Path(db).exists()):
             raise InputError(f"{db}: no such database; name a file of posts to begin one")
         checks = {Path(name).name: read_checked(name, checked_text_column) for name in lists}

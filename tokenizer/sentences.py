@@ -44,7 +44,7 @@ _WRAPPED_LINE = 60  # a line this long has probably run into the margin
 
 # A word ends at a space, or where a sentence plainly ends without one: 好。好 or "done.The next".
 _WORD = re.compile(  # re, because its idea of a space is the same as str.strip's
-    rf"""\S+?(?: (?!\S)
+    rf"""[a-zA-Z]++(?!\S) | \S+?(?: (?!\S)
     | (?<=[{_FIRM_STOPS}]) [{_FIRM_STOPS}{re.escape(_CLOSERS)}]*+
     | (?<=[\u3040-\u9fff][!?]) (?=[\u3040-\u9fff])
     | (?<=[a-z]{{2}}[.!?]) (?={_OPENING_WORD.pattern}\ ) )""",
@@ -55,7 +55,7 @@ _CITATION = (  # [4], [2, 7], [a], [citation needed], (Lund 12), (Lund et al., 2
     r"|\((?:(?:[A-Z][\w’'\-]{1,30}|et\ al\.|and|&),?\ ){1,5}\d[\d,:p.–\- ]{0,20}\)"
 )
 _CITED_WORD = re.compile(
-    rf"{_WORD.pattern}(?:(?:\ (?:{_CITATION})++){{1,9}}+[.,;]?(?!\S))?", re.VERBOSE
+    rf"(?:{_WORD.pattern})(?:(?:\ (?:{_CITATION})++){{1,9}}+[.,;]?(?!\S))?", re.VERBOSE
 )
 _CITATIONS_AT_END = regex.compile(rf"(?r)(?: ?(?:{_CITATION}))++")
 # An omission from a quotation, and abbreviations that are also words or may end a sentence.
@@ -93,6 +93,8 @@ def _cut(text: str, version: int) -> Iterator[Span]:
     words = (_CITED_WORD if marked else _WORD).finditer(text, start)
     for word, following in itertools.pairwise(words):
         gap = text[word.end() : following.start()]
+        if gap == " " and word[0][-1].isalpha() and following[0][0].isalpha() and not next_marker:
+            continue  # most gaps are of this kind, and no rule below ends a sentence at one
         line_breaks = len(_LINE_BREAK.findall(gap))
         last = _less_marks(word[0], following[0]) if marked else word[0]
         opens = word.start() in (start, line_start)

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     formats = ".html, .xlsx, .csv or .json (default: print JSON)"
     add("--out", type=Path, metavar="FILE", help=formats)
     add("--top", type=positive, default=20, metavar="N", help="claims to list (default: 20)")
+    add("--exhaustive", action="store_true", help="read every sentence of a large file closely")
     add_checked_arguments(parser, required=False)
     add("--db", type=Path, metavar="FILE", help="a database to add the posts to, and to list")
     add("--rescore", action="store_true", help="score --db again, with --model; marks are kept")
@@ -59,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
             options = {name: vars(args)[name] for name in (*names, "checked_text_column")}
             document = make_digest(args.files or None, args.top, args.checked, args.db, **options)
         else:
-            more = lists, args.checked_text_column, args.top
+            more = lists, args.checked_text_column, args.top, args.exhaustive
             document = digest(args.files, columns_from(args), job, partial, *more)
         write_digest(document, args.out)
     if args.out:

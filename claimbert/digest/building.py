@@ -5,14 +5,18 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import unescape
 
+from claimbert.digest.cascade import cascade
 from claimbert.digest.finding import Place, Sentence, claims_among, distinct_sentences
 from claimbert.digest.grouping import SHORT_POST, Claim, Grouper, spread_factor
 from claimbert.digest.matching import Matcher
 from claimbert.digest.posts import Post, read_posts, shown_name, spread, web_address
+from claimbert.digest.screening import Screen
 from claimbert.digest.sentences import is_quoted, without_links
 from claimbert.models import languages
+from claimbert.models.classifier import Classifier
 from claimbert.models.comparer import CONFLICT, ClaimComparer
 from claimbert.models.detector import topic_for
+from claimbert.models.loader import TrainedModel
 from claimbert.output.terminal import bar
 from claimbert.predicting.partial import Partial
 from claimbert.predicting.rows import Job, Scorer
@@ -25,6 +29,7 @@ FORMAT_VERSION = 1
 # Embedding costs as much as scoring, so only the best claims are compared by meaning: one for
 # every two posts, within these bounds. The rest are grouped with their exact copies alone.
 COMPARED = (5_000, 50_000)
+CASCADE_FROM = 1_500_000  # characters, or about 15,000 short tweets
 
 
 def digest(
@@ -35,6 +40,7 @@ def digest(
     lists: list[str],
     checked_text_column: str | None,
     top: int,
+    exhaustive: bool,
 ) -> dict[str, Any]:
     if not files:
         raise InputError("a digest needs some posts, or a --db that holds some")
@@ -44,18 +50,21 @@ def digest(
     scorer.require_claims()
     rows = bar(records, "reading", unit=" rows")
     posts = read_posts((row, topic_for(row, job.topic, scorer.detector)) for row in rows)
-    sentences = claims_among(distinct_sentences(posts), scorer)
-    sentences.sort(key=first_guess, reverse=True)
+    is_large = sum(len(post.text) for post in posts) >= CASCADE_FROM
+    screen = None
+    if is_large and not exhaustive and (model or languages.ENGLISH) == languages.ENGLISH:
+        tiny = Classifier(TrainedModel("ready-tiny", "claim"), job.device, job.precision)
+        screen = Screen(posts, tiny, partial)
 
     share = languages.foreign_share([post.text for post in posts], languages.ready_for(model))
     model = languages.ready_for(model, share)
     pair, bi_encoder = languages.comparer_for(model)
     comparer = ClaimComparer.load(pair, bi_encoder, device=job.device, precision=job.precision)
-    compared = min(max(len(posts) // 2, COMPARED[0]), COMPARED[1])
-    texts = [each.plain for each in sentences[:compared]]
-    vectors = comparer._embed(bar(texts, "comparing", unit=" claims"))
-    grouper = Grouper(sentences, vectors, comparer, len(posts))
-    entries = list(map(entry, grouper.entries(top)))
+    if screen:
+        claims, found = cascade(screen, scorer, comparer, len(posts), top)
+    else:
+        claims, found = _read_all(posts, scorer, comparer, top)
+    entries = list(map(entry, claims))
     if checked:
         leads = Matcher(checked, job.device, model).leads([each["text"] for each in entries])
         for each, lead in zip(entries, leads, strict=True):
@@ -63,11 +72,23 @@ def digest(
     return {
         "format_version": FORMAT_VERSION,
         "posts": len(posts),
-        "found": grouper.count_claims(),
+        "found": found,
         "claims": entries,
         "files": list(map(shown_name, files)),
         "checked_against": ", ".join(Path(name).name for name in lists) or None,
     }
+
+
+def _read_all(
+    posts: list[Post], scorer: Scorer, comparer: ClaimComparer, top: int
+) -> tuple[list[Claim], int]:
+    sentences = claims_among(distinct_sentences(posts), scorer)
+    sentences.sort(key=first_guess, reverse=True)
+    compared = min(max(len(posts) // 2, COMPARED[0]), COMPARED[1])
+    texts = [each.plain for each in sentences[:compared]]
+    vectors = comparer._embed(bar(texts, "comparing", unit=" claims"))
+    grouper = Grouper(sentences, vectors, comparer, len(posts))
+    return grouper.entries(top), grouper.count_claims()
 
 
 def first_guess(sentence: Sentence) -> float:

@@ -1,5 +1,6 @@
 """Find the distinct sentences that make a claim. Each is scored once, however often it appears."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -48,14 +49,18 @@ class Sentence:
 
 
 def distinct_sentences(posts: list[Post]) -> list[Sentence]:
-    distinct: dict[str, Sentence] = {}
-    for post in bar(posts, "splitting"):
-        for start, end in sentence_spans(post.text):
-            text = plain(post.text[start:end])
-            if len(words_of(text)) >= LEAST_WORDS:
-                sentence = distinct.setdefault(spelling(text), Sentence(text))
-                sentence.places.append(Place(post, start, end))
-    return list(distinct.values())
+    places = (Place(p, *span) for p in bar(posts, "splitting") for span in sentence_spans(p.text))
+    return add_places(places, {})
+
+
+def add_places(places: Iterable[Place], distinct: dict[str, Sentence]) -> list[Sentence]:
+    """Add each to its sentence in `distinct`, and return the sentences that are new there."""
+    known = len(distinct)
+    for place in places:
+        text = plain(place.post.text[place.start : place.end])
+        if len(words_of(text)) >= LEAST_WORDS:
+            distinct.setdefault(spelling(text), Sentence(text)).places.append(place)
+    return list(distinct.values())[known:]
 
 
 def claims_among(sentences: list[Sentence], scorer: Scorer, steps: Steps = bar) -> list[Sentence]:
