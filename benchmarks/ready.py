@@ -291,7 +291,9 @@ def export(trained: Path, name: str, folder: Path) -> None:
 
     stage, data, _ = RECIPES[name]
     places = {"init": f"{base['name']} at {base['revision']}", "out": name, "lora": rank}
-    if stage in ("claim", "pair"):
+    if name == "ready-tiny":
+        data = ["checkthat", *SAMPLED, "unlabelled posts from all sources (docs/labels.md)"]
+    elif stage in ("claim", "pair"):
         is_open = name != "ready" and not is_multilingual(name)
         kept = "openly licensed" if is_open else "all"
         if is_multilingual(name):
