@@ -14,6 +14,7 @@ demo: .venv/base
 	$(TRAIN) --stage claim --init ready --lora 8 --lr 2e-4 --max-steps 30 --out runs/demo
 	$(BIN)/python -m claimbert digest data/starter/town.jsonl \
 	  --checked data/starter/town_checks.jsonl --out runs/digest.html
+	$(BIN)/python evaluate.py --model runs/demo
 
 app: .venv/all
 	$(BIN)/python -m claimbert serve

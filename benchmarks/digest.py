@@ -71,7 +71,9 @@ def sizes(folder: Path, args: argparse.Namespace) -> None:
         posts = write_tweets(folder / "posts.csv", count)
         tiny = run_claimbert("predict", posts, "--model", "ready-tiny", "--out", folder / "out.csv")
         cost, _ = digest(posts)
-        rows.append([f"{count:,}", *cells(cost), *cells(tiny), f"{cost.seconds / tiny.seconds:.2f}"])
+        rows.append(
+            [f"{count:,}", *cells(cost), *cells(tiny), f"{cost.seconds / tiny.seconds:.2f}"]
+        )
     print_table(["Posts", "Digest, s", "Peak GB", "predict, s", "Peak GB", "Ratio"], rows)
 
 

@@ -84,10 +84,9 @@ def batcher(model: Path, size: int) -> Callable[[list[str]], Iterator[tuple[Any,
         normalized = [normalize_tweet(tweet, hashtag_words=True) for tweet in tweets]
         rows = [each.ids for each in tokenizer.encode_batch_fast(normalized)]
         for some in np.split(np.argsort([*map(len, rows)]), range(size, len(rows), size)):
-            ids = np.zeros((len(some), len(rows[some[-1]])), np.int64)
-            for padded, index in zip(ids, some, strict=True):
-                padded[: len(rows[index])] = rows[index]
-            mask = (ids > 0).astype(np.int64)
+            ids, mask = np.zeros((2, len(some), len(rows[some[-1]])), np.int64)
+            for at, row in enumerate(rows[index] for index in some):
+                ids[at, : len(row)], mask[at, : len(row)] = row, 1
             yield some, {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
 
     return batches

@@ -54,12 +54,15 @@ def distances(folder: Path) -> dict[str, float]:
 
 def main() -> None:
     transformers.logging.set_verbosity_error()
-    found = distances(find_checkpoint(sys.argv[1] if sys.argv[1:] else "base"))
+    found = distances(find_checkpoint(checkpoint := sys.argv[1] if sys.argv[1:] else "base"))
+    print(f"The largest difference between bert/model.py and transformers, on {checkpoint}:")
     for name, distance in found.items():
         print(f"{name:<14}{distance:.1e}")
-    largest = max(found.values())
-    print(f"largest: {largest:.1e} (allowed: {TOLERANCE:.0e})")
-    sys.exit(not all(distance < TOLERANCE for distance in found.values()))
+    match = all(distance < TOLERANCE for distance in found.values())
+    print(
+        "They match" if match else "They differ", f"(0 is identical; {TOLERANCE:.0e} is allowed)."
+    )
+    sys.exit(not match)
 
 
 if __name__ == "__main__":

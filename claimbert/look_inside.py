@@ -78,7 +78,7 @@ class Inspection:
         columns, side = min(4, len(heads)), min(12.0, 1.5 + 0.16 * len(tokens))
         rows = math.ceil(len(heads) / columns)
         figure = Figure(figsize=(columns * side, rows * side), layout="constrained")
-        figure.suptitle(f"Layer {layer}: each row shows where that token looks (white 0, dark 1)")
+        figure.suptitle(f"Layer {layer}: each row shows where its token looks\n(white 0, dark 1)")
         for number, weights in enumerate(heads, start=1):
             axes = figure.add_subplot(rows, columns, number, title=f"head {number}")
             axes.imshow(weights.numpy(), cmap="Blues", vmin=0, vmax=1)

@@ -52,7 +52,7 @@ def refusal(request: Request, token: str, listening: str) -> tuple[int, str] | N
         return 403, "this server does not answer pages from another Origin"
     given = headers.get("authorization", "").removeprefix("Bearer ")
     if not secrets.compare_digest(ascii(given or request.query_params.get("token")), ascii(token)):
-        return 401, "the token is missing or old; open the address that `claimbert serve` printed"
+        return 401, "the token is missing or old; open the address that the app last printed"
     if "transfer-encoding" in headers:
         return 411, "send the request whole, with a Content-Length"
     most = MOST_UPLOADED if request.url.path in ("/api/posts", "/api/checked") else MOST_JSON

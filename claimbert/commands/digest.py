@@ -65,4 +65,4 @@ def run(args: argparse.Namespace) -> None:
         write_digest(document, args.out)
     if args.out:
         shown, found, posts = len(document["claims"]), document["found"], document["posts"]
-        log.info("wrote %s: %d of %d claims found in %d posts", args.out, shown, found, posts)
+        log.info("wrote %s: %d entries, from %d claims in %d posts", args.out, shown, found, posts)

@@ -29,7 +29,10 @@ def add_hardware_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def named_model(args: argparse.Namespace, stage: str) -> str | None:
-    return args.model or (f"runs/{stage}" if Path("runs", stage).exists() else None)
+    if args.model or not Path("runs", stage).exists():
+        return args.model or None
+    log.info("no --model, so using runs/%s", stage)
+    return f"runs/{stage}"
 
 
 def chosen_model(args: argparse.Namespace, stage: str) -> str:

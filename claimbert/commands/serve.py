@@ -54,6 +54,7 @@ def run(args: argparse.Namespace) -> None:
         port = listener.getsockname()[1]
         address = f"http://{args.host}:{port}/?token={urllib.parse.quote(token)}"
         print(address, flush=True)
+        print(f"Open that address. Ctrl+C stops; your work is in {args.db}.", file=sys.stderr)
         if sys.stdout.isatty() and not args.no_browser:
             webbrowser.open(address)
         sys.setswitchinterval(0.0005)  # so that a request need not queue behind an upload's Python

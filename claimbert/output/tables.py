@@ -34,6 +34,7 @@ _FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx", ".parquet")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=parquet.spelt)
 # JSON allows these as they are, but some programs end a line at them and terminals obey others.
 _RISKY_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_NULLABLE = {"pandas_type": "int64", "numpy_type": "Int64"}
 _ROW_GROUP = 8192
 _SPREADSHEET_DIGITS = 15
 _SPREADSHEET_CELL_CHARACTERS = 32_767
@@ -204,7 +205,10 @@ def _write_parquet(rows: Rows, header: Names, path: Path) -> None:
         spool.seek(0)
         if mixed := [name for name in types if re.search("^mixed|struct<>", str(types[name]))]:
             log.warning("%s: no one type of Parquet's suits %s, so they are text", path, mixed)
-        schema = pa.schema(types | dict.fromkeys(mixed, pa.string()))
+        # Without this hint, pandas reads whole numbers with a blank as floats, and so rounds ids.
+        whole = [{"name": name, **_NULLABLE} for name in types if types[name] == pa.int64()]
+        hint = {"pandas": json.dumps({"columns": whole, "index_columns": []})}
+        schema = pa.schema(types | dict.fromkeys(mixed, pa.string()), hint)
         with pa.parquet.ParquetWriter(scratch, schema) as writer:
             while spool.peek(1) and (group := pickle.load(spool)):
                 for row, name in itertools.product(group, mixed):

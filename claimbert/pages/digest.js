@@ -45,7 +45,7 @@ function show(_, number, id) {
 const files = content.files.length > 0 ? `, from ${content.files.join(", ")}` : "";
 byId("summary").textContent = tally;
 byId("source").textContent = [
-  `${articles.length < content.found ? `The first ${articles.length.toLocaleString("en")} of ` : ""}${tally}${files}.`,
+  `${articles.length < content.found ? `${count(articles.length, "entry", "entries")}, drawn from ` : ""}${tally}${files}.`,
   content.checked_against && `Compared with the fact-checks in ${content.checked_against}.`,
   `Made ${utc(content.made)}.`,
 ].filter((sentence) => sentence).join(" ");

@@ -54,14 +54,17 @@ def test_a_campaign_is_counted_unread_and_hides_neither_its_denial_nor_other_cla
     scored, monkeypatch
 ):
     monkeypatch.setattr(cascade, "CAMPAIGN", 20)
-    draw, words = random.Random(0), "wow share folks look please friends sad really".split()
+    draw = random.Random(0)
+    words = ["wow", "share", "folks", "look", "please", "friends", "sad", "really"]
     tails = {" ".join(draw.sample(words, 3)) for _ in range(600)}
     others = {"denial": SPAM.replace("sold", "never sold"), "other": "Rents rose by 60% last year."}
     posts = [{"id": tail, "text": f"{SPAM} {tail}"} for tail in sorted(tails)]
     posts += [{"id": name, "text": text} for name, text in others.items()]
     spam, other = make_digest(posts, precision="fp32")["claims"]
     assert set(spam["ids"]) == tails and other["ids"] == ["other"]
-    assert [(each["relation"], each["ids"]) for each in spam["related"]] == [("conflict", ["denial"])]
+    assert [(each["relation"], each["ids"]) for each in spam["related"]] == [
+        ("conflict", ["denial"])
+    ]
     assert len(scored) < len(tails) / 2
 
 

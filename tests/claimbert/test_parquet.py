@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -136,6 +137,11 @@ def test_a_long_id_is_never_rounded_to_suit_a_later_fraction(tmp_path):
     with pytest.raises(InputError, match=r"a column mixes types.*1152921504606846977"):
         write_rows([{"x": x} for x in (2**60 + 1, 1, 0.5)], tmp_path / "a.parquet")
     assert not list(tmp_path.iterdir())
+
+
+def test_pandas_reads_long_ids_whole_beside_a_blank(tmp_path):
+    write_rows([{"id": 2**60 + 1}, {"id": None}], path := tmp_path / "out.parquet")
+    assert int(pd.read_parquet(path)["id"][0]) == 2**60 + 1
 
 
 def test_one_files_type_is_not_forced_on_anothers_values(tmp_path):

@@ -66,7 +66,8 @@ def test_a_command_falls_back_on_its_ready_model_and_says_so(cli, tmp_path, comm
     assert f"so using {ready.NAMES[stage]}," in said.err and "Rents doubled." in said.out
     (tmp_path / "runs" / stage / "checkpoint").mkdir(parents=True)
     (tmp_path / "runs" / stage / "config.json").write_text("{}")
-    assert f"runs/{stage} has not finished" in cli(command, "posts.csv", status=2).err
+    said = cli(command, "posts.csv", status=2).err
+    assert f"runs/{stage} has not finished" in said and said.count(f"using runs/{stage}") == 1
 
 
 def test_a_users_own_model_of_that_name_comes_first(claim_model):

@@ -149,7 +149,7 @@ def test_an_entry_shows_its_spread_disputes_and_verdict_without_a_click(opened):
     assert on_screen(window, "2026-03-01 09:00 to 2026-03-04 18:30 UTC")
     assert window.get_by_text("the platform says they were shared").evaluate(UNCOVERED)
     header = window.locator("header").inner_text()
-    assert "The first 29 of 533 claims in 4,000 posts, from posts.csv." in header
+    assert "29 entries, drawn from 533 claims in 4,000 posts, from posts.csv." in header
     assert re.search(r"desk\.csv\. Made 20\d\d-\d\d-\d\d \d\d:\d\d UTC", header)
     shown = window.locator("article").first.inner_text()
     assert "4 posts · 2026-03-02 08:15 UTC · Open" in shown
