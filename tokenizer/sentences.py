@@ -44,7 +44,7 @@ _WRAPPED_LINE = 60  # a line this long has probably run into the margin
 
 # A word ends at a space, or where a sentence plainly ends without one: 好。好 or "done.The next".
 _WORD = re.compile(  # re, because its idea of a space is the same as str.strip's
-    rf"""[a-zA-Z]++(?!\S) | \S+?(?: (?!\S)
+    rf"""[^\s.!?{_FIRM_STOPS}]++[.!?]*+(?!\S) | \S+?(?: (?!\S)
     | (?<=[{_FIRM_STOPS}]) [{_FIRM_STOPS}{re.escape(_CLOSERS)}]*+
     | (?<=[\u3040-\u9fff][!?]) (?=[\u3040-\u9fff])
     | (?<=[a-z]{{2}}[.!?]) (?={_OPENING_WORD.pattern}\ ) )""",

@@ -37,16 +37,16 @@ def sentence_spans(text: str) -> Iterator[Span]:
 def _trimmed(text: str, start: int, end: int) -> Span:
     """One tag may be a sentence's last word, and stays. So does the mark of a cut-off sentence."""
     start += len(lead[0]) if (lead := _LEAD.match(text, start, end)) else 0
-    words = list(re.compile(r"\S+").finditer(text, start, end))
+    words = text[start:end].split()
     while len(words) > 1:
-        before, last = words[-2][0], words[-1][0]
+        before, last = words[-2:]
         follows_end = before[0] in "#@" or before[-1] in ".!?" or _TRAILING.fullmatch(before)
         is_extra = last[0] in "#@" and follows_end
         is_cut_off = last == "…" and before[0] not in "#@" and not _TRAILING.fullmatch(before)
         if is_cut_off or not (is_extra or _TRAILING.fullmatch(last)):
             break
-        words.pop()
-    return start, words[-1].end() - words[-1][0].endswith(":") if words else start
+        end = text.rindex(words.pop(), start, end)
+    return start, start + len(text[start:end].rstrip().removesuffix(":"))
 
 
 def without_links(sentence: str) -> str:

@@ -14,6 +14,7 @@ import numpy as np
 from claimbert.evaluation import metrics
 from claimbert.evaluation.scoring import Evaluation
 from claimbert.output.files import write_text
+from claimbert.output.screen import as_cell
 from claimbert.output.terminal import printable
 from claimbert.pages.charts import line_chart
 from claimbert.pages.page import read
@@ -43,17 +44,13 @@ def tables(scores: Mapping[str, Any]) -> dict[str, Table]:
 
 def print_tables(scores: Mapping[str, Any]) -> None:
     for title, rows in tables(scores).items():
-        cells = [[printable(_cell(value)) for value in row] for row in rows]
+        cells = [[printable(as_cell(value)) for value in row] for row in rows]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         print(title)
         for first, *rest in cells:
             padded = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
             print(" ", first.ljust(widths[0]), *padded, sep="  ")
         print()
-
-
-def _cell(value: Any) -> str:
-    return f"{value:.3f}" if isinstance(value, float) else str(value)
 
 
 def _run_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
@@ -264,7 +261,7 @@ def _section(title: str, body: str, note: str = "") -> str:
 
 def _table(rows: Table) -> str:
     def line(cells: Sequence[Any], tag: str) -> str:
-        return "".join(f"<{tag}>{html.escape(_cell(cell))}</{tag}>" for cell in cells)
+        return "".join(f"<{tag}>{html.escape(as_cell(cell))}</{tag}>" for cell in cells)
 
     body = "".join(f"<tr>{line(row, 'td')}</tr>" for row in rows[1:])
     return f"<table><tr>{line(rows[0], 'th')}</tr>{body}</table>"

@@ -69,7 +69,7 @@ def choose_for_records(
 
 def ready_for(model: str | None, share: float = 0) -> str | None:
     """`model` if it is a ready one. The user's own has no comparer, and borrows a ready one's."""
-    return model if not model or _is_ready(model) else choose_model(None, share)
+    return model if not model or model in ready.ALL else choose_model(None, share)
 
 
 def comparer_for(model: str | None) -> tuple[str, str]:
@@ -92,15 +92,11 @@ def _watched(model: str, records: Iterator[Record], judged: int) -> Iterator[Rec
         log.warning("%s posts are marked as not in English; %s", f"{marked:,}", _REMEDY)
 
 
-def _is_ready(model: str) -> bool:
-    return model in ready.ALL
-
-
 def _reads_only_english(model: str) -> bool:
     from bert.hub import SHORT_NAMES
     from claimbert.models.loader import SavedModel
 
-    if _is_ready(model):
+    if model in ready.ALL:
         return not model.startswith(MULTILINGUAL)
     if origin := (saved := SavedModel(model)).origin:
         return origin["name"] in {SHORT_NAMES[name] for name in ("base", "e5", "small", "tiny")}

@@ -45,7 +45,7 @@ def show_table(rows: Iterable[Mapping[str, Any]]) -> None:
         return
     for row in sample:
         for name, value in row.items():
-            needs[name] = max(needs[name], width_of(printable(_shown(value))))
+            needs[name] = max(needs[name], width_of(printable(as_cell(value))))
     widths = _share_out(needs, shutil.get_terminal_size().columns - 1)
     _print_row({name: name for name in widths}, widths)
     print(_GAP.join("-" * width for width in widths.values()))
@@ -77,13 +77,13 @@ def _share_out(needs: dict[str, int], room: int) -> dict[str, int]:
 
 
 def _print_row(row: Mapping[str, Any], widths: dict[str, int]) -> None:
-    cells = [wrap(_shown(row.get(name)), width) for name, width in widths.items()]
+    cells = [wrap(as_cell(row.get(name)), width) for name, width in widths.items()]
     for parts in zip_longest(*cells, fillvalue=""):
         sized = zip(parts, widths.values(), strict=True)
         print(_GAP.join(part + " " * (width - width_of(part)) for part, width in sized).rstrip())
 
 
-def _shown(value: Any) -> str:
+def as_cell(value: Any) -> str:
     return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
 
 
