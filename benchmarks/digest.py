@@ -104,9 +104,11 @@ def hard(folder: Path, args: argparse.Namespace) -> None:
     real, draw = real_posts(args.split), random.Random(0)
     words = [word for text in real[-2000:] for word in text.split() if word.isalpha()]
     spam = [f"{SPAM} {' '.join(draw.sample(words, 2))}" for _ in range(20_000)]
+    template = [SPAM.replace("40%", f"{n} tons") for n in range(20_000)]
     files = {
         "20,000 real posts": real[:20_000],
         "those and 20,000 near copies": real[:20_000] + spam,
+        "those and 20,000 of one template": real[:20_000] + template,
         "those, joined into 20 posts": ["\n".join(real[n:20_000:20]) for n in range(20)],
     }
     rows = []

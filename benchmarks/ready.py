@@ -72,7 +72,7 @@ RECIPES = {  # the stage, the corpora beside our own labels, and the flags
     "ready-open": ("claim", ["claimify"], f"{_LORA} 8 --lr 7e-4 --max-steps 450"),
     "all-labels": ("claim", _MIXED, f"{_LORA} 8 --lr 1e-3 --epochs 1"),
     "ready": ("claim", [*_MIXED, "claimify"], f"{_LORA} 4 --lr 6e-4 --max-steps 700"),
-    "ready-tiny": ("claim", [], "--teacher ready --epochs 6 --batch-size 64"),
+    "ready-tiny": ("claim", [], "--teacher ready --epochs 6 --batch-size 64 --precision auto"),
     "ready-vectors": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 2 --vectors same"),
     "all-pairs": ("pair", [], f"{_LORA} 16 --lr 9e-4 --epochs 1"),
     "hard-pairs": ("pair", [], f"{_LORA} 8 --lr 7e-4 --epochs 1"),
@@ -263,7 +263,7 @@ def train(name: str, out: Path) -> Path:
             make = multilingual_pairs if stage == "pair" else multilingual_sentences
         make = unlabelled_texts if name == "ready-tiny" else make
         data.append(own if own.exists() else write_jsonl(own, make(name)))
-    more = [*flags.split(), "--precision", "fp32", "--out", out / name, "--resume"]
+    more = ["--precision", "fp32", *flags.split(), "--out", out / name, "--resume"]
     run_claimbert("train", "--stage", stage, "--init", init, "--data", *data, *more)
     return out / name
 

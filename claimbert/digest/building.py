@@ -7,7 +7,7 @@ from xml.sax.saxutils import unescape
 
 from claimbert.digest.cascade import cascade
 from claimbert.digest.finding import Place, Sentence, claims_among, distinct_sentences
-from claimbert.digest.grouping import SHORT_POST, Claim, Grouper, spread_factor
+from claimbert.digest.grouping import MOST_COMPARED, SHORT_POST, Claim, Grouper, spread_factor
 from claimbert.digest.matching import Matcher
 from claimbert.digest.posts import Post, read_posts, shown_name, spread, web_address
 from claimbert.digest.screening import Screen
@@ -26,9 +26,7 @@ from data.errors import InputError
 from tokenizer import split_sentences
 
 FORMAT_VERSION = 1
-# Embedding costs as much as scoring, so only the best claims are compared by meaning: one for
-# every two posts, within these bounds. The rest are grouped with their exact copies alone.
-COMPARED = (5_000, 50_000)
+LEAST_COMPARED = 5_000  # Embedding costs as much as scoring, so only the best claims get a vector.
 CASCADE_FROM = 1_500_000  # characters, or about 15,000 short tweets
 
 
@@ -84,7 +82,7 @@ def _read_all(
 ) -> tuple[list[Claim], int]:
     sentences = claims_among(distinct_sentences(posts), scorer)
     sentences.sort(key=first_guess, reverse=True)
-    compared = min(max(len(posts) // 2, COMPARED[0]), COMPARED[1])
+    compared = min(max(len(posts) // 2, LEAST_COMPARED), MOST_COMPARED)
     texts = [each.plain for each in sentences[:compared]]
     vectors = comparer._embed(bar(texts, "comparing", unit=" claims"))
     grouper = Grouper(sentences, vectors, comparer, len(posts))

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from claimbert.digest.campaigns import Campaigns
 from claimbert.digest.posts import Post
-from claimbert.digest.sentences import sentence_spans, words_of
+from claimbert.digest.sentences import words_of
 from claimbert.models.classifier import NOTHING_FOUND
 from claimbert.models.comparer import spelling
 from claimbert.models.text import CHUNK, chunks, plain
@@ -49,8 +50,8 @@ class Sentence:
 
 
 def distinct_sentences(posts: list[Post]) -> list[Sentence]:
-    places = (Place(p, *span) for p in bar(posts, "splitting") for span in sentence_spans(p.text))
-    return add_places(places, {})
+    spans = Campaigns(posts).spans
+    return add_places((Place(p, *at) for p in bar(posts, "splitting") for at in spans(p.text)), {})
 
 
 def add_places(places: Iterable[Place], distinct: dict[str, Sentence]) -> list[Sentence]:

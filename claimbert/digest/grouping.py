@@ -26,8 +26,8 @@ from claimbert.models.text import chunks
 
 MAY_BE_SAME, LIKELY_SAME, ALIKE = 0.72, 0.8, 0.88  # cosines
 MAY_BE_RELATED, IS_RELATED = NEAR, 0.75
-READ_AT_ONCE = 12
-MOST_READ = 20  # sentences that are read beside an entry in search of related claims
+READ_AT_ONCE, MOST_COMPARED = 12, 50_000  # sentences
+MOST_READ = 20  # sentences read beside an entry for related claims, and claims formed of a template
 SHORT_POST, MANY_POSTS = 600, 100  # characters and posts; a long post among few is a document
 _BLOCK = 512
 
@@ -71,6 +71,7 @@ class Grouper:
         self._free = np.ones(len(sentences), bool)  # in no claim yet
         self._waiting: dict[int, Claim] = {}  # formed, and on no page yet
         self._formed = 0
+        self._formed_beside = np.zeros(len(sentences), int)  # claims that are ALIKE to each
 
     def entries(self, top: int) -> list[Claim]:
         """Sentences wait in a queue by the score that they promise, and claims by their own."""
@@ -80,7 +81,7 @@ class Grouper:
             promise, number, is_formed = heapq.heappop(queue)
             if is_formed and not self._goes_under(self._waiting[number], chosen):
                 chosen.append(self._waiting.pop(number))
-            elif not is_formed and self._free[number]:
+            elif not is_formed and self._free[number] and self._formed_beside[number] < MOST_READ:
                 claim = self._form(self._clearest(number))
                 if claim.chances[1] >= LEAST_MERIT:
                     heapq.heappush(queue, (-claim.score, claim.number, True))
@@ -133,6 +134,7 @@ class Grouper:
             if len(same) < READ_AT_ONCE / 4:
                 break
         self._free[members], self._formed = False, self._formed + 1
+        self._formed_beside += self._vectors @ self._vectors[number] >= ALIKE
         wordings = [self._sentences[n] for n in members]
         bare = min(filter(wordings[0].leads_into, wordings), key=lambda each: len(each.plain))
         self._waiting[number] = Claim(number, list(dict.fromkeys([bare, *wordings])))

@@ -9,17 +9,17 @@ import hashlib
 import itertools
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from claimbert.digest.campaigns import Campaigns
 from claimbert.digest.finding import LEAST_WORDS, ROUTINE_WORTH, Place
 from claimbert.digest.grouping import spread_factor
 from claimbert.digest.posts import Post
-from claimbert.digest.sentences import sentence_spans
 from claimbert.models.classifier import Classifier, softmax, text_logits
 from claimbert.models.text import chunks
 from claimbert.output.terminal import bar
@@ -44,21 +44,16 @@ class Screen:
         self._weights = np.log1p(len(self._ids) / (seen + 1)) ** 2
         self._weights[list(tiny.preprocessor.tokenizer.special_ids)] = 0
 
-    def ids(self, number: int) -> Sequence[int]:
-        return array("H", self._ids[number])
-
-    def encode(self, texts: Iterable[str]) -> list[list[int]]:
-        return self._tiny.preprocessor.pieces(texts)
-
     def places(self, numbers: Iterable[int]) -> list[Place]:
         rows = self._places[np.isin(self._places[:, 0], list(numbers))].tolist()
         return [Place(self._posts[post], start, end) for _, post, start, end in rows]
 
     def shortlist(self, size: int) -> list[int]:
-        """The most promising sentences. A campaign of near copies can't crowd the others out."""
+        """The most promising sentences. Variants of one template can't crowd the others out."""
         chosen, taken = [], Counter[tuple[int, ...]]()
         for number in map(int, np.argsort(-self._promises, kind="stable")):
-            runs = ngrams(self.ids(number), 4)
+            ids = array("H", self._ids[number])
+            runs = set(zip(ids, ids[1:], ids[2:], ids[3:], strict=False))
             if 2 * sum(taken[run] >= MOST_ALIKE for run in runs) <= len(runs):
                 chosen.append(number)
                 taken.update(runs)
@@ -66,11 +61,11 @@ class Screen:
                 break
         return chosen
 
-    def near(self, texts: list[str]) -> list[list[int]]:
+    def near(self, texts: list[str]) -> Iterator[list[int]]:
         """For each text, the sentences that share its rarer words, nearest first."""
         table = torch.zeros(len(self._weights), len(texts) + 1)  # a column for each, and the norms'
         table[:, -1] = torch.from_numpy(self._weights)
-        for column, ids in enumerate(self.encode(texts)):
+        for column, ids in enumerate(self._tiny.preprocessor.pieces(texts)):
             table[ids, column] = table[ids, -1] / table[ids, -1].sum().sqrt()
         found = []
         for start in range(0, len(self._ids), _CHUNK):
@@ -83,17 +78,17 @@ class Screen:
             found.append(np.stack([rows + start, columns, cosines[rows, columns]]))
         hits = np.concatenate(found, axis=1)
         numbers, columns, _ = hits[:, np.argsort(-hits[2], kind="stable")].astype(int)
-        return [numbers[columns == column].tolist() for column in range(len(texts))]
+        return (numbers[columns == column].tolist() for column in range(len(texts)))
 
     def _split(self) -> tuple[list[bytes], NDArray[Any]]:
         """Each distinct sentence's ids, and a row for each place: sentence, post, start, end."""
         numbers: dict[bytes, int] = {}
-        places = array("I")
+        places, campaigns = array("I"), Campaigns(self._posts)
 
         @functools.lru_cache(2**15)
         def sentences(text: str) -> list[tuple[int, int, int]]:
-            spans = list(sentence_spans(text))
-            encoded = self.encode(text[start:end] for start, end in spans)
+            spans = list(campaigns.spans(text))
+            encoded = self._tiny.preprocessor.pieces(text[start:end] for start, end in spans)
             return [
                 (numbers.setdefault(array("H", ids).tobytes(), len(numbers)), *span)
                 for ids, span in zip(encoded, spans, strict=True)
@@ -119,7 +114,3 @@ class Screen:
         logits = np.stack(text_logits(tiny.model, inputs, labels))
         chances = dict(zip(labels, softmax(logits).T, strict=True))
         return (chances["check_worthy"] + ROUTINE_WORTH * chances["routine"]).round(4).tolist()
-
-
-def ngrams(ids: Sequence[int], length: int) -> set[tuple[int, ...]]:
-    return set(zip(*(ids[start:] for start in range(length)), strict=False))

@@ -1,13 +1,16 @@
 """The cascade of a large digest, on the starter posts, with a shortlist cut down to suit them."""
 
+import itertools
 import json
-import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from claimbert import make_digest
-from claimbert.digest import building, cascade, screening
+from claimbert.digest import building, cascade, grouping, screening
+from claimbert.digest.campaigns import Campaigns
+from claimbert.digest.grouping import Grouper
 from claimbert.predicting import rows as predicting
 from data import read_records
 from data.starter import FOLDER
@@ -22,7 +25,7 @@ def scored(e5_folder, tiny_folder, tmp_path, monkeypatch):
     """The sentences that `ready` has read."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(building, "CASCADE_FROM", 0)
-    monkeypatch.setattr(cascade, "SHORTLIST", 40)
+    monkeypatch.setattr(cascade, "SHORTLIST", 14)
     monkeypatch.setattr(cascade, "SHORTLIST_PER_ENTRY", 0)
     monkeypatch.setattr(cascade, "SPARE_ENTRIES", 2)
     seen, real = [], predicting._results
@@ -50,22 +53,35 @@ def test_a_count_includes_the_posts_that_were_not_shortlisted(monkeypatch):
     assert [len(ids) for ids in listed(posts).values()] == [2]
 
 
-def test_a_campaign_is_counted_unread_and_hides_neither_its_denial_nor_other_claims(
-    scored, monkeypatch
-):
-    monkeypatch.setattr(cascade, "CAMPAIGN", 20)
-    draw = random.Random(0)
+@pytest.mark.parametrize("exhaustive", [False, True])
+def test_a_campaign_is_read_once_and_hides_neither_a_denial_nor_another_claim(scored, exhaustive):
     words = ["wow", "share", "folks", "look", "please", "friends", "sad", "really"]
-    tails = {" ".join(draw.sample(words, 3)) for _ in range(600)}
+    tails = set(map(" ".join, itertools.permutations(words, 3)))
     others = {"denial": SPAM.replace("sold", "never sold"), "other": "Rents rose by 60% last year."}
+    others |= {"doubt": f"It is false that {SPAM}"}
     posts = [{"id": tail, "text": f"{SPAM} {tail}"} for tail in sorted(tails)]
     posts += [{"id": name, "text": text} for name, text in others.items()]
-    spam, other = make_digest(posts, precision="fp32")["claims"]
-    assert set(spam["ids"]) == tails and other["ids"] == ["other"]
-    assert [(each["relation"], each["ids"]) for each in spam["related"]] == [
-        ("conflict", ["denial"])
-    ]
-    assert len(scored) < len(tails) / 2
+    spam, other = make_digest(posts, precision="fp32", exhaustive=exhaustive)["claims"]
+    assert spam["text"] == SPAM and set(spam["ids"]) == tails and other["ids"] == ["other"]
+    assert sorted(id for each in spam["related"] for id in each["ids"]) == ["denial", "doubt"]
+    assert len(scored) == 4
+
+
+def test_rival_endings_of_a_campaign_stay_apart():
+    claims = [SPAM, SPAM.replace("bank", "army")]
+    texts = [f"look{n} {claim} x{n}" for n in range(120) for claim in claims]
+    campaigns = Campaigns([SimpleNamespace(text=text) for text in texts])
+    assert [text[slice(*at)] for text in texts for at in campaigns.spans(text)] == claims * 120
+    whole = SPAM.replace("bank", "bankrupt")
+    assert list(campaigns.spans(whole)) == [(0, len(whole))]
+
+
+def test_few_of_a_templates_variants_are_formed_into_claims(monkeypatch):
+    formed, form = [], Grouper._form
+    monkeypatch.setattr(Grouper, "_form", lambda *a: formed.append(a[1]) or form(*a))
+    monkeypatch.setattr(grouping, "MOST_READ", 3)
+    listed([{"text": SPAM.replace("40", str(n))} for n in range(40, 80)], exhaustive=True)
+    assert 3 <= len(formed) < 20
 
 
 def test_posts_with_no_sentence_to_score_give_an_empty_digest():
