@@ -1,5 +1,6 @@
 """`claimbert digest`: posts -> sentences -> claims -> the best entries, as one document."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from tokenizer import split_sentences
 FORMAT_VERSION = 1
 LEAST_COMPARED = 5_000  # Embedding costs as much as scoring, so only the best claims get a vector.
 CASCADE_FROM = 1_500_000  # characters, or about 15,000 short tweets
+log = logging.getLogger(__name__)
 
 
 def digest(
@@ -51,6 +53,7 @@ def digest(
     is_large = sum(len(post.text) for post in posts) >= CASCADE_FROM
     screen = None
     if is_large and not exhaustive and (model or languages.ENGLISH) == languages.ENGLISH:
+        log.info("screening the posts with ready-tiny; --exhaustive would read them all closely")
         tiny = Classifier(TrainedModel("ready-tiny", "claim"), job.device, job.precision)
         screen = Screen(posts, tiny, partial)
 
@@ -85,7 +88,7 @@ def _read_all(
     compared = min(max(len(posts) // 2, LEAST_COMPARED), MOST_COMPARED)
     texts = [each.plain for each in sentences[:compared]]
     vectors = comparer._embed(bar(texts, "comparing", unit=" claims"))
-    grouper = Grouper(sentences, vectors, comparer, len(posts))
+    grouper = Grouper(sentences, vectors, comparer, len(posts), {})
     return grouper.entries(top), grouper.count_claims()
 
 

@@ -8,7 +8,7 @@ and all is grouped again. That goes on until no claim asks for more.
 import numpy as np
 
 from claimbert.digest.finding import LEAST_MERIT, Sentence, add_places, claims_among
-from claimbert.digest.grouping import MOST_COMPARED, Claim, Grouper
+from claimbert.digest.grouping import MOST_COMPARED, Claim, Grouper, Verdicts
 from claimbert.digest.screening import Screen
 from claimbert.models.comparer import ClaimComparer
 from claimbert.models.text import chunks
@@ -16,8 +16,8 @@ from claimbert.output.terminal import bar
 from claimbert.predicting.rows import Scorer
 
 SHORTLIST, SHORTLIST_PER_ENTRY, SHORTLIST_SHARE = 2000, 100, 0.01  # of the sentences; they add up
-SPARE_ENTRIES = 20  # they may rise onto the page once their posts are counted
-CALLED_BACK, CALLED_BACK_PER_WORDING = 30, 3
+SPARE_ENTRIES = 10  # they may rise onto the page once their posts are counted
+CALLED_BACK_PER_ENTRY, CALLED_BACK_PER_WORDING = 30, 5  # sentences
 MOST_ROUNDS = 8
 
 
@@ -27,6 +27,7 @@ def cascade(
     """The best entries, and an estimate of the number of claims."""
     distinct: dict[str, Sentence] = {}
     sentences: list[Sentence] = []
+    verdicts: Verdicts = {}
     vectors, unread = comparer._embed([]), np.ones(len(screen.merits), bool)
     size = SHORTLIST + SHORTLIST_PER_ENTRY * top + int(SHORTLIST_SHARE * len(unread))
     wanted = screen.shortlist(min(size, MOST_COMPARED))
@@ -36,14 +37,15 @@ def cascade(
         sentences += new
         texts = bar([each.plain for each in new], "comparing", unit=" claims")
         vectors = np.concatenate([vectors, comparer._embed(texts)])
-        grouper = Grouper(sentences, vectors, comparer, posts)
+        grouper = Grouper(sentences, vectors, comparer, posts, verdicts)
         entries = grouper.entries(top + SPARE_ENTRIES)
         claims = [*entries, *(each for entry in entries[:top] for _, each in entry.related)]
         wanted = []
         headlines = chunks((each.wordings[0].text for each in claims if rounds_left), 256)
         neighbours = (near for some in headlines for near in screen.near(some))
         for claim, near in zip(claims, neighbours, strict=False):
-            most = CALLED_BACK + CALLED_BACK_PER_WORDING * len(claim.wordings)
+            most = CALLED_BACK_PER_WORDING * len(claim.wordings)
+            most += CALLED_BACK_PER_ENTRY * (claim in entries)
             wanted += [number for number in near[:most] if unread[number]]
         if not wanted:
             break

@@ -30,6 +30,7 @@ READ_AT_ONCE, MOST_COMPARED = 12, 50_000  # sentences
 MOST_READ = 20  # sentences read beside an entry for related claims, and claims formed of a template
 SHORT_POST, MANY_POSTS = 600, 100  # characters and posts; a long post among few is a document
 _BLOCK = 512
+Verdicts = dict[int, dict[int, Prediction]]  # on the pairs that have been read, by their numbers
 
 
 def spread_factor(count: float, reposts: float) -> float:
@@ -61,10 +62,15 @@ class Claim:
 
 class Grouper:
     def __init__(
-        self, sentences: list[Sentence], vectors: NDArray[Any], comparer: ClaimComparer, posts: int
+        self,
+        sentences: list[Sentence],
+        vectors: NDArray[Any],
+        comparer: ClaimComparer,
+        posts: int,
+        verdicts: Verdicts,
     ) -> None:
         """The first sentences have `vectors`. The rest stay alone."""
-        self._sentences, self._comparer = sentences, comparer
+        self._sentences, self._comparer, self._verdicts = sentences, comparer, verdicts
         self._has_documents = posts < MANY_POSTS
         self._vectors = np.pad(vectors, [(0, len(sentences) - len(vectors)), (0, 0)])
         self._compared = len(vectors)
@@ -114,8 +120,12 @@ class Grouper:
         return [n for n in near[np.argsort(-cosines[near], kind="stable")].tolist() if n != number]
 
     def _judge(self, number: int, others: Sequence[int]) -> list[Prediction]:
-        pairs = [(self._sentences[number].plain, self._sentences[n].plain) for n in others]
-        return self._comparer._judge(pairs, self._vectors[list(others)] @ self._vectors[number])
+        known = self._verdicts.setdefault(number, {})
+        new = [n for n in others if n not in known]
+        pairs = [(self._sentences[number].plain, self._sentences[n].plain) for n in new]
+        cosines = self._vectors[new] @ self._vectors[number]
+        known.update(zip(new, self._comparer._judge(pairs, cosines), strict=True))
+        return [known[n] for n in others]
 
     def _clearest(self, number: int) -> int:
         """Of a sentence and those much like it, the likeliest to be whole and typical of them."""

@@ -48,7 +48,7 @@ class Linker:
 
     def place(self, sentences: list[Sentence], posts: int, steps: Steps) -> None:
         vectors = self._comparer._embed(steps([each.plain for each in sentences], "comparing"))
-        grouper = Grouper(sentences, vectors, self._comparer, posts)
+        grouper = Grouper(sentences, vectors, self._comparer, posts, {})
         [entries] = map(grouper.entries, steps([BEST], "grouping"))
         under = [(entry, each, relation) for entry in entries for relation, each in entry.related]
         groups = entries + [each for _, each, _ in under]

@@ -37,7 +37,7 @@ def entries(*claims, top=20, posts=1000):
         for text, _, worthiness, *own in claims
     ]
     angles = np.radians([claim[1] for claim in claims])
-    grouper = Grouper(sentences, np.stack([np.cos(angles), np.sin(angles)], 1), Told(), posts)
+    grouper = Grouper(sentences, np.stack([np.cos(angles), np.sin(angles)], 1), Told(), posts, {})
 
     def texts(claim):
         return " ".join(sorted(each.plain for each in claim.wordings))
