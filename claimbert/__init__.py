@@ -36,16 +36,11 @@ def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
-    from claimbert.digests import make_digest
-    from claimbert.models.comparer import ClaimComparer
-    from claimbert.models.detector import ClaimDetector
-    from claimbert.models.embedder import Embedder
-    from claimbert.models.miner import ArgumentMiner
-    from claimbert.scorecard import evaluate
-    from claimbert.stages import train
+    from claimbert import digests, scorecard, stages
+    from claimbert.models import comparer, detector, embedder, miner
 
-    public = (ArgumentMiner, ClaimComparer, ClaimDetector, Embedder, evaluate, make_digest, train)
-    return dict(zip(__all__, public, strict=True))[name]
+    homes = (miner, comparer, detector, embedder, scorecard, digests, stages)
+    return getattr(dict(zip(__all__, homes, strict=True))[name], name)
 
 
 def _check_that_our_packages_are_visible() -> None:

@@ -37,22 +37,10 @@ def run_stage(given: Mapping[str, Any]) -> None:
     from claimbert.stages import baker, claim, graph, mlm, nsp, pair, srivastava, stance, vocab
     from claimbert.training.launch import launch
 
+    usual = {"vocab": vocab, "mlm": mlm, "nsp": nsp}
+    usual |= {"claim": claim, "graph": graph, "stance": stance, "pair": pair}
     with launch(given) as run:
         match run.settings.stage, run.settings.recipe:
-            case "vocab", _:
-                vocab.train(run)
-            case "mlm", "default":
-                mlm.train(run)
-            case "nsp", "default":
-                nsp.train(run)
-            case "claim", "default":
-                claim.train(run)
-            case "graph", "default":
-                graph.train(run)
-            case "stance", "default":
-                stance.train(run)
-            case "pair", "default":
-                pair.train(run)
             case "mlm", "paper":
                 baker.train_mlm(run)
             case "nsp", "paper":
@@ -61,3 +49,5 @@ def run_stage(given: Mapping[str, Any]) -> None:
                 claim.train(run, baker.rows_by_position)
             case "graph", "paper":
                 srivastava.train(run)
+            case stage, _:
+                usual[stage].train(run)
