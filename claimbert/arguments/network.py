@@ -4,9 +4,8 @@ Where Srivastava et al. encode each proposition alone, here every token sees the
 so the "because" or "therefore" that ties one proposition to the next.
 """
 
-import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from bert import BertConfig, BertModel
-from bert.packed import batches_by_length, encode, pack, to_device
+from bert.packed import batches_by_length, pack, to_device
 from claimbert.arguments.comments import Comment, Reading, batch_pairs
 from claimbert.models.text import Preprocessor, window_starts
 
@@ -95,12 +94,12 @@ class GraphNetwork(nn.Module):
         lengths = [len(window.ids) for window in windows]
         vectors: dict[int, Tensor] = {}
         states = sum(lengths) * self.bert.config.num_hidden_layers * self.bert.config.hidden_size
-        encoder: Callable[..., Tensor] = functools.partial(encode, self.bert)
-        if self.training and states > _MOST_STATES and device.type == "cpu":
-            # Gradient checkpointing: keep no activations, and compute them again in backward.
-            encoder = functools.partial(checkpoint, encoder, use_reentrant=False)
+        # Gradient checkpointing: keep no activations, and compute them again in backward.
+        redo = self.training and states > _MOST_STATES and device.type == "cpu"
         for batch in batches_by_length(lengths, device):
-            hidden = encoder(pack([windows[index] for index in batch], device))
+            packed = pack([windows[index] for index in batch], device)
+            out = checkpoint(self.bert, packed, use_reentrant=False) if redo else self.bert(packed)
+            hidden = out.last_hidden_state
             vectors.update(zip(batch, hidden.split([lengths[i] for i in batch]), strict=True))
         return torch.cat([vectors[index][part] for index, part in enumerate(kept)]).float()
 

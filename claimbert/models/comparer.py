@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from claimbert.models.checks import as_text, check_texts
 from claimbert.models.classifier import Classifier
@@ -39,7 +38,7 @@ class ClaimComparer:
     labels = LABELS
 
     def __init__(self, classifier: Classifier, embedder: Embedder) -> None:
-        self._classifier, self._embedder = classifier, embedder
+        self._classifier, self._embed = classifier, embedder.embed
         self._thresholds = {SAME: 0.5, CONFLICT: 0.5, RELATED: 0.2} | classifier.info.thresholds
 
     @classmethod
@@ -70,9 +69,6 @@ class ClaimComparer:
             vectors = dict(zip(texts, self._embed(texts), strict=True))
             found += self._judge(chunk, [vectors[a] @ vectors[b] for a, b in chunk])
         return found
-
-    def _embed(self, texts: Iterable[str]) -> NDArray[np.float32]:
-        return self._embedder.embed(texts)
 
     def _judge(self, pairs: Sequence[Sequence[str]], cosines: Sequence[float]) -> list[Prediction]:
         """For `plain` texts whose vectors are known."""
