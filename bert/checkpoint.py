@@ -103,8 +103,7 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
 
 def read_pickled(path: Path) -> dict[str, Any]:
     """Read a file from `torch.save`. `weights_only` stops it from running code."""
-    with path.open("rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             stored = torch.load(file, map_location="cpu", weights_only=True)
         except MemoryError:

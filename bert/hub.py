@@ -209,17 +209,16 @@ class _HubModel:
     ) -> requests.Response:
         endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
         url = f"{endpoint}/{self.name}/resolve/{self.commit}/{filename}"
-        headers = {"Accept-Encoding": "identity", "Range": f"bytes={start}-" if start else ""}
+        headers = {"Accept-Encoding": "identity", "Range": f"bytes={start}-" if start else None}
         token_file = Path(os.environ.get("HF_TOKEN_PATH") or self.home / "token")  # `hf auth login`
         if token := os.environ.get("HF_TOKEN", "").strip() or _read_line(token_file):
             headers["Authorization"] = f"Bearer {token}"  # requests drops it if the host changes
         session = requests.Session()
-        session.headers.update({name: value for name, value in headers.items() if value})
         for scheme in ("http://", "https://") if patient else ():
             session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=_RETRY))
         timeout = float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT") or 30) if patient else 3
         try:
-            return session.request(method, url, stream=True, timeout=timeout)
+            return session.request(method, url, headers=headers, stream=True, timeout=timeout)
         except ValueError:  # no error's own text is shown: it may hold the token or a signed link
             raise ModelError("HF_ENDPOINT or HF_TOKEN is not valid; copy it again") from None
         except requests.exceptions.RetryError:

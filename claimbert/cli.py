@@ -1,7 +1,6 @@
 """The command line: picks the command, and runs it."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 
 from claimbert import __version__
@@ -45,7 +44,7 @@ EXAMPLES = """examples:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
-    args = parse(sys.argv[1:] if argv is None else argv)
+    args = parse(argv)
     try:
         with command_line(args):
             args.run(args)
@@ -54,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def parse(argv: Sequence[str]) -> argparse.Namespace:
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(prog="claimbert", epilog=EXAMPLES, formatter_class=layout)
     parser.description = "Find claims, and the arguments between them, in posts and comments."

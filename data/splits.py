@@ -100,16 +100,13 @@ def split_groups(
     dealt: dict[str, Counter[Hashable]] = {name: Counter() for name in shares}
     splits = [""] * len(groups)
     for group in order:
-        members = {labels[group]: 1}
-        for label in followers.get(group, ()):
-            members[label] = members.get(label, 0) + 1
+        members = Counter([labels[group], *followers.get(group, ())])
         fullness = {
             name: sum(n * (dealt[name][label] + n / 2) for label, n in members.items()) / share
             for name, share in shares.items()
         }
         splits[group] = min(fullness, key=fullness.__getitem__)
-        for label, count in members.items():
-            dealt[splits[group]][label] += count
+        dealt[splits[group]].update(members)
     # A split that is still empty takes the smallest group of the split that has most groups.
     for name in sorted(shares, key=shares.__getitem__, reverse=True):
         held = Counter(splits[group] for group in order)

@@ -21,11 +21,7 @@ def map_batches(
     work: Callable[[Batch], Result], batches: Sequence[Batch], device: torch.device
 ) -> list[Result]:
     """`work` on each batch, without gradients, on as many workers as torch has threads."""
-
-    def without_gradients(batch: Batch) -> Result:
-        with torch.no_grad():
-            return work(batch)
-
+    without_gradients = torch.no_grad()(work)
     threads = torch.get_num_threads()
     is_enough = len(batches) >= 2 * threads > 2  # with fewer, some workers would stand idle
     # Autocast, as in training, holds only for the thread that asked for it.
