@@ -91,10 +91,9 @@ def _score(settings: EvaluationSettings, needs_labels: bool) -> Scored:
             log.warning("%s; drop --data to score each on the rows that it held out", cause)
         return summary(runs, [scores for scores, _ in found]), evaluations
 
-    saved = _pretrained(settings.model)
-    if saved and needs_labels:
-        raise InputError("--baseline and --report are for claim, stance and graph models")
-    if saved:
+    if saved := _pretrained(settings.model):
+        if needs_labels:
+            raise InputError("--baseline and --report are for claim, stance and graph models")
         return score_pretrained(saved, settings), []
     evaluation = scoring.evaluate(settings)
     return evaluation.scores, [evaluation]

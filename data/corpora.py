@@ -31,7 +31,6 @@ class Corpus:
 
 _TABLE = tomllib.loads(resources.files("data").joinpath("corpora.toml").read_text("utf-8"))
 CORPORA = {name: Corpus(**entry) for name, entry in _TABLE.items()}
-NAMES = frozenset(CORPORA)
 # Their 0 and 1 answer other questions than "is it a claim?".
 OTHER_TASKS = ("checkthat-1a", "checkthat-spanish", "checkthat-1c", "checkthat-1d")
 

@@ -135,5 +135,5 @@ def _fill(record: Record) -> dict[str, str]:
             oddities["an unknown split"] = cell
         setattr(record, STANDARD_NAMES[role], split_named(cell) if role == "split" else cell)
     corpus = str(row.get("corpus"))
-    record.corpus = corpus if corpus in corpora.NAMES else record.layout.corpus
+    record.corpus = corpus if corpus in corpora.CORPORA else record.layout.corpus
     return oddities

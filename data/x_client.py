@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import requests
 
 from data.errors import InputError
+from data.platforms import as_object, objects
 
 Page = dict[str, Any]  # a reply as X sent it: any of data, includes, meta and errors
 Query = Mapping[str, str | None]
@@ -193,22 +194,16 @@ class XClient:
         if len(self._token) >= 8:  # a shorter one is no secret, and would match ordinary words
             content = content.replace(self._token.encode(), b"[token]")
         try:
-            body = json.loads(content)
+            body = as_object(json.loads(content))
         except (ValueError, RecursionError):
             return {}
-        if not isinstance(body, dict):
-            return {}
-        parts = [body.get("meta", {}), body.get("includes", {})]
-        return body if _all_objects(parts) and _all_objects(body.get("errors", [])) else {}
-
-
-def _all_objects(values: object) -> bool:
-    return isinstance(values, list) and all(isinstance(value, dict) for value in values)
+        parts, errors = [body.get("meta", {}), body.get("includes", {})], body.get("errors", [])
+        return body if parts == objects(parts) and errors == objects(errors) else {}
 
 
 def _with_posts(page: Page) -> Page:
     posts = page.get("data", [])
-    if not _all_objects(posts) or not all(isinstance(post.get("id"), str) for post in posts):
+    if posts != objects(posts) or not all(isinstance(post.get("id"), str) for post in posts):
         raise ConnectionError("X sent a page that isn't a list of posts; check X_API_URL")
     return page
 
