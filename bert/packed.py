@@ -101,6 +101,13 @@ def pack(inputs: Sequence[Tokens], device: torch.device) -> PackedBatch:
     return PackedBatch(*per_token, *per_text)
 
 
+def encode(model: nn.Module, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
+    """A `BertModel`'s last hidden state for every token (T, H), or those that `wanted` indexes."""
+    if wanted is None:
+        return model(batch).last_hidden_state
+    return model(batch.only(wanted)).last_hidden_state[: len(wanted)]
+
+
 def batches_by_length(
     lengths: Sequence[int], device: torch.device, width: int = 1024
 ) -> Iterator[list[int]]:

@@ -36,10 +36,9 @@ def named_model(args: argparse.Namespace, stage: str) -> str | None:
 
 
 def chosen_model(args: argparse.Namespace, stage: str) -> str:
-    if named := named_model(args, stage):
-        return named
-    name = ready.NAMES[stage]
-    log.info("no --model and no runs/%s, so using %s, which ships with claimbert", stage, name)
+    if not (name := named_model(args, stage)):
+        name = ready.NAMES[stage]
+        log.info("no --model and no runs/%s, so using %s, which ships with claimbert", stage, name)
     return name
 
 

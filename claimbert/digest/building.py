@@ -51,18 +51,15 @@ def digest(
     rows = bar(records, "reading", unit=" rows")
     posts = read_posts((row, topic_for(row, job.topic, scorer.detector)) for row in rows)
     is_large = sum(len(post.text) for post in posts) >= CASCADE_FROM
-    screen = None
-    if is_large and not exhaustive and (model or languages.ENGLISH) == languages.ENGLISH:
-        log.info("screening the posts with ready-tiny; --exhaustive would read them all closely")
-        tiny = Classifier(TrainedModel("ready-tiny", "claim"), job.device, job.precision)
-        screen = Screen(posts, tiny, partial)
-
+    is_screened = is_large and not exhaustive and model in (None, languages.ENGLISH)
     share = languages.foreign_share([post.text for post in posts], languages.ready_for(model))
     model = languages.ready_for(model, share)
     pair, bi_encoder = languages.comparer_for(model)
     comparer = ClaimComparer.load(pair, bi_encoder, device=job.device, precision=job.precision)
-    if screen:
-        claims, found = cascade(screen, scorer, comparer, len(posts), top)
+    if is_screened:
+        log.info("screening the posts with ready-tiny; --exhaustive would read them all closely")
+        tiny = Classifier(TrainedModel("ready-tiny", "claim"), job.device, job.precision)
+        claims, found = cascade(Screen(posts, tiny, partial), scorer, comparer, len(posts), top)
     else:
         claims, found = _read_all(posts, scorer, comparer, top)
     entries = list(map(entry, claims))
@@ -134,6 +131,7 @@ def _counted(claim: Claim) -> dict[str, Any]:
     for place in sorted((p for each in claim.wordings for p in each.places), key=_precedence):
         places.setdefault(place.post, place)
     originals = {p.id: p for p in (post.original for post in places) if p and p not in places}
+    quoted = (unescape(p.text[at.start : at.end]).join(_context(at)) for p, at in places.items())
     headline, *others = map(_wording, claim.wordings)
     return {
         "text": headline["text"],
@@ -143,7 +141,7 @@ def _counted(claim: Claim) -> dict[str, Any]:
         "wordings": sorted(others, key=lambda each: -each["count"]),
         "posts": [
             *(_post(post, unescape(post.text)) for post in originals.values()),
-            *(_post(post, _quoted(place)) for post, place in places.items()),
+            *map(_post, places, quoted),
         ],
     }
 
@@ -166,10 +164,6 @@ def _wording(sentence: Sentence) -> dict[str, Any]:
 def _post(post: Post, text: str) -> dict[str, Any]:
     kept = ("url", "date", "reposts", "is_repost", "speaker", "time")
     return {"id": post.id, "text": text, **{name: getattr(post, name) for name in kept}}
-
-
-def _quoted(place: Place) -> str:
-    return unescape(place.post.text[place.start : place.end]).join(_context(place))
 
 
 def _context(place: Place) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 `ready-tiny` draws up a shortlist, which is scored and grouped as a small file would be. Then each
 leading claim calls back the discarded sentences that share its words, so that its count is whole,
-and all is grouped again. That goes on until no claim asks for more.
+and all is grouped again. That goes on for a few rounds, or until no claim asks for more.
 """
 
 import numpy as np
@@ -15,10 +15,10 @@ from claimbert.models.text import chunks
 from claimbert.output.terminal import bar
 from claimbert.predicting.rows import Scorer
 
-SHORTLIST, SHORTLIST_PER_ENTRY, SHORTLIST_SHARE = 2000, 100, 0.01  # of the sentences; they add up
+SHORTLIST, SHORTLIST_PER_ENTRY = 3000, 100  # sentences
 SPARE_ENTRIES = 10  # they may rise onto the page once their posts are counted
-CALLED_BACK_PER_ENTRY, CALLED_BACK_PER_WORDING = 30, 5  # sentences
-MOST_ROUNDS = 8
+CALLED_PER_ENTRY, CALLED_PER_WORDING = 30, 5  # sentences that a claim calls back
+MOST_ROUNDS = 4
 
 
 def cascade(
@@ -29,8 +29,7 @@ def cascade(
     sentences: list[Sentence] = []
     verdicts: Verdicts = {}
     vectors, unread = comparer._embed([]), np.ones(len(screen.merits), bool)
-    size = SHORTLIST + SHORTLIST_PER_ENTRY * top + int(SHORTLIST_SHARE * len(unread))
-    wanted = screen.shortlist(min(size, MOST_COMPARED))
+    wanted = screen.shortlist(min(SHORTLIST + SHORTLIST_PER_ENTRY * top, MOST_COMPARED))
     for rounds_left in reversed(range(MOST_ROUNDS)):
         unread[wanted] = False
         new = claims_among(add_places(screen.places(wanted), distinct), scorer)
@@ -44,8 +43,7 @@ def cascade(
         headlines = chunks((each.wordings[0].text for each in claims if rounds_left), 256)
         neighbours = (near for some in headlines for near in screen.near(some))
         for claim, near in zip(claims, neighbours, strict=False):
-            most = CALLED_BACK_PER_WORDING * len(claim.wordings)
-            most += CALLED_BACK_PER_ENTRY * (claim in entries)
+            most = CALLED_PER_ENTRY * (claim in entries) + CALLED_PER_WORDING * len(claim.wordings)
             wanted += [number for number in near[:most] if unread[number]]
         if not wanted:
             break

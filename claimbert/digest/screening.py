@@ -34,10 +34,10 @@ class Screen:
     def __init__(self, posts: list[Post], tiny: Classifier, partial: Partial | None) -> None:
         self._posts, self._tiny = posts, tiny
         self._ids, self._places = self._split()
-        copies = np.array([(post.copies, post.reposts) for post in posts])[self._places[:, 1]]
+        copies = np.fromiter(((p.copies, p.reposts) for p in posts), "2f")[self._places[:, 1]]
         counts, reposts = (np.bincount(self._places[:, 0], each) for each in copies.T)
         self.merits = self._score(partial)
-        self._promises = self.merits * np.vectorize(spread_factor, [float])(counts, reposts)
+        self._promises = self.merits * np.fromiter(map(spread_factor, counts, reposts), float)
         seen = np.zeros(len(tiny.preprocessor.tokenizer))
         for chunk in chunks(self._ids, _CHUNK):
             seen += np.bincount(np.frombuffer(b"".join(chunk), np.uint16), minlength=len(seen))

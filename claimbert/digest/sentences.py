@@ -29,9 +29,8 @@ _WORD = regex.compile(
 def sentence_spans(text: str) -> Iterator[Span]:
     for start, end in split_sentences(text):
         breaks = (match.end() for match in _BREAK.finditer(text, start, end))
-        for span in itertools.pairwise([start, *breaks, end]):
-            if (trimmed := _trimmed(text, *span))[0] < trimmed[1]:
-                yield trimmed
+        spans = (_trimmed(text, *span) for span in itertools.pairwise([start, *breaks, end]))
+        yield from (span for span in spans if span[0] < span[1])
 
 
 def _trimmed(text: str, start: int, end: int) -> Span:

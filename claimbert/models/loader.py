@@ -161,4 +161,6 @@ class TrainedModel(SavedModel):
         network.to(where).eval()
         if fast:
             prepare_for_inference(bert, precision)
+            for small in (each for each in network.parameters() if each.numel() < 2**24):
+                small.data = small.data.clone()  # or it would keep its whole file mapped
         return network

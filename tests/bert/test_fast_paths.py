@@ -10,7 +10,7 @@ from bert import precision as precisions
 from bert.adam import BertAdam
 from bert.dropout import Dropout
 from bert.fused import fuse_attention, kernels_for
-from bert.packed import Tokens, pack
+from bert.packed import Tokens, encode, pack
 
 INPUTS = [
     Tokens([6, 20, 21, 7, 30, 31, 32, 7], 4),
@@ -22,13 +22,6 @@ DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 needs_onednn = pytest.mark.skipif(
     not precisions.has_onednn(torch.device("cpu")), reason="needs x86"
 )
-
-
-def encode(model, batch, wanted=None):
-    """A `BertModel`'s last hidden state for every token (T, H), or those that `wanted` indexes."""
-    if wanted is None:
-        return model(batch).last_hidden_state
-    return model(batch.only(wanted)).last_hidden_state[: len(wanted)]
 
 
 def plain(model, device="cpu"):
