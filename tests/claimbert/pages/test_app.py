@@ -92,9 +92,11 @@ def test_three_days(morning):
     expect(page.locator("#toast")).to_be_hidden()
     expect(page.locator("#first-steps")).to_be_hidden()
 
-    [ours] = client.post("/api/predict", json={"texts": [LEAD]}).json()["predictions"]
-    [alone] = claimbert.ClaimDetector.load().predict_rows([LEAD])
-    assert ours == pytest.approx({"text": LEAD} | alone, abs=0.01)  # bf16 varies with the batch
+    # A post's result would come from the cache, and in bf16 it depends on the batch that it was in.
+    unseen = "The clinic turned away forty patients last week."
+    [ours] = client.post("/api/predict", json={"texts": [unseen]}).json()["predictions"]
+    [alone] = claimbert.ClaimDetector.load().predict_rows([unseen])
+    assert ours == pytest.approx({"text": unseen} | alone, abs=0.01)
 
     page, _ = morning()
     again = "Building the new harbour bridge has cost our city twice its budget."
