@@ -30,7 +30,7 @@ _EVENTS = {
 _SMALL_EVENTS = [
     *("colorado_wild", "russia_meteor", "spain_train", "savar", "la_airport", "ny_train"),
     *("glasgow", "singapore", "australia_bush", "lac_megantic", "yolanda"),
-    *("colorado_floods", "bohol"),
+    *("colorado_floods", "bohol", "west_texas", "philipinnes", "manila"),
 ]
 SOURCES = {  # the files among the corpora, and their column of text
     **{name: (f"events/{file}.csv", "tweet") for name, file in _EVENTS.items()},
@@ -120,6 +120,11 @@ def sentences(*splits: str, english: bool = True) -> list[Row]:
     written = table(_written(english) / "sentences.tsv") if "train" in splits else []
     marks = {"source": "written", "split": "train", "batch": "written"}
     return [*_found("sentences", splits, english), *(row | marks for row in written)]
+
+
+def headlines() -> list[Row]:
+    """Rows with `text`, `grade`, `source` and the `collection` in which it ranked high."""
+    return list(_found("headlines", ("train",), english=True))
 
 
 def pairs(*splits: str, english: bool = True) -> list[Row]:

@@ -7,6 +7,7 @@
     python -m benchmarks.ready few-labels          50 and 200 labels, from `ready-1` and `small`
 
 `ready-1` and `ready-tiny-1` were built by this file as of commit e826ca5.
+After building vectors, fit their head again with `benchmarks.newsworthiness`.
 Runs stay in --out, and resume. `benchmarks.claims` scores the claim and pair models.
 """
 
@@ -57,6 +58,7 @@ TINY = {
 }
 # These validate and test the sentence models and the digest's cascade.
 UNTAUGHT = {"westtexas", "alberta", "t26-colorado_floods", "t26-bohol", "tweeteval"}
+UNTAUGHT |= {"t26-west_texas", "t26-philipinnes", "t26-manila"}
 MOST_TAUGHT = {"goemotions": 8000, "ucc": 15000, "reddit-text": 20000, "claimbuster": 10000}
 _LORA = "--dropout 0 --lora"
 _MIXED = ["checkthat", "checkthat-1a"]

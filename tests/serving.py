@@ -39,7 +39,7 @@ class SharedWords:
     """Texts are alike by the words that they share, and conflict if only one says "not"."""
 
     def __init__(self):
-        self._thresholds = {"related": 0.2}
+        self._thresholds, self._head = {"related": 0.2}, None
 
     @classmethod
     def load(cls, *_, **__):

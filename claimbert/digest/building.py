@@ -100,6 +100,8 @@ def entry(claim: Claim) -> dict[str, Any]:
     why = f"check-worthiness {worthiness:.2f}"
     if merit - worthiness >= 0.005:
         why += f" + {merit - worthiness:.2f} for its value as plain news"
+    if claim.newsworthiness != 1:
+        why += f", × {claim.newsworthiness:.2f} for how newsworthy its subject is"
     if (factor := spread_factor(own["count"], own["reposts"])) > 1:
         why += f", × {factor:.2f} for appearing "
         why += "once" if own["count"] == 1 else f"{own['count']:,} times"

@@ -38,10 +38,18 @@ def spread_factor(count: float, reposts: float) -> float:
     return 1 + 0.1 * math.log10(count or 1) + 0.03 * math.log10(1 + reposts)
 
 
+def newsworthiness(sentences: list[Sentence], vectors: NDArray[Any], head: Any) -> NDArray[Any]:
+    """A linear head grades each vector, in fp16 as it is stored. A missing one gets the least."""
+    if head is None or not any(each.routine for each in sentences):  # other models keep their order
+        return np.ones(len(vectors))
+    return (vectors.astype("f2") @ head[1:] + head[0] * vectors.any(1)).clip(0.25, 2)
+
+
 @dataclass(eq=False)
 class Claim:
     number: int  # of its headline among all the sentences
     wordings: list[Sentence]  # the headline first
+    newsworthiness: float = 1.0
     related: list[tuple[str, "Claim"]] = field(default_factory=list)
 
     @cached_property
@@ -57,7 +65,7 @@ class Claim:
 
     @cached_property
     def score(self) -> float:
-        return self.chances[1] * spread_factor(*spread(self.posts))
+        return self.chances[1] * self.newsworthiness * spread_factor(*spread(self.posts))
 
 
 class Grouper:
@@ -74,6 +82,7 @@ class Grouper:
         self._has_documents = posts < MANY_POSTS
         self._vectors = np.pad(vectors, [(0, len(sentences) - len(vectors)), (0, 0)])
         self._compared = len(vectors)
+        self._weights = newsworthiness(sentences, self._vectors, comparer._head).tolist()
         self._free = np.ones(len(sentences), bool)  # in no claim yet
         self._waiting: dict[int, Claim] = {}  # formed, and on no page yet
         self._formed = 0
@@ -101,8 +110,7 @@ class Grouper:
         rest = [n for n in np.flatnonzero(self._free) if self._sentences[n].merit >= LEAST_MERIT]
         vectors = self._vectors[[number for number in rest if number < self._compared]]
         alike = (np.tril(cosines, start - 1) >= LIKELY_SAME for start, cosines in _blocks(vectors))
-        repeats = sum(int(block.any(1).sum()) for block in alike)
-        return self._formed + len(rest) - repeats
+        return self._formed + len(rest) - sum(int(block.any(1).sum()) for block in alike)
 
     def _promises(self) -> Iterator[tuple[int, float]]:
         sizes = np.array([spread(p.post for p in each.places) for each in self._sentences], float)
@@ -112,7 +120,7 @@ class Grouper:
             totals[start : start + len(alike)] = alike @ sizes[: self._compared]
         for number, (sentence, total) in enumerate(zip(self._sentences, totals, strict=True)):
             if sentence.merit >= LEAST_MERIT:
-                yield number, sentence.merit * spread_factor(*total)
+                yield number, sentence.merit * self._weights[number] * spread_factor(*total)
 
     def _near(self, number: int, least: float, among: NDArray[np.bool_]) -> list[int]:
         cosines = self._vectors[: self._compared] @ self._vectors[number]
@@ -147,8 +155,8 @@ class Grouper:
         self._formed_beside += self._vectors @ self._vectors[number] >= ALIKE
         wordings = [self._sentences[n] for n in members]
         bare = min(filter(wordings[0].leads_into, wordings), key=lambda each: len(each.plain))
-        self._waiting[number] = Claim(number, list(dict.fromkeys([bare, *wordings])))
-        return self._waiting[number]
+        claim = Claim(number, list(dict.fromkeys([bare, *wordings])), self._weights[number])
+        return self._waiting.setdefault(number, claim)
 
     def _relations(self, number: int, others: Sequence[int]) -> Iterator[tuple[int, str]]:
         """Those of the `others` that belong under a claim, or it under them."""

@@ -11,11 +11,11 @@ from filelock import FileLock
 
 from claimbert.digest.building import entry, first_guess
 from claimbert.digest.finding import Place, Sentence, claims_among, distinct_sentences
-from claimbert.digest.grouping import Claim
+from claimbert.digest.grouping import Claim, newsworthiness
 from claimbert.digest.matching import Matcher
 from claimbert.digest.posts import Post, PostRow, find_originals, merge, web_address
 from claimbert.memory.copies import Files, as_stored, from_stored, hashed, is_copy, with_keys
-from claimbert.memory.linking import Linker
+from claimbert.memory.linking import Linker, as_vectors
 from claimbert.memory.listing import View, ranking
 from claimbert.memory.models import Models, record_for
 from claimbert.memory.store import Store
@@ -178,7 +178,9 @@ class Addition:
             sentence.places.append(Place(rows[at].post, start, end))
             moments[at] = moment
         find_originals(list(rows.values()))
-        whole, hours = entry(Claim(number, list(sentences.values()))), Counter[str]()
+        wordings, vector = list(sentences.values()), self._store.one("vectors", f"[{number}]")
+        [weight] = newsworthiness(wordings, as_vectors([vector]), self._models.comparer._head)
+        whole, hours = entry(Claim(number, wordings, float(weight))), Counter[str]()
         for at, moment in moments.items():
             hours[moment[:13]] += rows[at].post.copies
         whole["ids"] = [each for each in whole["ids"] if each != TYPED]

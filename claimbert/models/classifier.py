@@ -58,8 +58,7 @@ def text_logits(
     device, width = model.bert.pooler.dense.weight.device, model.bert.config.hidden_size
     if isinstance(model, BiEncoder):  # whose "windows" are the two texts of a pair
         return list(torch.cat(map_batches(model, list(chunks(texts, 16)), device)).cpu().numpy())
-    lengths = [len(tokens.ids) for tokens in inputs]
-    batches = list(batches_by_length(lengths, device, width))
+    batches = list(batches_by_length([len(tokens.ids) for tokens in inputs], device, width))
     packed = [pack([inputs[index] for index in batch], device) for batch in batches]
     if device.type == "cpu" and width <= 256:
         packed = [batch.rounded_up(64) for batch in packed]

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import regex
 
+from claimbert import ready
 from claimbert.models.checks import as_text, check_texts
 from claimbert.models.classifier import Classifier
 from claimbert.models.detector import Prediction
@@ -23,6 +24,7 @@ SAME, CONFLICT, DIFFERENT = LABELS = ("same", "conflict", "different")
 RELATED = "related"  # no label: different claims whose chance of `same` is not small
 NEAR = 0.45  # the cosine under which two texts are different claims, without a second reading
 VECTORS_SHARE = 0.5  # of the log-odds of `same` against `different`
+HEAD = ready.FOLDER / "ready-vectors/newsworthiness.npy"  # for a digest: a bias, and then weights
 _THOUSANDS = regex.compile(r"(?<=\b[1-9]\d{0,2}(?:,\d{3})*),(?=\d{3}\b)")
 _SPELLING = regex.compile(r"(?:\B[-−])?\d+(?:[.,:/]\d+)*|\w+|[\p{Sc}\p{Sm}%?؟？]")
 
@@ -37,8 +39,8 @@ class ClaimComparer:
 
     labels = LABELS
 
-    def __init__(self, classifier: Classifier, embedder: Embedder) -> None:
-        self._classifier, self._embed = classifier, embedder.embed
+    def __init__(self, classifier: Classifier, embedder: Embedder, head: np.ndarray | None) -> None:
+        self._classifier, self._embed, self._head = classifier, embedder.embed, head
         self._thresholds = {SAME: 0.5, CONFLICT: 0.5, RELATED: 0.2} | classifier.info.thresholds
 
     @classmethod
@@ -58,7 +60,8 @@ class ClaimComparer:
                 f"{', '.join(LABELS)}; run it with `claimbert predict --model {folder}`"
             )
         embedder = Embedder.load(vectors, device=device, precision=precision)
-        return cls(Classifier(saved, device, precision), embedder)
+        head = np.load(HEAD) if ready.find(vectors) == HEAD.parent else None
+        return cls(Classifier(saved, device, precision), embedder, head)
 
     def compare(self, pairs: Iterable[Sequence[str]]) -> list[Prediction]:
         """A prediction for each pair of texts, in order. Which text comes first doesn't matter."""

@@ -79,8 +79,7 @@ def _roles(labels: set[str]) -> Roles:
 def _describe_conversation(
     conversation: Conversation, stances: Sequence[Stance], claims: Claims, roles: Roles
 ) -> dict[str, Any]:
-    rows = zip(conversation.posts, stances, claims, strict=True)
-    posts = [_describe_post(*row) for row in rows]
+    posts = [_describe_post(*row) for row in zip(conversation.posts, stances, claims, strict=True)]
     tally = Counter(post["stance"] for post in posts[1:])  # the root is the claim, not an answer
     return {
         "id": conversation.id,

@@ -90,8 +90,7 @@ def predict_rows(
         written = write_rows(rows, out, header=first[0] if first else ["prediction"])
     if out:
         found = ", ".join(f"{count:,} {label}" for label, count in counts.items())
-        of_all = "" if written == counts.total() else f" of {counts.total():,}"
-        share = f"{written:,}{of_all}"
+        share = f"{written:,}" + ("" if written == counts.total() else f" of {counts.total():,}")
         log.info("wrote %s rows to %s (%s)", share, out, found or "the input is empty")
 
 

@@ -69,8 +69,7 @@ def train_mlm(run: TrainingRun) -> None:
     corpus = read_corpus(run, split_at_punctuation)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(rows_by_position), start)
-    task = BagOfWords(model, corpus, settings)
-    mlm.fit_and_save(task, run)
+    mlm.fit_and_save(BagOfWords(model, corpus, settings), run)
     suggest_stage(settings, "nsp", "--init", output.folder)
 
 
@@ -82,6 +81,5 @@ def train_nsp(run: TrainingRun) -> None:
     model = BertPretrainer(start.encoder(rows_by_position))
     if start.saved.has_head("masked_words"):  # it is only passed on
         start.saved.load_head(model.masked_words, "masked_words")
-    task = nsp.NextSentence(model, pairs, settings.seed)
-    mlm.fit_and_save(task, run)
+    mlm.fit_and_save(nsp.NextSentence(model, pairs, settings.seed), run)
     suggest_stage(settings, "claim", "--init", output.folder)

@@ -45,8 +45,7 @@ def train(run: TrainingRun) -> None:
     if same_types and start.saved.has_head("graph.tags"):
         start.saved.load_head(model.graph, "graph")
 
-    figures = fit(GraphTask(model, data), run).best
-    save(model, data, figures, run)
+    save(model, data, fit(GraphTask(model, data), run).best, run)
 
 
 # The data

@@ -52,8 +52,7 @@ def train(run: TrainingRun) -> None:
         return found
 
     examples, held_out = propositions(data.train), propositions(data.val)
-    typing = Classification(typer, data.types, examples, held_out, settings)
-    typed = fit(typing, run)
+    typed = fit(Classification(typer, data.types, examples, held_out, settings), run)
 
     fuse_attention(typer)  # from here on it only predicts
     torch.manual_seed(settings.seed)
@@ -62,8 +61,7 @@ def train(run: TrainingRun) -> None:
         linking = Linking(network, data)
     phase_ii = Settings.from_dict(vars(settings) | PHASE_II)
     linked = fit(linking, run._replace(settings=phase_ii), typed)
-    figures = {"type_macro_f1": typed.best["macro_f1"], **linked.best}
-    graph.save(network, data, figures, run)
+    graph.save(network, data, {"type_macro_f1": typed.best["macro_f1"], **linked.best}, run)
 
 
 class Linking(Task):

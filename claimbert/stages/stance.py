@@ -33,7 +33,6 @@ def train(run: TrainingRun) -> None:
     output.begin(dataset.examples_hash(settings, labels, examples, held_out))
     model = with_head(start.encoder(), labels, run)
     task = Classification(model, labels, examples, held_out, settings)
-    corpora = sorted(filter(None, {record.corpus for record in records}))
-    fit_and_save(task, run, corpora=corpora)
+    fit_and_save(task, run, corpora=sorted(filter(None, {record.corpus for record in records})))
     data = [*dataset.paths_of(settings), *reading_flags(settings)]
     suggest("threads", "--model", output.folder, *data, "--out", "threads.html")

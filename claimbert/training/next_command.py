@@ -46,8 +46,7 @@ def _python() -> str:
 
 
 def reading_flags(settings: Settings) -> list[str]:
-    flags = Columns(**settings.columns).flags()
-    return [part for pair in flags.items() for part in pair if part]
+    return [part for pair in Columns(**settings.columns).flags().items() for part in pair if part]
 
 
 def suggest_stage(settings: Settings, stage: str, *start: str | Path) -> None:
