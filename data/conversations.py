@@ -158,7 +158,8 @@ def _break_cycles(nodes: list[_Node], notes: Counter[str]) -> None:
             path.append(node)
             node = node.parent
         if node and reached_from[node] is start and path:  # this climb has met itself
-            first = min(path[path.index(node) :], key=lambda n: (n.id != n.conversation_id, n.row))
+            cycle = path[path.index(node) :]
+            first = min(cycle, key=lambda n: (n.id != n.conversation_id, n.row))
             first.parent = first.parent_id = None
             notes["cycles of replies, each cut at its first post"] += 1
 

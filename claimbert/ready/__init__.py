@@ -22,7 +22,8 @@ E5 = {"name": "intfloat/e5-small-v2", "revision": "ffb93f3bd4047442299a41ebb6fa9
 
 def find(name: str | Path) -> Path | None:
     """The folder of the ready model of this name, unless the user has a model of that name."""
-    return FOLDER / name if name in ALL and not Path(name, "config.json").exists() else None
+    is_ready = name in ALL and not Path(name, "config.json").exists()
+    return FOLDER / name if is_ready else None
 
 
 def merged(weights: "dict[str, Tensor]", folder: Path) -> "dict[str, Tensor]":

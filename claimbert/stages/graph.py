@@ -45,7 +45,8 @@ def train(run: TrainingRun) -> None:
     if same_types and start.saved.has_head("graph.tags"):
         start.saved.load_head(model.graph, "graph")
 
-    save(model, data, fit(GraphTask(model, data), run).best, run)
+    figures = fit(GraphTask(model, data), run).best
+    save(model, data, figures, run)
 
 
 # The data

@@ -182,7 +182,8 @@ def _write_folds(items: Items, runs: Sequence[Run], seed: int) -> None:
     if not any(map(_is_labelled, items)):
         raise InputError("--folds scores each fold by its labels, and no training row has one")
     records = [item if isinstance(item, Record) else Record(item.text) for item in items]
-    drawn = assign_splits(records, {str(run.fold): 1.0 for run in runs}, seed, text_key)
+    shares = {str(run.fold): 1.0 for run in runs}
+    drawn = assign_splits(records, shares, seed, text_key)
     if len(set(drawn)) < len(runs):
         raise InputError(f"the data has too few different texts for {len(runs)} folds")
     rows = [standard_row(item) if isinstance(item, Record) else item.to_json() for item in items]

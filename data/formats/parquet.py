@@ -3,25 +3,20 @@
 import base64
 import io
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 from zipfile import ZipExtFile
 
-from data.errors import InputError, missing_extra
+from data.errors import InputError, import_extra
 from data.records import Row
 from data.sources import Source
+
+import_pyarrow = partial(import_extra, "pyarrow.parquet", "Parquet files", "parquet")
 
 
 class Column(str):
     """A column's name, whose attribute `type` carries its Arrow type from reader to writer."""
-
-
-def import_pyarrow() -> Any:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise missing_extra("Parquet files", "parquet") from None
-    return pyarrow
 
 
 def spelt(value: Any) -> str:

@@ -6,28 +6,22 @@ import logging
 import re
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from data.archives import open_zip
-from data.errors import InputError, missing_extra
+from data.errors import InputError, import_extra
 from data.formats.header import find_header, is_blank, named_rows
 from data.records import Columns, Row
 
 log = logging.getLogger(__name__)
+import_openpyxl = partial(import_extra, "openpyxl", "Excel files", "xlsx")
 
 MAX_SHEET_ROWS = 1_048_576
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _UNREADABLE = "{} can't be read as a workbook ({}); save it again, or as CSV"
-
-
-def import_openpyxl() -> Any:
-    try:
-        import openpyxl
-    except ImportError:
-        raise missing_extra("Excel files", "xlsx") from None
-    return openpyxl
 
 
 def escape(text: str) -> str:

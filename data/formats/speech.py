@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from data.decoding import Text
-from data.errors import InputError, missing_extra
+from data.errors import InputError, import_extra
 from data.names import bare
 from data.platforms import as_object, objects
 from data.records import Row
@@ -65,10 +65,7 @@ def read_transcript(lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
 
 
 def read_captions(text: Text) -> Iterator[tuple[int, Row]]:
-    try:
-        import webvtt
-    except ImportError:
-        raise missing_extra(f"{text.name}: captions", "captions") from None
+    webvtt = import_extra("webvtt", f"{text.name}: captions", "captions")
     lines = [line.rstrip("\r\n") for line in text]
     kind = "vtt" if text.head.lstrip().startswith("WEBVTT") else "srt"
     # In WebVTT a line of spaces belongs to its cue. An empty file has no cues.
