@@ -155,8 +155,9 @@ class Grouper:
         self._formed_beside += self._vectors @ self._vectors[number] >= ALIKE
         wordings = [self._sentences[n] for n in members]
         bare = min(filter(wordings[0].leads_into, wordings), key=lambda each: len(each.plain))
-        claim = Claim(number, list(dict.fromkeys([bare, *wordings])), self._weights[number])
-        return self._waiting.setdefault(number, claim)
+        wordings = list(dict.fromkeys([bare, *wordings]))
+        self._waiting[number] = Claim(number, wordings, self._weights[number])
+        return self._waiting[number]
 
     def _relations(self, number: int, others: Sequence[int]) -> Iterator[tuple[int, str]]:
         """Those of the `others` that belong under a claim, or it under them."""
