@@ -1,209 +1,180 @@
-"""What the app's database costs as it grows, and what marks teach it.
+"""What the database costs as it grows, whether adding in parts matters, and what marks teach it.
 
     python -m benchmarks.app scale
+    python -m benchmarks.app parts
     python -m benchmarks.app taste --split val
 
-`scale` adds 10,006 tweets to an empty database. It then stands in for 30 days of them by 30 copies
-of its rows, each with other keys, dates and texts, and with noise in its vectors. Then it adds the
-tweets once more, while a client lists, searches and marks.
-`taste` mixes four events, marks 30 claims of a first day, and looks at the next day's top 20.
+`scale` stores 300,000 posts, as ten days of 30,000. It then adds an event's 10,000 tweets, and
+times the requests that the page makes. `parts` adds a collection in five parts, in order of date,
+and compares that with adding it at once. `taste` mixes four events, marks 30 claims of a first day,
+and looks at the next day's top 20.
 """
 
 import argparse
 import csv
-import json
-import os
 import random
 import socket
-import sys
 import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import requests
-import torch
 import uvicorn
 
-from benchmarks.common import corpus, print_machine, print_table
+from benchmarks import stories
+from benchmarks.common import corpus, print_machine, print_table, spliced, write_jsonl
+from benchmarks.digest import digest, real_posts
+from claimbert import make_digest
 from claimbert.app.routes import make_app
-from claimbert.digest.posts import distinct_rows
-from claimbert.memory.adding import adding
-from claimbert.memory.copies import read_files
-from claimbert.memory.linking import as_vectors
-from claimbert.memory.listing import View, listing
-from claimbert.memory.store import Store, opened
-from claimbert.predicting.rows import Job
-from data import Columns, read_records
+from claimbert.digest.models import Options
+from claimbert.store import marks
+from claimbert.store.listing import View, listing
+from claimbert.store.opening import opened
+from data import read_records
 from data.records import Row
 
 EVENTS = {
     "val": ("colorado_floods", "glasgow_helicopter_crash", "bohol_earthquake", "singapore_haze"),
     "test": ("australia_bushfire", "la_airport_shootings", "ny_train_crash", "typhoon_yolanda"),
 }
-DAYS, POSTS_A_DAY = 30, 300  # of `scale`; of each event in `taste`
-# How each column of a copy differs from the original's. A column that is not here stays as it is.
-_MOVED = "datetime({0}, -:copy || ' days')"
-_COPIED = {
-    "addition": ":copy",
-    "claim": "claim + :claims",
-    "other": "other + :claims",
-    "number": "number + :posts",
-    "key": "key + :copy",
-    "sentence": "sentence + :copy",
-    "plain": "json_quote(json_extract(plain, '$') || ' (' || :copy || ')')",
-    "post": "iif(typeof(post) = 'integer', post + :posts, post)",
-    "moment": _MOVED.format("moment"),
-    "first": _MOVED.format("first"),
-}
-_TABLES = ("posts", "post_keys", "sentences", "words", "places", "entries", "relations")
+DAYS, POSTS_A_DAY = 10, 30_000  # of `scale`
+PARTS = 5
+POSTS_OF_AN_EVENT = 300  # on each day of `taste`
 
 
-def add(db: Path, job: Job, path: Path) -> float:
-    """The CPU seconds of this thread for reading and adding a file, with the models loaded."""
-    with opened(db) as store, adding(store, job) as addition:
-        start = time.thread_time()
-        addition.posts(read_files([str(path)], Columns(), None))
-    return time.thread_time() - start
-
-
-def multiply(store: Store, first: Path) -> None:
-    store.execute("ATTACH ? AS one", [str(first)])
-    [(claims, posts)] = store.execute(
-        "SELECT (SELECT count(*) FROM one.claims), count(*) FROM one.posts"
+def write_day(folder: Path, day: int, texts: list[str]) -> Path:
+    rows = (
+        {"id": f"{day}-{n}", "text": text, "date": f"2026-03-{day:02} {n % 24:02}:{n % 60:02}"}
+        for n, text in enumerate(texts)
     )
-    vectors = as_vectors([row[0] for row in store.execute("SELECT vector FROM one.vectors")])
-    generator = np.random.default_rng(0)
-    for copy in range(1, DAYS + 1):
-        sizes = {"copy": copy, "claims": (copy - 1) * claims, "posts": (copy - 1) * posts}
-        store.execute("BEGIN")
-        store.run("begin_addition", copy)
-        for table in _TABLES:
-            names = [row["name"] for row in store.execute(f"PRAGMA table_info({table})")]
-            rows = ", ".join(_COPIED.get(name, name) for name in names)
-            store.execute(f"INSERT INTO {table} SELECT {rows} FROM one.{table}", sizes)
-        noise = generator.normal(size=vectors.shape) / np.sqrt(vectors.shape[1])
-        moved = vectors + noise * generator.uniform(0.5, 1.5, (len(vectors), 1))
-        moved = (moved / np.linalg.norm(moved, axis=1, keepdims=True)).astype("<f2")
-        store.write("add_vectors", enumerate(moved, sizes["claims"] + 1), copy)
-        [(models, ended)] = store.execute(
-            f"SELECT models, {_MOVED.format('ended')} FROM one.additions", sizes
-        )
-        store.run("finish_addition", models, "[]", json.dumps({ended[:10]: posts}), ended, True)
-        store.commit()
+    return write_jsonl(folder / "day.jsonl", rows)
 
 
-def ask(root: str, generator: random.Random, times: dict[str, list[float]]) -> None:
-    """The requests that the page makes."""
-    word = generator.choice(["explosion", "dead texas", "nursing home", "ammonia"])
-    mark = {"mark": generator.choice(["keep", "dismiss"])}
-    for name, method, path, body in [
-        ("list", "GET", "claims?brief=true", None),
-        ("list all days", "GET", "claims?brief=true&day=all", None),
-        ("search", "GET", f"claims?brief=true&mark=any&q={word}", None),
-        ("mark", "PUT", f"claims/c{generator.randint(1, 20_000)}/mark", mark),
-    ]:
-        start = time.perf_counter()
-        answer = requests.request(method, root + path, json=body, params={"token": "t"}, timeout=60)
-        answer.raise_for_status()
-        times[name].append(1000 * (time.perf_counter() - start))
+def scale(folder: Path, split: str) -> None:
+    event = real_posts(split)
+    posts = real_posts("val" if split == "test" else "test", 128_000)
+    posts += [row["text"] for row in stories.rows_of("stories/pheme_replies.jsonl.gz")]
+    posts += spliced(posts, DAYS * POSTS_A_DAY - len(posts))
+    random.Random(0).shuffle(posts)
+    db = folder / "full.db"
+    for day in range(DAYS):
+        make_digest(write_day(folder, day + 1, posts[day::DAYS]), db=db)
+    print(f"{len(posts):,} posts take {db.stat().st_size / 1e6:.0f} MB")
+
+    today = write_day(folder, DAYS + 1, event)
+    costs = {"digest": digest(today), "digest --db": digest(today, "--db", db)}
+    rows = [[name, f"{each.seconds:.1f}", f"{each.gigabytes:.2f}"] for name, each in costs.items()]
+    print_table(["10,000 more", "Seconds", "Peak GB"], rows)
+    time_requests(db)
 
 
-def scale(scratch: Path, job: Job) -> None:
-    tweets = corpus("events") / "2013_west_texas_explosion.csv"
-    first, full = scratch / "first.db", scratch / "full.db"
-    if not first.exists():
-        print(f"the first addition: {add(first, job, tweets):.0f} CPU seconds", flush=True)
-    with opened(full) as store:
-        if not store.one("last_post"):
-            multiply(store, first)
-        held = json.loads(store.one("summary"))
-    print(f"{held['posts']:,} posts, {held['found']:,} claims, {full.stat().st_size / 1e6:.0f} MB")
-
-    sys.setswitchinterval(0.0005)  # as `claimbert serve` does
-    server = uvicorn.Server(uvicorn.Config(make_app(full, job, "t", "127.0.0.1"), log_config=None))
+def time_requests(db: Path) -> None:
+    server = uvicorn.Server(
+        uvicorn.Config(make_app(db, Options(), "t", "127.0.0.1"), log_config=None)
+    )
     listener, generator = socket.create_server(("127.0.0.1", 0)), random.Random(0)
     threading.Thread(target=server.run, args=[[listener]], daemon=True).start()
     root = f"http://127.0.0.1:{listener.getsockname()[1]}/api/"
-    idle, busy = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
-    with opened(full), ThreadPoolExecutor(1) as pool:
-        for _ in range(20):
-            ask(root, generator, idle)
-        later = pool.submit(add, full, job, tweets)
-        while not later.done():
-            ask(root, generator, busy)
-            time.sleep(4)
-    print(f"the later addition: {later.result():.0f} CPU seconds; load {os.getloadavg()[1]:.1f}")
+    times: dict[str, list[float]] = defaultdict(list)
+    for _ in range(20):
+        word = generator.choice(["flood", "calgary mayor", "zoo", "hostages"])
+        mark = {"mark": generator.choice(["keep", "dismiss"])}
+        for name, method, path, body in [
+            ("list", "GET", "claims?brief=true", None),
+            ("list all days", "GET", "claims?brief=true&day=all", None),
+            ("search", "GET", f"claims?brief=true&mark=any&q={word}", None),
+            ("mark", "PUT", f"claims/c{generator.randint(1, 2000)}/mark", mark),
+        ]:
+            start = time.perf_counter()
+            answer = requests.request(
+                method, root + path, json=body, params={"token": "t"}, timeout=60
+            )
+            answer.raise_for_status()
+            times[name].append(1000 * (time.perf_counter() - start))
     rows = [
-        [
-            name,
-            *(
-                " / ".join(f"{ms:.0f}" for ms in np.percentile(t[name], [50, 95, 100]))
-                for t in (idle, busy)
-            ),
-        ]
-        for name in idle
+        [name, *(f"{ms:.0f}" for ms in np.percentile(each, [50, 95]))]
+        for name, each in times.items()
     ]
-    print_table(["ms: median / 95th percentile / most", "Idle", "While adding"], rows)
+    print_table(["Request", "Median, ms", "95th percentile"], rows)
 
 
-def taste(scratch: Path, job: Job, split: str) -> None:
+def parts(folder: Path, split: str) -> None:
+    """B-cubed F1 of one grouping against the other, and of each against people's labels."""
+
+    def groups(db: Path, exports: list[list[Row]]) -> dict[str, str]:
+        for rows in exports:
+            make_digest(
+                [{name: row[name] for name in ("id", "text", "created_at")} for row in rows], db=db
+            )
+        with opened(db) as database:
+            entries = listing(database, View(10_000, mark="any"))["claims"]
+        return {id: e["key"] for e in entries for each in (e, *e["related"]) for id in each["ids"]}
+
+    table = []
+    for name in stories.SPLITS[split]:
+        rows = sorted(stories.collection(name), key=lambda row: row["created_at"])
+        size = -(-len(rows) // PARTS)
+        at_once = groups(folder / f"{name}.db", [rows])
+        exports = [rows[start : start + size] for start in range(0, len(rows), size)]
+        in_parts = groups(folder / f"{name}-parts.db", exports)
+        labels = stories.stories_in(name)
+        pairs = [(in_parts, at_once), (at_once, labels), (in_parts, labels)]
+        table.append([name, *(f"{stories.b_cubed_f1(*pair):.2f}" for pair in pairs)])
+    print_table(["", "In parts, against at once", "At once, against people", "In parts"], table)
+
+
+def taste(folder: Path, split: str) -> None:
     """A subject is an event, or a kind of information as the corpus's annotators labelled it."""
-    days, subjects = ([], []), {}  # type: ignore[var-annotated]
+    days: list[list[Row]] = [[], []]
+    subjects = {}
     for event in EVENTS[split]:
         path = corpus("events") / f"small/2013_{event}.csv"
         with path.open(encoding="utf-8") as file:
             kinds = {row[0]: row[3] for row in csv.reader(file)}
-        records = list(read_records([path]))
-        for n, record in enumerate(records[: 2 * POSTS_A_DAY]):
+        for n, record in enumerate(list(read_records([path]))[: 2 * POSTS_OF_AN_EVENT]):
             subjects[record.id] = {"event": event, "kind": kinds[str(record.id)]}
-            days[n // POSTS_A_DAY].append((record, None))
+            days[n // POSTS_OF_AN_EVENT].append({"id": record.id, "text": record.text})
 
     def about(claim: Row, sort: str) -> str:
         return subjects[claim["post"]["id"]][sort]
 
-    with opened(scratch / f"{split}.db") as store:
-        for day in days:
-            with adding(store, job) as addition:
-                addition.posts([("day", distinct_rows(day))])
-        [(_, ended)] = store.execute("SELECT min(number), ended FROM finished")
-        old = {row[0] for row in store.execute("SELECT key FROM claims WHERE first <= ?", [ended])}
-        everything = listing(store, View(10_000, "all", taste=False))["claims"]
-        seen, rows = [each for each in everything if each["key"] in old], []
+    db = folder / f"{split}.db"
+    seen = make_digest(days[0], top=10_000, db=db)["claims"]
+    make_digest(days[1], db=db)
+    rows = []
+    with opened(db) as database:
         for sort in ("event", "kind"):
             for subject, _ in Counter(about(each, sort) for each in seen).most_common(4):
                 liked = [each for each in seen if about(each, sort) == subject][:15]
                 others = [each for each in seen if about(each, sort) != subject][: 30 - len(liked)]
                 for each in liked + others:
-                    store.run("mark", "keep" if each in liked else "dismiss", None, each["key"])
-                tops = (listing(store, View(50, taste=on))["claims"] for on in (False, True))
-                unmarked = ([each for each in top if not each["mark"]][:20] for top in tops)
-                shares = [
-                    np.mean([about(each, sort) == subject for each in top]) for top in unmarked
-                ]
+                    marks.change(database, each["key"], mark="keep" if each in liked else "dismiss")
+                shares = []
+                for is_on in (False, True):
+                    top = listing(database, View(50, taste=is_on))["claims"]
+                    unmarked = [each for each in top if not each["mark"]][:20]
+                    shares.append(np.mean([about(each, sort) == subject for each in unmarked]))
                 rows.append([sort, subject, *(f"{share:.2f}" for share in shares)])
-                store.execute("UPDATE claims SET mark = NULL")
+                database.execute("UPDATE claims SET mark = NULL")
     print_table(["Sort", "Subject", "Share of the top 20", "With taste"], rows)
 
 
 def main() -> None:
+    jobs = {job.__name__: job for job in (scale, parts, taste)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("part", choices=("scale", "taste"))
+    parser.add_argument("jobs", nargs="+", choices=jobs)
     parser.add_argument("--split", choices=EVENTS, default="test")
-    parser.add_argument("--precision", default="int8")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the databases")
     args = parser.parse_args()
-    torch.set_num_threads(1)  # so that one thread's CPU time is all of it
-    job = Job("", "cpu", args.precision, None, None, True, each_grade=True)
     print_machine()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = args.keep or Path(scratch)
-        scale(folder, job) if args.part == "scale" else taste(folder, job, args.split)
+        for name in args.jobs:
+            jobs[name](args.keep or Path(scratch), args.split)
 
 
 if __name__ == "__main__":

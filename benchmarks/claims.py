@@ -18,7 +18,11 @@ from numpy.typing import NDArray
 from benchmarks import labelled
 from benchmarks.common import corpus, print_table
 from claimbert import ClaimComparer, ClaimDetector
-from claimbert.digest.matching import Matcher
+from claimbert.digest.check_index import CheckIndex
+from claimbert.digest.checks import as_check
+from claimbert.digest.matching import match_posts
+from claimbert.digest.models import Choice, Models, Options
+from claimbert.digest.scoring import Reader
 from claimbert.evaluation import metrics
 from data import Columns, read_records
 from data.checked import read_checked
@@ -135,15 +139,19 @@ def snopes_tweets(split: str, signed: bool) -> list[tuple[str, set[str]]]:
 
 def match(split: str) -> None:
     """Its settings were chosen on the train tweets, which serve as its validation split."""
-    matcher, rows = Matcher(read_checked(str(corpus("snopes") / "verified_claims.docs.tsv"))), []
+    checks = read_checked(str(corpus("snopes") / "verified_claims.docs.tsv"))
+    models, rows = Models(Choice(), Options()), []
+    index = CheckIndex(list(map(as_check, checks)), Reader(models))
     for name, signed in (("as distributed", True), ("unsigned", False)):
         texts, gold = zip(
             *snopes_tweets("dev" if split == "test" else "train", signed), strict=True
         )
-        found = matcher.nearest(texts, 5)
-        hits = np.array([[m["id"] in ids for m in ms] for ms, ids in zip(found, gold, strict=True)])
+        found = match_posts(texts, index, models, 5)
+        hits = np.array(
+            [[m.check.id in ids for m in ms] for ms, ids in zip(found, gold, strict=True)]
+        )
         precisions = (hits * hits.cumsum(1) / np.arange(1, 6)).sum(1) / [*map(len, gold)]
-        related = np.array([[each["relation"] != "different" for each in some] for some in found])
+        related = np.array([[each.relation != "different" for each in some] for some in found])
         shares = (f"{related[which].mean():.0%}" for which in (hits, ~hits))
         rows.append((name, figure(np.mean, precisions), *shares))
     print_table(["Tweets", "MAP@5", "Right matches called same or conflict", "Wrong ones"], rows)

@@ -1,22 +1,24 @@
-"""What a digest costs, from file to file, and how far its cascade agrees with `--exhaustive`.
+"""What a digest costs, as whole processes with the same threads.
 
-    python -m benchmarks.digest sizes      10,000 to a million posts, beside `ready-tiny`'s predict
-    python -m benchmarks.digest peer       100,000 real posts, beside sentence-transformers
-    python -m benchmarks.digest agreement  the same posts, with and without the cascade
-    python -m benchmarks.digest hard       a spam campaign, and very long posts
+    python -m benchmarks.digest peer      10,000 real tweets, beside sentence-transformers and --db
+    python -m benchmarks.digest match     200 posts against 10,000 checks, with a cold cache
+    python -m benchmarks.digest sizes     1,000 to a million posts, beside `ready-tiny`'s predict
+    python -m benchmarks.digest hard      a spam campaign, and very long posts
 
-The real posts are an event's tweets among tweets about anything. The cascade's settings were
-chosen on `--split val`, which shares no post with the others.
+The real tweets are an event's, half of them on the subject. No model learnt from those of the
+test split, and the settings were chosen on `--split val`.
 """
 
 import argparse
 import json
+import os
 import random
+import statistics
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
+from benchmarks.claims import snopes_tweets
 from benchmarks.common import (
     Cost,
     corpus,
@@ -24,109 +26,148 @@ from benchmarks.common import (
     print_table,
     run_claimbert,
     run_python,
+    spliced,
+    spread,
     write_jsonl,
 )
-from benchmarks.files import write_tweets
 from bert.hub import find_checkpoint
 from claimbert import ready
 from data import Columns, read_records
 
 EVENTS = {"val": "2013_west_texas_explosion.csv", "test": "2013_alberta_floods.csv"}
 SPAM = "Leaked files prove that the mayor sold 40% of the city's water to a foreign bank"
-# As its manual clusters a corpus, with the default threshold and the smallest BERT that we use.
-PEER = """
-import json, sys
+# As its manual clusters and searches, with its defaults and the smallest BERT that we use.
+_PEER = """
+import csv, json, sys
 from sentence_transformers import SentenceTransformer, util
 
 texts = [json.loads(line)["text"] for line in open(sys.argv[2], encoding="utf-8")]
 model = SentenceTransformer(sys.argv[1], device="cpu")
-util.community_detection(model.encode(texts, batch_size=64, convert_to_tensor=True))
+vectors = model.encode(texts, batch_size=64, convert_to_tensor=True)
 """
+CLUSTERING = _PEER + "util.community_detection(vectors)"
+SEARCHING = (
+    _PEER
+    + """
+rows = csv.DictReader(open(sys.argv[3], encoding="utf-8"), delimiter="\\t")
+checks = [f"{row['vclaim']} {row['title']}" for row in rows]
+util.semantic_search(vectors, model.encode(checks, batch_size=64, convert_to_tensor=True), top_k=5)
+"""
+)
 
 
-def real_posts(split: str) -> list[str]:
+def real_posts(split: str, count: int = 10_000) -> list[str]:
+    """The event's tweets, then tweets about anything, and past those, halves of two spliced."""
     event = read_records([corpus("events") / EVENTS[split]], Columns(text="tweet"))
     others = [record.text for record in read_records([corpus("tweeteval") / "tweets.txt"])]
     random.Random(0).shuffle(others)
-    posts = [record.text for record in event]
-    return posts + others[90_000:] if split == "val" else (posts + others)[:100_000]
+    posts = [*(record.text for record in event), *others]
+    return [*posts[:count], *spliced(posts, max(count - len(posts), 0))]
 
 
 def write_posts(path: Path, texts: Iterable[str]) -> Path:
-    return write_jsonl(path, ({"id": str(n), "text": text} for n, text in enumerate(texts)))
+    return write_jsonl(path, ({"id": f"p{n}", "text": text} for n, text in enumerate(texts)))
 
 
-def digest(posts: Path, *flags: str) -> tuple[Cost, list[dict[str, Any]]]:
-    cost = run_claimbert("digest", posts, "--out", out := posts.with_name("out.json"), *flags)
-    return cost, json.loads(out.read_bytes())["claims"]
+def digest(posts: Path, *flags: object) -> Cost:
+    return run_claimbert("digest", posts, "--out", posts.with_name("out.json"), *flags)
 
 
 def cells(cost: Cost) -> list[str]:
     return [f"{cost.seconds:.0f}", f"{cost.gigabytes:.2f}"]
 
 
-def sizes(folder: Path, args: argparse.Namespace) -> None:
-    rows = []
-    for count in args.sizes:
-        posts = write_tweets(folder / "posts.csv", count)
-        tiny = run_claimbert("predict", posts, "--model", "ready-tiny", "--out", folder / "out.csv")
-        cost, _ = digest(posts)
-        rows.append(
-            [f"{count:,}", *cells(cost), *cells(tiny), f"{cost.seconds / tiny.seconds:.2f}"]
-        )
-    print_table(["Posts", "Digest, s", "Peak GB", "predict, s", "Peak GB", "Ratio"], rows)
+def take_turns(contenders: dict[str, Callable[[int], Cost]], rounds: int) -> None:
+    """Each is given the round's number. The first is the peer."""
+    costs: dict[str, list[Cost]] = {name: [] for name in contenders}
+    for number in range(rounds):
+        for name, run in contenders.items():
+            costs[name].append(run(number))
+    seconds = {name: [cost.seconds for cost in some] for name, some in costs.items()}
+    peers = statistics.mean(next(iter(seconds.values())))
+    rows = [
+        [
+            name,
+            spread(seconds[name], 1),
+            f"{max(cost.gigabytes for cost in some):.2f}",
+            f"{peers / statistics.mean(seconds[name]):.2f}",
+        ]
+        for name, some in costs.items()
+    ]
+    print_table(["", "Seconds", "Peak GB", "Speed, over the peer's"], rows)
+
+
+def small_bert() -> Path:
+    return find_checkpoint(ready.BASE["name"], revision=ready.BASE["revision"])
 
 
 def peer(folder: Path, args: argparse.Namespace) -> None:
     posts = write_posts(folder / "posts.jsonl", real_posts(args.split))
-    small = find_checkpoint(ready.BASE["name"], revision=ready.BASE["revision"])
-    costs = {"digest": digest(posts)[0], "peer": run_python("-c", PEER, small, posts)}
-    print_table(["", "Seconds", "Peak GB"], ([name, *cells(each)] for name, each in costs.items()))
+    contenders: dict[str, Callable[[int], Cost]] = {
+        "sentence-transformers": lambda _: run_python("-c", CLUSTERING, small_bert(), posts),
+        "digest": lambda _: digest(posts),
+        "digest --db": lambda number: digest(posts, "--db", folder / f"{number}.db"),
+        "digest --exhaustive": lambda _: digest(posts, "--exhaustive"),
+    }
+    take_turns(contenders, args.rounds)
 
 
-def count_ratios(found: list[dict[str, Any]], expected: list[dict[str, Any]]) -> list[float]:
-    """For each expected entry whose headline is a wording of one found, their counts' ratio."""
-    counts = {w["text"]: entry["count"] for entry in found for w in (entry, *entry["wordings"])}
-    return [counts[entry["text"]] / entry["count"] for entry in expected if entry["text"] in counts]
+def match(folder: Path, args: argparse.Namespace) -> None:
+    tweets = snopes_tweets("dev" if args.split == "test" else "train", signed=False)[:200]
+    posts = write_posts(folder / "posts.jsonl", (text for text, _ in tweets))
+    checks = corpus("snopes") / "verified_claims.docs.tsv"
+
+    def ours(number: int) -> Cost:
+        os.environ["CLAIMBERT_CACHE"] = str(folder / f"cache-{number}")
+        return run_claimbert("match", posts, "--checked", checks, "--out", folder / "out.jsonl")
+
+    def theirs(_: int) -> Cost:
+        return run_python("-c", SEARCHING, small_bert(), posts, checks)
+
+    take_turns({"sentence-transformers": theirs, "match": ours, "match, again": ours}, args.rounds)
 
 
-def agreement(folder: Path, args: argparse.Namespace) -> None:
-    posts = write_posts(folder / "posts.jsonl", real_posts(args.split))
-    (quick, found), (slow, expected) = digest(posts), digest(posts, "--exhaustive")
-    print_table(["", "Seconds", "Peak GB"], [["cascade", *cells(quick)], ["all", *cells(slow)]])
-    ratios = sorted(count_ratios(found, expected))
-    close = sum(abs(ratio - 1) <= 0.1 for ratio in ratios)
-    print(f"{len(ratios)} of {len(expected)} entries are the same; {close} counts are within 10%")
-    print("counts, over the exhaustive ones:", *(f"{ratio:.2f}" for ratio in ratios), "\n")
+def sizes(folder: Path, args: argparse.Namespace) -> None:
+    rows = []
+    for count in args.sizes:
+        posts = write_posts(folder / "posts.jsonl", real_posts(args.split, count))
+        tiny = run_claimbert("predict", posts, "--model", "ready-tiny", "--out", folder / "out.csv")
+        cost = digest(posts)
+        ratio = f"{cost.seconds / tiny.seconds:.2f}"
+        rows.append([f"{count:,}", *cells(cost), *cells(tiny), ratio])
+    print_table(["Posts", "Digest, s", "Peak GB", "predict, s", "Peak GB", "Ratio"], rows)
 
 
 def hard(folder: Path, args: argparse.Namespace) -> None:
-    real, draw = real_posts(args.split), random.Random(0)
+    real, draw = real_posts(args.split, 20_000), random.Random(0)
     words = [word for text in real[-2000:] for word in text.split() if word.isalpha()]
     spam = [f"{SPAM} {' '.join(draw.sample(words, 2))}" for _ in range(20_000)]
-    template = [SPAM.replace("40%", f"{n} tons") for n in range(20_000)]
+    template = [f"{SPAM.replace('40%', f'{n} tons')}." for n in range(20_000)]
     files = {
-        "20,000 real posts": real[:20_000],
-        "those and 20,000 near copies": real[:20_000] + spam,
-        "those and 20,000 of one template": real[:20_000] + template,
-        "those, joined into 20 posts": ["\n".join(real[n:20_000:20]) for n in range(20)],
+        "20,000 real posts": real,
+        "those and 20,000 near copies": real + spam,
+        "those and 20,000 of one template": real + template,
+        "those, joined into 20 posts": ["\n".join(real[n::20]) for n in range(20)],
+        "one post of 400 sentences of a template": [" ".join(template[:400])],
     }
     rows = []
     for name, texts in files.items():
-        cost, entries = digest(write_posts(folder / "posts.jsonl", texts))
-        counted = sum(entry["count"] for entry in entries if SPAM in entry["text"])
+        cost = digest(write_posts(folder / "posts.jsonl", texts))
+        entries = json.loads((folder / "out.json").read_bytes())["claims"]
+        counted = sum(each["total"] for each in entries if "Leaked files" in each["text"])
         rows.append([name, *cells(cost), f"{counted:,}"])
     print_table(["", "Seconds", "Peak GB", "Near copies counted"], rows)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (sizes, peer, agreement, hard)}
+    parts = {part.__name__: part for part in (peer, match, sizes, hard)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--split", choices=EVENTS, default="test")
-    parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[1000, 10_000, 100_000, 1_000_000])
     args = parser.parse_args()
     print_machine()
     with tempfile.TemporaryDirectory() as scratch:

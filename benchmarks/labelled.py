@@ -59,7 +59,7 @@ OTHER_LANGUAGES = {
     "normalised-fr": ("normalised-claims/train-fra.csv", "post"),
     "normalised-de": ("normalised-claims/train-deu.csv", "post"),
 }
-_TESTED = 12  # one written claim in so many is kept for the test
+TESTED = 12  # one written claim in so many is kept for the test
 
 
 def hash_of(text: str) -> str:
@@ -67,13 +67,17 @@ def hash_of(text: str) -> str:
     return hashlib.sha256(" ".join(words_of(plain(text))).encode()).hexdigest()[:12]
 
 
-def sentences_of(source: str) -> Iterator[str]:
+def posts_of(source: str) -> Iterator[str]:
     pattern, column = (SOURCES | OTHER_LANGUAGES)[source]
     folder, _, files = pattern.partition("/")
     columns = Columns(text=column, header=column != "1")
-    for record in read_records(sorted(corpus(folder).glob(files)), columns):
-        for start, end in sentence_spans(record.text):
-            yield " ".join(unescape(record.text[start:end]).split())
+    return (record.text for record in read_records(sorted(corpus(folder).glob(files)), columns))
+
+
+def sentences_of(source: str) -> Iterator[str]:
+    for post in posts_of(source):
+        for start, end in sentence_spans(post):
+            yield " ".join(unescape(post[start:end]).split())
 
 
 @functools.cache
@@ -122,17 +126,12 @@ def sentences(*splits: str, english: bool = True) -> list[Row]:
     return [*_found("sentences", splits, english), *(row | marks for row in written)]
 
 
-def headlines() -> list[Row]:
-    """Rows with `text`, `grade`, `source` and the `collection` in which it ranked high."""
-    return list(_found("headlines", ("train",), english=True))
-
-
 def pairs(*splits: str, english: bool = True) -> list[Row]:
     """Rows with `text`, `text_pair`, `label`, `source`, `split` and `batch`."""
     rows = list(_found("pairs", splits, english))
     for path in sorted(_written(english).glob("claims*.tsv")):
         for number, claim in enumerate(table(path)):
-            split = "test" if number % _TESTED == 0 else "train"
+            split = "test" if number % TESTED == 0 else "train"
             made = [
                 (claim["text"], claim[label], label) for label in ("same", "conflict", "different")
             ]

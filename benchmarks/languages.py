@@ -16,7 +16,11 @@ import numpy as np
 from benchmarks.claims import auc, figure, macro_f1
 from benchmarks.common import corpus, print_table
 from claimbert import ClaimDetector
-from claimbert.digest.matching import Matcher
+from claimbert.digest.check_index import CheckIndex
+from claimbert.digest.matching import match_posts
+from claimbert.digest.models import MULTILINGUAL, Choice, Models, Options
+from claimbert.digest.records import Check
+from claimbert.digest.scoring import Reader
 from data import Columns, read_records
 from data.labels import labelled as with_classes
 
@@ -69,7 +73,7 @@ def claims(models: list[str], split: str) -> None:
 
 def match(translations: dict[str, str]) -> None:
     """Each post of a dev file searches that file's claims, and then their translations."""
-    table = []
+    table, models = [], Models(Choice(MULTILINGUAL), Options())
     for language, code in _NORMALISED.items():
         path = corpus("normalised-claims") / f"dev-{code}.csv"
         rows = list(read_records([path], Columns(text="post", label="normalized claim")))
@@ -79,10 +83,10 @@ def match(translations: dict[str, str]) -> None:
             if not own.keys() <= texts.keys():
                 table[-1].append("")
                 continue
-            checked = [{"id": claim, "text": texts[claim]} for claim in own]
-            found = Matcher(checked, model="ready-multi").search([row.text for row in rows], 5)
+            index = CheckIndex([Check(claim, texts[claim]) for claim in own], Reader(models))
+            found = match_posts([row.text for row in rows], index, models, 5)
             precisions = [
-                sum(1 / rank for rank, (each, _) in enumerate(some, 1) if each["id"] == row.label)
+                sum(1 / rank for rank, each in enumerate(some, 1) if each.check.id == row.label)
                 for row, some in zip(rows, found, strict=True)
             ]
             table[-1].append(figure(np.mean, precisions))

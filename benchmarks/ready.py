@@ -7,7 +7,7 @@
     python -m benchmarks.ready few-labels          50 and 200 labels, from `ready-1` and `small`
 
 `ready-1` and `ready-tiny-1` were built by this file as of commit e826ca5.
-After building vectors, fit their head again with `benchmarks.newsworthiness`.
+The rumour models have benchmarks/rumour_model.py, and the student benchmarks/student.py.
 Runs stay in --out, and resume. `benchmarks.claims` scores the claim and pair models.
 """
 

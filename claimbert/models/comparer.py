@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from claimbert import ready
 from claimbert.models.checks import as_text, check_texts
 from claimbert.models.classifier import Classifier
 from claimbert.models.detector import Prediction
@@ -21,10 +20,8 @@ from claimbert.models.text import CHUNK, chunks, pair_inputs, plain
 from data.errors import InputError
 
 SAME, CONFLICT, DIFFERENT = LABELS = ("same", "conflict", "different")
-RELATED = "related"  # no label: different claims whose chance of `same` is not small
 NEAR = 0.45  # the cosine under which two texts are different claims, without a second reading
 VECTORS_SHARE = 0.5  # of the log-odds of `same` against `different`
-HEAD = ready.FOLDER / "ready-vectors/newsworthiness.npy"  # for a digest: a bias, and then weights
 _THOUSANDS = regex.compile(r"(?<=\b[1-9]\d{0,2}(?:,\d{3})*),(?=\d{3}\b)")
 _SPELLING = regex.compile(r"(?:\B[-−])?\d+(?:[.,:/]\d+)*|\w+|[\p{Sc}\p{Sm}%?؟？]")
 
@@ -34,14 +31,37 @@ def spelling(text: str) -> str:
     return " ".join(_SPELLING.findall(text.casefold()))
 
 
+class PairModel:
+    """The cross-encoder, which reads two texts together."""
+
+    def __init__(self, folder: str | Path, device: str = "auto", precision: str = "auto") -> None:
+        saved = TrainedModel(folder, "pair")
+        if set(saved.info.labels) != set(LABELS):
+            raise InputError(
+                f"{folder} has the labels {', '.join(saved.info.labels)}, and a comparer needs "
+                f"{', '.join(LABELS)}; run it with `claimbert predict --model {folder}`"
+            )
+        self._classifier = Classifier(saved, device, precision)
+        self.thresholds = {SAME: 0.5, CONFLICT: 0.5} | saved.info.thresholds
+
+    def read(self, pairs: Sequence[Sequence[str]]) -> list[dict[str, float] | None]:
+        """Each label's chance, for pairs of `plain` texts. None where they are spelt alike."""
+        # To the cross-encoder, 1,000 and 1000 would be two figures.
+        pairs = [sorted(_THOUSANDS.sub("", text) for text in pair) for pair in pairs]
+        inputs = pair_inputs(self._classifier.preprocessor, pairs, apart=False)
+        for at, (one, other) in enumerate(pairs):
+            if spelling(one) == spelling(other):
+                inputs[at] = []
+        return [chances or None for chances in self._classifier.probabilities(inputs)]
+
+
 class ClaimComparer:
     """Compares claims. Get one from `ClaimComparer.load`."""
 
     labels = LABELS
 
-    def __init__(self, classifier: Classifier, embedder: Embedder, head: np.ndarray | None) -> None:
-        self._classifier, self._embed, self._head = classifier, embedder.embed, head
-        self._thresholds = {SAME: 0.5, CONFLICT: 0.5, RELATED: 0.2} | classifier.info.thresholds
+    def __init__(self, pair_model: PairModel, embedder: Embedder) -> None:
+        self._pair_model, self._embedder = pair_model, embedder
 
     @classmethod
     def load(
@@ -53,15 +73,8 @@ class ClaimComparer:
         precision: str = "auto",
     ) -> "ClaimComparer":
         """Load the ready models, or two that `--stage pair` saved: the second with `--vectors`."""
-        saved = TrainedModel(folder, "pair")
-        if set(saved.info.labels) != set(LABELS):
-            raise InputError(
-                f"{folder} has the labels {', '.join(saved.info.labels)}, and a comparer needs "
-                f"{', '.join(LABELS)}; run it with `claimbert predict --model {folder}`"
-            )
-        embedder = Embedder.load(vectors, device=device, precision=precision)
-        head = np.load(HEAD) if ready.find(vectors) == HEAD.parent else None
-        return cls(Classifier(saved, device, precision), embedder, head)
+        pair_model = PairModel(folder, device, precision)
+        return cls(pair_model, Embedder.load(vectors, device=device, precision=precision))
 
     def compare(self, pairs: Iterable[Sequence[str]]) -> list[Prediction]:
         """A prediction for each pair of texts, in order. Which text comes first doesn't matter."""
@@ -69,27 +82,15 @@ class ClaimComparer:
         found = []
         for chunk in chunks(map(_two_texts, pairs), CHUNK):
             texts = sorted({text for pair in chunk for text in pair})
-            vectors = dict(zip(texts, self._embed(texts), strict=True))
-            found += self._judge(chunk, [vectors[a] @ vectors[b] for a, b in chunk])
+            vectors = dict(zip(texts, self._embedder.embed(texts), strict=True))
+            cosines = {(a, b): vectors[a] @ vectors[b] for a, b in chunk if a and b}
+            near = [pair for pair, cosine in cosines.items() if cosine >= NEAR]
+            read = dict(zip(near, self._pair_model.read(near), strict=True))
+            found += [
+                self._decide(cosines[pair], read.get(pair)) if all(pair) else Prediction(None, {})
+                for pair in chunk
+            ]
         return found
-
-    def _judge(self, pairs: Sequence[Sequence[str]], cosines: Sequence[float]) -> list[Prediction]:
-        """For `plain` texts whose vectors are known."""
-        # To the cross-encoder, 1,000 and 1000 would be two figures.
-        pairs = [[_THOUSANDS.sub("", text) for text in pair] for pair in pairs]
-        near = [
-            sorted(pair)
-            for pair, cosine in zip(pairs, cosines, strict=True)
-            if cosine >= NEAR and all(pair) and spelling(pair[0]) != spelling(pair[1])
-        ]
-        inputs = pair_inputs(self._classifier.preprocessor, near, apart=False)
-        read = dict(zip(map(tuple, near), self._classifier.probabilities(inputs), strict=True))
-        return [
-            self._decide(cosine, read.get(tuple(sorted(pair))))
-            if all(pair)
-            else Prediction(None, {})
-            for pair, cosine in zip(pairs, cosines, strict=True)
-        ]
 
     def _decide(self, cosine: float, read: dict[str, float] | None) -> Prediction:
         odds, conflict = closeness(float(cosine)), 0.0
@@ -98,7 +99,8 @@ class ClaimComparer:
             odds, conflict = VECTORS_SHARE * odds + (1 - VECTORS_SHARE) * theirs, read[CONFLICT]
         same = float((1 - conflict) / (1 + np.exp(-odds)))
         found = {SAME: same, CONFLICT: conflict, DIFFERENT: 1 - same - conflict}
-        sure = (label for label in (CONFLICT, SAME) if found[label] >= self._thresholds[label])
+        thresholds = self._pair_model.thresholds
+        sure = (label for label in (CONFLICT, SAME) if found[label] >= thresholds[label])
         return Prediction(next(sure, DIFFERENT), found)
 
 

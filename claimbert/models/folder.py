@@ -88,20 +88,21 @@ class ModelInfo:
 
 
 def checksums(folder: Path) -> dict[str, str]:
-    """For each model file, the CRC-32 of its blocks' CRC-32s: quick enough for every start."""
+    paths = (folder / name for name in sorted(MODEL_FILES))
+    return {path.name: checksum_of(path) for path in paths if path.exists()}
 
-    def of_block(path: Path, start: int) -> bytes:
+
+def checksum_of(path: Path) -> str:
+    """The CRC-32 of its blocks' CRC-32s, which is quick enough for every start."""
+
+    def of_block(start: int) -> bytes:
         with path.open("rb") as file:
             file.seek(start)
             return zlib.crc32(file.read(_BLOCK)).to_bytes(4)
 
-    found = {}
     with ThreadPoolExecutor(4) as pool:
-        for path in (folder / name for name in sorted(MODEL_FILES) if (folder / name).exists()):
-            starts = range(0, path.stat().st_size, _BLOCK)
-            blocks = pool.map(of_block, [path] * len(starts), starts)
-            found[path.name] = f"{zlib.crc32(b''.join(blocks)):08x}"
-    return found
+        blocks = pool.map(of_block, range(0, path.stat().st_size, _BLOCK))
+        return f"{zlib.crc32(b''.join(blocks)):08x}"
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -45,15 +45,26 @@ def foreign_share(texts: Sequence[str], named: str | None = None) -> float:
     return sum(not is_english(text, vocabulary) for text in sample) / max(1, len(sample))
 
 
-def choose_model(named: str | None, share: float, what: str = "the text") -> str | None:
+def choose_model(named: str | None, share: float) -> str | None:
     """The model for text of which `share` is not English. None means that the default will do."""
-    found = f"about {share:.0%} of {what} is not in English"
-    if not named and share >= SWITCH_FROM:
-        log.info("%s, so using %s, which downloads 480 MB the first time", found, MULTILINGUAL)
+    if not named and needs_another(share, MULTILINGUAL):
         return MULTILINGUAL
-    if share >= WARN_FROM and _reads_only_english(named or ENGLISH):
-        log.warning("%s, the only language that %s reads; %s", found, named or ENGLISH, _REMEDY)
+    warn_if_unread(named or ENGLISH, share)
     return named
+
+
+def needs_another(share: float, other: str, what: str = "the text") -> bool:
+    """Whether so much is not in English that the `other` model should take the default's place."""
+    if share >= SWITCH_FROM:
+        found = f"about {share:.0%} of {what} is not in English"
+        log.info("%s, so using %s, which downloads 480 MB the first time", found, other)
+    return share >= SWITCH_FROM
+
+
+def warn_if_unread(model: str, share: float, remedy: str = _REMEDY) -> None:
+    if share >= WARN_FROM and _reads_only_english(model):
+        found = f"about {share:.0%} of the text is not in English"
+        log.warning("%s, the only language that %s reads; %s", found, model, remedy)
 
 
 def choose_for_records(
@@ -65,17 +76,6 @@ def choose_for_records(
     share = foreign_share([record.text for record in first], named)
     model, stream = choose_model(named, share), itertools.chain(first, rest)
     return model, stream if share >= WARN_FROM else _watched(model or ENGLISH, stream, len(first))
-
-
-def ready_for(model: str | None, share: float = 0) -> str | None:
-    """`model` if it is a ready one. The user's own has no comparer, and borrows a ready one's."""
-    return model if not model or model in ready.ALL else choose_model(None, share)
-
-
-def comparer_for(model: str | None) -> tuple[str, str]:
-    """The pair model and the vectors that go with a ready claim model."""
-    family = MULTILINGUAL if model == MULTILINGUAL else ENGLISH
-    return f"{family}-pair", f"{family}-vectors"
 
 
 def _watched(model: str, records: Iterator[Record], judged: int) -> Iterator[Record]:
