@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from claimbert.digests import make_digest
+    from claimbert.commands.digest import make_digest
     from claimbert.models.comparer import ClaimComparer
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
@@ -36,10 +36,11 @@ def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
-    from claimbert import digests, scorecard, stages
+    from claimbert import scorecard, stages
+    from claimbert.commands import digest
     from claimbert.models import comparer, detector, embedder, miner
 
-    homes = (miner, comparer, detector, embedder, scorecard, digests, stages)
+    homes = (miner, comparer, detector, embedder, scorecard, digest, stages)
     return getattr(dict(zip(__all__, homes, strict=True))[name], name)
 
 

@@ -1,73 +1,17 @@
-"""A running app for tests, and quick stand-ins for its models."""
+"""A running app for tests."""
 
 import contextlib
 import socket
 import threading
 import time
 
-import numpy as np
 import requests
 import uvicorn
 
 from claimbert.app.routes import make_app
-from claimbert.memory import models
-from claimbert.memory.copies import hashed
-from claimbert.models.detector import Prediction
-from claimbert.predicting.rows import Job
+from claimbert.digest.models import Options
 
 TOKEN = "sesame"
-
-
-class Figures:
-    """A sentence is a claim if it has a figure in it, and the longer the better."""
-
-    def __init__(self, *_):
-        pass
-
-    def require_claims(self):
-        pass
-
-    def score(self, inputs):
-        found = [0.5 + len(text) / 1000 if any(map(str.isdigit, text)) else 0 for text, _ in inputs]
-        return [{"prediction": "claim" if each else "no_claim", "p": each} for each in found]
-
-    def rank(self, row):
-        return row["p"]
-
-
-class SharedWords:
-    """Texts are alike by the words that they share, and conflict if only one says "not"."""
-
-    def __init__(self):
-        self._thresholds, self._head = {"related": 0.2}, None
-
-    @classmethod
-    def load(cls, *_, **__):
-        return cls()
-
-    def _embed(self, texts):
-        vectors = np.zeros((len(texts := list(texts)), 512), np.float32)
-        for vector, text in zip(vectors, texts, strict=True):
-            vector[[hashed(word) % 512 for word in text.strip(".").split()]] = 1
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-    def _judge(self, pairs, cosines):
-        found = []
-        for (one, other), cosine in zip(pairs, cosines, strict=True):
-            conflict = float((" not " in one) != (" not " in other))
-            same = 0 if conflict else 1 if cosine > 0.9 else 0.4 if cosine > 0.8 else 0
-            label = "conflict" if conflict else "same" if same == 1 else "different"
-            found.append(Prediction(label, {"same": same, "conflict": conflict}))
-        return found
-
-
-@contextlib.contextmanager
-def stand_ins(monkeypatch):
-    models.Models.cache_clear()
-    monkeypatch.setattr(models, "Scorer", Figures)
-    monkeypatch.setattr(models, "ClaimComparer", SharedWords)
-    yield
-    models.Models.cache_clear()
 
 
 class Client(requests.Session):
@@ -98,8 +42,8 @@ class Client(requests.Session):
 
 @contextlib.contextmanager
 def serving(db):
-    job = Job("", "auto", "auto", None, None, True, each_grade=True)
-    server = uvicorn.Server(uvicorn.Config(make_app(db, job, TOKEN, "127.0.0.1"), log_config=None))
+    app = make_app(db, Options(), TOKEN, "127.0.0.1")
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         client = Client(listener.getsockname()[1])
         (thread := threading.Thread(target=server.run, args=[[listener]])).start()

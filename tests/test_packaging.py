@@ -34,6 +34,7 @@ ALLOWED = {
         "openpyxl",
         "dateutil",
         "fastapi",
+        "pydantic",
         "uvicorn",
     },
 }
@@ -57,8 +58,8 @@ LAYERS = [
     ["__main__"],
     ["cli"],
     ["commands"],
-    ["scorecard", "digests", "app"],
-    ["memory"],
+    ["scorecard", "app"],
+    ["store"],
     ["stages", "digest"],
     ["predicting", "labelling", "collecting", "look_inside"],
     ["training"],

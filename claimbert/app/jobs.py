@@ -5,31 +5,35 @@ import io
 import logging
 import re
 import secrets
+import sqlite3
 import tempfile
 import threading
 import traceback
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from fastapi import HTTPException, UploadFile
 
-from claimbert.memory.adding import Addition, adding
-from claimbert.memory.store import opened
-from claimbert.predicting.rows import Job
+from claimbert.digest.models import Options
+from claimbert.store.adding import Editor, editing
+from claimbert.store.listing import View
+from claimbert.store.opening import opened
 from data import Columns
 from data.columns import paths_in, value_at
 from data.formats import read_rows
 from data.reader import sources_in
 from data.records import Row
 
+_READY_TO_SHOW = 40  # entries after each job. Others are read closely when they are opened.
+
 
 class Jobs(dict[str, Row]):
     """They run one at a time, in a thread of their own."""
 
-    def __init__(self, db: Path, scoring: Job) -> None:
-        self._db, self._scoring, self._pool = db, scoring, ThreadPoolExecutor(1)
+    def __init__(self, db: Path, options: Options) -> None:
+        self._db, self._options, self._pool = db, options, ThreadPoolExecutor(1)
 
     @contextlib.asynccontextmanager
     async def lifespan(self, _: object) -> AsyncIterator[None]:
@@ -39,12 +43,17 @@ class Jobs(dict[str, Row]):
         self._pool.shutdown(cancel_futures=True)
 
     def start(
-        self, name: str, warnings: list[str], work: Callable[[Addition], Any], foreign: float = 0
+        self,
+        name: str,
+        warnings: list[str],
+        work: Callable[[Editor], Any],
+        texts: Sequence[str] = (),
     ) -> Row:
+        """The `texts` are those of the posts that it will add."""
         job: Row = {"id": secrets.token_hex(4), "name": name, "state": "waiting"}
         self[job["id"]], job["warnings"] = job, warnings
 
-        def steps(items: list[Any], doing: str) -> Iterator[Any]:
+        def steps(items: Sequence[Any], doing: str) -> Iterator[Any]:
             for done, item in enumerate(items):
                 if job["id"] not in self:
                     raise InterruptedError("the server was stopped")
@@ -54,10 +63,16 @@ class Jobs(dict[str, Row]):
         def run() -> None:
             job["state"] = "running"
             try:
-                with opened(self._db) as store:
-                    with adding(store, self._scoring, steps, foreign=foreign) as addition:
-                        job["result"] = work(addition)
-                    job["state"] = "done"
+                with (
+                    opened(self._db) as database,
+                    editing(database, self._options, texts, steps=steps) as editor,
+                ):
+                    job["result"] = work(editor)
+                    try:
+                        editor.settle_view(View(_READY_TO_SHOW))
+                    except (OSError, sqlite3.Error) as error:  # the work itself is done and saved
+                        warnings.append(f"some claims could not be read closely: {error}")
+                job["state"] = "done"
             except Exception as error:
                 job.update(state="failed", error=str(error))
                 if not isinstance(error, OSError | ValueError):

@@ -1,5 +1,6 @@
 """The routes. Each is a few lines over the functions that `claimbert digest --db` calls."""
 
+import functools
 import re
 import secrets
 import tempfile
@@ -10,18 +11,24 @@ from fastapi import Body, Depends, FastAPI, HTTPException, Request, Response, Up
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
+from pydantic import BaseModel
 
 from claimbert.app.jobs import Jobs, received
-from claimbert.memory.copies import not_in_english, read_files
-from claimbert.memory.listing import View, listing
-from claimbert.memory.models import Models, record_for
-from claimbert.memory.store import opened
+from claimbert.digest.checks import as_check
+from claimbert.digest.models import ENGLISH, MULTILINGUAL, Options
+from claimbert.digest.reading import Export, read_exports, texts_in
+from claimbert.models import languages
+from claimbert.models.classifier import Classifier
 from claimbert.models.detector import ClaimDetector
-from claimbert.models.languages import foreign_share, ready_for
+from claimbert.models.loader import TrainedModel
 from claimbert.models.text import plain
 from claimbert.pages.digest import as_shown, write_digest
 from claimbert.pages.page import as_json, as_page
-from claimbert.predicting.rows import Job
+from claimbert.store import marks
+from claimbert.store.adding import Editor
+from claimbert.store.listing import View, listing
+from claimbert.store.models import choice_for
+from claimbert.store.opening import opened
 from data import Columns, starter
 from data.checked import read_checked
 from data.errors import InputError
@@ -30,7 +37,13 @@ MOST_UPLOADED, MOST_JSON, MOST_TEXTS = 200_000_000, 2_000_000, 1000  # bytes, by
 HEADERS = {"Cache-Control": "no-store", "X-Frame-Options": "DENY", "Referrer-Policy": "same-origin"}
 Reading = Annotated[Columns, Depends()]
 Viewed = Annotated[View, Depends()]
-Mark = Annotated[Literal["keep", "dismiss", "follow"] | None, Body()]
+# What `claimbert predict` would use for the language that a database's rumour model reads.
+_CLAIM_MODELS = {ENGLISH: languages.ENGLISH, MULTILINGUAL: languages.MULTILINGUAL}
+
+
+class Marking(BaseModel):
+    mark: Literal["keep", "dismiss", "follow"] | None = None
+    note: str | None = None
 
 
 class Json(Response):
@@ -60,14 +73,26 @@ def refusal(request: Request, token: str, listening: str) -> tuple[int, str] | N
     return (413, f"the limit is {most // 10**6} MB a request; send less") if is_large else None
 
 
-def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
-    jobs, bearer = Jobs(db, scoring), [Depends(HTTPBearer(auto_error=False))]  # only describes it
+def _add_demo(editor: Editor) -> int:
+    checks = read_checked(str(starter.FOLDER / "town_checks.jsonl"))
+    editor.add_checks("demo checks", list(map(as_check, checks)), is_demo=True)
+    [town] = read_exports([str(starter.FOLDER / "town.jsonl")], Columns())
+    return editor.add_posts([Export("demo posts", town.posts)], is_demo=True)
+
+
+def make_app(db: Path, options: Options, token: str, host: str) -> FastAPI:
+    jobs, bearer = Jobs(db, options), [Depends(HTTPBearer(auto_error=False))]  # only describes it
     app = FastAPI(title="claimbert", docs_url=None, redoc_url=None, dependencies=bearer)
     app.router.lifespan_context = jobs.lifespan
 
+    @functools.lru_cache(1)
+    def detector(name: str) -> ClaimDetector:
+        saved = TrainedModel(name, "claim")
+        return ClaimDetector(Classifier(saved, options.device, options.precision))
+
     def listed(view: View) -> dict[str, Any]:
-        with opened(db) as store:
-            found = listing(store, view)
+        with opened(db) as database:
+            found = listing(database, view)
         return found | {"claims": list(map(as_shown, found["claims"]))} if view.brief else found
 
     @app.middleware("http")
@@ -86,52 +111,60 @@ def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
 
     @app.get("/", include_in_schema=False)
     def page() -> Response:
-        demo = {path.name: path.read_text("utf-8") for path in starter.FOLDER.glob("town*")}
-        text = as_page("app", {"db": db.name, "most": MOST_UPLOADED, "demo": demo}, "claim")
+        text = as_page("app", {"db": db.name, "most": MOST_UPLOADED}, "claim")
         return HTMLResponse(text.replace("'none';", "'none'; connect-src 'self';", 1))
 
     @app.post("/api/predict")
     def predict(texts: Annotated[list[str], Body(embed=True, max_length=MOST_TEXTS)]) -> Response:
         """For each text, the row that `claimbert predict` writes."""
-        foreign = foreign_share(texts, ready_for(scoring.model))
-        with opened(db) as store:
-            record = record_for(store, scoring, foreign=foreign)
-        detector = Models(record, scoring).scorer.detector
-        rows = zip(texts, ClaimDetector(detector._classifier).predict_rows(texts), strict=True)
+        with opened(db) as database:
+            choice = choice_for(database, options.model, texts)
+        name = choice.claim_model or options.model or _CLAIM_MODELS[choice.rumour_model]
+        rows = zip(texts, detector(name).predict_rows(texts), strict=True)
         return Json({"predictions": [{"text": text} | row for text, row in rows]})
 
     @app.post("/api/posts", status_code=202)
     def add_posts(file: list[UploadFile], columns: Reading, strict: bool = False) -> Any:
         """A job, whose result is the number of new posts. `strict` refuses a file in doubt."""
         with received(file, columns) as (paths, warnings):
-            files = read_files(paths, columns, None)
+            exports = read_exports(paths, columns)
+            texts = texts_in(exports)
             if strict and (doubts := [each for each in warnings() if " --" in each]):
                 raise InputError("\n".join(doubts))
-            if not any(row.post.text.strip() for _, rows in files for row in rows):
+            if not any(text.strip() for text in texts):
                 raise InputError(f"{paths[0]} holds no text")
-            foreign = not_in_english(files, scoring.model)
-            with opened(db) as store:  # for its warning, if the store's model can't read them
-                record_for(store, scoring, foreign=foreign)
+            with opened(db) as database:  # for its warning, if the model can't read them
+                choice_for(database, options.model, texts)
         name = ", ".join(Path(path).name for path in paths)
-        return jobs.start(name, warnings(), lambda addition: addition.posts(files), foreign)
+        return jobs.start(name, warnings(), lambda editor: editor.add_posts(exports), texts)
 
     @app.post("/api/checked", status_code=202)
     def add_checks(file: UploadFile, text: str | None = None) -> Any:
         """A job that adds a list of fact-checks. `text` names its column of claims."""
         with received([file], Columns()) as ([path], warnings):
-            name, checks = Path(path).name, read_checked(path, text)
-        return jobs.start(name, warnings(), lambda addition: addition.checks({name: checks}))
+            name, checks = Path(path).name, list(map(as_check, read_checked(path, text)))
+        return jobs.start(name, warnings(), lambda editor: editor.add_checks(name, checks))
 
     @app.post("/api/claims", status_code=202)
     def add_claim(text: Annotated[str, Body(embed=True, max_length=500)]) -> Any:
         """A job that follows a claim of your own. Its result is the claim's key."""
         if not plain(text):
             raise InputError("a claim needs some words")
-        return jobs.start(text, [], lambda addition: addition.claim(text.strip()))
+        return jobs.start(text, [], lambda editor: editor.follow(text.strip()))
+
+    @app.post("/api/claims/{key}/read", status_code=202)
+    def read_claim(key: str) -> Any:
+        """A job that reads a claim closely, if its `is_settled` is false."""
+        view = View(mark="any", taste=False, key=key)
+        return jobs.start("This claim", [], lambda editor: editor.settle_view(view))
+
+    @app.post("/api/demo", status_code=202, include_in_schema=False)
+    def add_demo() -> Any:
+        return jobs.start("The demo", [], _add_demo)
 
     @app.delete("/api/demo", status_code=202, include_in_schema=False)
-    def drop_demo() -> Any:
-        return jobs.start("The demo", [], lambda addition: addition.drop_demo())
+    def remove_demo() -> Any:
+        return jobs.start("The demo", [], Editor.remove_demo)
 
     @app.get("/api/jobs/{id}")
     def get_job(id: str) -> Response:
@@ -144,10 +177,13 @@ def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
         return Json(listed(view))
 
     @app.put("/api/claims/{key}/mark")
-    def mark_claim(key: str, mark: Mark, note: Annotated[str | None, Body()] = None) -> Response:
-        """The claim, once its mark is on the disk. Without a `note`, the old one stays."""
-        with opened(db) as store:
-            store.run("mark", mark, note, key)
+    def mark_claim(key: str, changes: Marking) -> Response:
+        """The claim, once the change is on the disk. A `mark` or `note` that is left out stays."""
+        given = changes.model_dump(exclude_unset=True)
+        if given.get("note", "") is None:
+            del given["note"]
+        with opened(db) as database:
+            marks.change(database, key, **given)
         if not (claims := listed(View(mark="any", taste=False, key=key))["claims"]):
             raise HTTPException(404, f"no claim has the key {key!a}")
         return Json(claims[0])
@@ -155,8 +191,8 @@ def make_app(db: Path, scoring: Job, token: str, host: str) -> FastAPI:
     @app.get("/api/digest.{extension}")
     def download(extension: Literal["html", "xlsx", "csv", "json"], view: Viewed) -> Response:
         """The file that `claimbert digest --out` writes."""
-        with tempfile.TemporaryDirectory() as scratch, opened(db) as store:
-            write_digest(listing(store, view), path := Path(scratch, f"digest.{extension}"))
+        with tempfile.TemporaryDirectory() as scratch, opened(db) as database:
+            write_digest(listing(database, view), path := Path(scratch, f"digest.{extension}"))
             saved = {"Content-Disposition": f"attachment; filename={path.name}"}
             return Response(path.read_bytes(), headers=saved, media_type="application/octet-stream")
 

@@ -1,6 +1,6 @@
-"""Boil posts, captions or transcripts down to the claims most worth checking, each listed once.
+"""Boil posts, captions or transcripts down to the rumours most worth checking, each listed once.
 
-A claim that is found is not thereby judged: it may be true or false.
+A rumour that is found is not thereby judged: it may be true or false.
 
 examples:
   claimbert digest posts.csv --out digest.html
@@ -11,13 +11,25 @@ examples:
 
 import argparse
 import logging
+import os
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
-from claimbert.api import READING_OPTIONS
-from claimbert.commands.file_flags import add_reading_arguments, columns_from
+from claimbert.api import (
+    READING_OPTIONS,
+    Data,
+    as_paths,
+    columns_from,
+    leaving_no_trace,
+    refuse_unknown,
+)
+from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.commands.model_flags import add_checked_arguments, add_hardware_arguments, positive
 from claimbert.output.files import check_output
 from claimbert.pages.digest import check_digest_format, write_digest
+from claimbert.predicting.partial import Partial, saved_work
+from data.checked import read_checked
 from data.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -29,11 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", default=[], metavar="FILE", help=about).required = False
     formats = ".html, .xlsx, .csv or .json (default: print JSON)"
     add("--out", type=Path, metavar="FILE", help=formats)
-    add("--top", type=positive, default=20, metavar="N", help="claims to list (default: 20)")
-    add("--exhaustive", action="store_true", help="read every sentence of a large file closely")
+    add("--top", type=positive, default=20, metavar="N", help="rumours to list (default: 20)")
+    add("--exhaustive", action="store_true", help="read every post of a large file closely")
     add_checked_arguments(parser, required=False)
     add("--db", type=Path, metavar="FILE", help="a database to add the posts to, and to list")
-    add("--rescore", action="store_true", help="score --db again, with --model; marks are kept")
+    add("--rescore", action="store_true", help="score --db again; keys, marks and notes are kept")
     add("--model", default="", metavar="FOLDER", help="default: --db's, or one for the language")
     add("--topic", help="the topic of every row, for a model that was trained with topics")
     add_hardware_arguments(parser)
@@ -42,27 +54,76 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_digest_format(args.out)
+    if args.out and args.db and args.out.resolve() == args.db.resolve():
+        raise InputError(f"{args.out} is the database; write somewhere else")
     for path in [args.out, Path(f"{args.out}.partial")] if args.out else []:
         check_output(path, [*args.files, *filter(None, [args.model, args.checked, args.db])])
     if args.rescore and not args.db:
         raise InputError("--rescore scores a database again; name it with --db")
 
-    from claimbert.digest.building import digest
-    from claimbert.digests import make_digest
-    from claimbert.predicting.partial import saved_work
-    from claimbert.predicting.rows import Job
-
-    job = Job(args.model, args.device, args.precision, args.topic, None, True, each_grade=True)
-    lists = [args.checked] if args.checked else []
+    names = [
+        "model",
+        "exhaustive",
+        "rescore",
+        "topic",
+        "checked_text_column",
+        "device",
+        "precision",
+    ]
+    options = {name: vars(args)[name] for name in (*names, *READING_OPTIONS)}
     with saved_work(args.out, strict=False) as partial:
-        if args.db:
-            names = (*READING_OPTIONS, "model", "rescore", "topic", "device", "precision")
-            options = {name: vars(args)[name] for name in (*names, "checked_text_column")}
-            document = make_digest(args.files or None, args.top, args.checked, args.db, **options)
-        else:
-            more = lists, args.checked_text_column, args.top, args.exhaustive
-            document = digest(args.files, columns_from(args), job, partial, *more)
+        files = args.files or None
+        document = make_digest(files, args.top, args.checked, args.db, partial=partial, **options)
         write_digest(document, args.out)
     if args.out:
         shown, found, posts = len(document["claims"]), document["found"], document["posts"]
         log.info("wrote %s: %d entries, from %d claims in %d posts", args.out, shown, found, posts)
+
+
+def make_digest(
+    data: Data = None,
+    top: int = 20,
+    checked: Data = None,
+    db: str | Path | None = None,
+    *,
+    model: str | Path = "",
+    exhaustive: bool = False,
+    rescore: bool = False,
+    topic: str | None = None,
+    checked_text_column: str | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    partial: Partial | None = None,
+    **reading: Any,
+) -> dict[str, Any]:
+    """The digest that `claimbert digest` writes as JSON. The options are that command's flags.
+
+    `data` is a path, a list of dicts or a DataFrame, or a list of these. `checked` is one of them.
+    `partial` is where the command saves its progress.
+    """
+    from claimbert.digest.checks import as_check
+    from claimbert.digest.models import Models, Options, choose
+    from claimbert.digest.pipeline import digest_of
+    from claimbert.digest.reading import read_exports, texts_in
+    from claimbert.digest.scoring import Reader
+    from claimbert.store.adding import add_and_list
+
+    refuse_unknown(reading, (), "digest")
+    if not (isinstance(top, Integral) and top > 0):
+        raise InputError(f"a digest needs a whole number above 0 as top, not {top!r}")
+    options = Options(os.fspath(model), device, precision, topic, exhaustive)
+    with leaving_no_trace():
+        files = as_paths(data)
+        if not (files or db):
+            raise InputError("a digest needs some posts, or a --db that holds some")
+        if db and not (files or Path(db).exists()):
+            raise InputError(f"{db}: no such database; name a file of posts to begin one")
+        lists = [
+            (Path(path).name, [as_check(row) for row in read_checked(path, checked_text_column)])
+            for path in as_paths(checked)
+        ]
+        exports = read_exports(files, columns_from(reading), options.topic_reader())
+        if db:
+            return add_and_list(Path(db), exports, lists, options, int(top), rescore)
+        models = Models(choose(options.model, texts_in(exports)), options)
+        return digest_of(exports, lists, Reader(models, partial=partial), int(top))

@@ -9,6 +9,7 @@ examples:
 """
 
 import argparse
+import itertools
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +17,7 @@ from pathlib import Path
 from claimbert.commands import model_flags
 from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.commands.model_flags import positive
-from claimbert.models.languages import ENGLISH, MULTILINGUAL, choose_for_records
+from claimbert.digest.records import Match
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format, with_columns, write_rows
 from claimbert.output.terminal import bar
@@ -32,31 +33,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--top", type=positive, default=5, metavar="K", help="matches for each post (default: 5)")
     add("--out", type=Path, metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx or .parquet")
-    add("--model", choices=(ENGLISH, MULTILINGUAL), help="default: by the language of the text")
+    models = ("ready-rumours", "ready-multi-rumours", "ready", "ready-multi")
+    add("--model", choices=models, help="English or multilingual (default: by the text's language)")
+    add("--exhaustive", action="store_true", help="read every check of a long list closely")
     add("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    records = model_flags.input_records(args)
+    records = iter(model_flags.input_records(args))
     if args.out:
         check_format(args.out)
         check_output(args.out, [*args.files, args.checked])
     checked = read_checked(args.checked, args.checked_text_column)
-    model, records = choose_for_records(args.model, records, model_flags.look_ahead(args))
+    # A bad file of posts should fail before the checks are read.
+    first = list(itertools.islice(records, model_flags.look_ahead(args)))
 
-    from claimbert.digest.matching import Matcher
+    from claimbert.digest.check_index import CheckIndex
+    from claimbert.digest.checks import as_check
+    from claimbert.digest.matching import match_posts
+    from claimbert.digest.models import Models, Options, choose_for_matching
+    from claimbert.digest.scoring import Reader
     from claimbert.models.text import CHUNK, chunks
 
+    checks = [as_check(row) for row in checked]
+    row_of = {id(check): row for check, row in zip(checks, checked, strict=True)}
+    texts = [record.text for record in first]
+    choice = choose_for_matching(args.model or "", texts, [check.text for check in checks])
+    models = Models(choice, Options(device=args.device, exhaustive=args.exhaustive))
+    index = CheckIndex(checks, Reader(models))
+
     def rows() -> Iterator[Row]:
-        matcher, renamed = None, set[str]()
-        for chunk in chunks(bar(records, unit=" posts"), CHUNK):
-            # Not sooner: a bad file of posts should fail before the checks are embedded.
-            matcher = matcher or Matcher(checked, args.device, model)
-            found = matcher.nearest([record.text for record in chunk], args.top)
+        renamed: set[str] = set()
+        for chunk in chunks(bar(itertools.chain(first, records), unit=" posts"), CHUNK):
+            found = match_posts([record.text for record in chunk], index, models, args.top)
             for record, matches in zip(chunk, found, strict=True):
-                yield with_columns(record.fields, {"matches": matches}, renamed)
+                written = [_written(match, row_of[id(match.check)]) for match in matches]
+                yield with_columns(record.fields, {"matches": written}, renamed)
 
     count = write_rows(rows(), args.out)
     if args.out:
         log.info("wrote %s rows to %s", f"{count:,}", args.out)
+
+
+def _written(match: Match, row: Row) -> Row:
+    """With every column of the check's row."""
+    ours = {"score": match.score, "relation": match.relation, "is_denial": match.is_denial}
+    theirs = {f"input_{name}" if name in ours else name: value for name, value in row.items()}
+    return {"id": row["id"], "text": row["text"], **ours, **theirs}

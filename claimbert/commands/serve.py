@@ -32,9 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from claimbert.memory.models import record_for
-    from claimbert.memory.store import opened
-    from claimbert.predicting.rows import Job
+    from claimbert.digest.models import Options
+    from claimbert.store.adding import editing
+    from claimbert.store.opening import opened
 
     try:
         import uvicorn
@@ -47,10 +47,11 @@ def run(args: argparse.Namespace) -> None:
     except (OSError, OverflowError) as error:
         raise InputError(f"can't listen there: {error}; try another --port or --host") from None
     token = os.environ.get("CLAIMBERT_TOKEN") or secrets.token_urlsafe(24)
-    job = Job(args.model, args.device, args.precision, None, None, True, each_grade=True)
-    with listener, opened(args.db) as store:  # held open, it can be read even on a full disk
-        record_for(store, job)
-        app = make_app(args.db, job, token, args.host)
+    options = Options(args.model, args.device, args.precision)
+    with listener:
+        with opened(args.db) as database, editing(database, options):
+            pass  # it is rebuilt now, with progress in the terminal, if its models have changed
+        app = make_app(args.db, options, token, args.host)
         port = listener.getsockname()[1]
         address = f"http://{args.host}:{port}/?token={urllib.parse.quote(token)}"
         print(address, flush=True)

@@ -1,1 +1,1 @@
-"""From many posts to the few claims worth checking: finding, grouping, ranking and matching."""
+"""From many posts to the rumours in them. Start at pipeline.py, which names each step."""

@@ -1,4 +1,4 @@
-"""Cut a post into sentences, less what surrounds them: retweet marks, addressees, links, tags."""
+"""A post's sentences and words, without retweet marks, addressees, links and trailing tags."""
 
 import itertools
 import re
@@ -12,6 +12,7 @@ Span = tuple[int, int]
 
 _LINK = r"(?:https?://\S*|pic\.twitter\.com/\S+|\bh(?:t(?:t(?:ps?(?::/?)?)?)?)? ?(?:…|\.\.\.))"
 _QUOTING = r"[\"“]?\b[RM]T:? ?@\w+:?|[\"“]@\w+:"  # what follows is someone else's post
+_PLAIN_RETWEET = re.compile(r"\A(?:\s*RT @\w+:?)+")
 _BREAK = re.compile(rf"(?={_QUOTING})|https?://\S++(?! [a-z])")
 _LEAD = re.compile(
     rf"(?:\s|{_QUOTING}|{_LINK}|[.:,|]+(?!\d)|@\w+:|@\w+ (?=[@A-Z])|(?:\d\d?[-).]|[-–—•>*]+) )*"
@@ -29,11 +30,11 @@ _WORD = regex.compile(
 def sentence_spans(text: str) -> Iterator[Span]:
     for start, end in split_sentences(text):
         breaks = (match.end() for match in _BREAK.finditer(text, start, end))
-        spans = (_trimmed(text, *span) for span in itertools.pairwise([start, *breaks, end]))
+        spans = (trimmed(text, *span) for span in itertools.pairwise([start, *breaks, end]))
         yield from (span for span in spans if span[0] < span[1])
 
 
-def _trimmed(text: str, start: int, end: int) -> Span:
+def trimmed(text: str, start: int, end: int) -> Span:
     """One tag may be a sentence's last word, and stays. So does the mark of a cut-off sentence."""
     start += len(lead[0]) if (lead := _LEAD.match(text, start, end)) else 0
     words = text[start:end].split()
@@ -53,9 +54,15 @@ def without_links(sentence: str) -> str:
     return re.sub(r" ?(?:https?://\S+|\bht(?:t(?:ps?(?::/{0,2})?)?)? ?(?:…|\.\.\.)$)", "", sentence)
 
 
-def is_quoted(text: str, start: int) -> bool:
-    """Whether the sentence that starts here comes after the mark of someone else's post."""
-    return bool(re.search(_QUOTING, text[max(0, start - 300) : start]))
+def is_quoted(text: str, end: int) -> bool:
+    """Whether the passage that ends here holds, or follows, the mark of someone else's post."""
+    return bool(re.search(_QUOTING, text[max(0, end - 500) : end]))
+
+
+def is_one_whole_voice(text: str) -> bool:
+    """Whether a post is neither cut off, nor a quotation with someone's comment beside it."""
+    text = without_links(_PLAIN_RETWEET.sub("", text, 1)).rstrip()
+    return not (text.endswith(("…", "...")) or re.search(_QUOTING, text))
 
 
 def words_of(text: str) -> list[str]:
@@ -64,3 +71,12 @@ def words_of(text: str) -> list[str]:
     for match in _WORD.finditer(text.casefold()):
         words += [a + b for a, b in itertools.pairwise(match.captures(1))] or [match[0]]
     return words
+
+
+def figures_in(text: str) -> frozenset[str]:
+    return frozenset(figure.replace(",", "") for figure in re.findall(r"\d+(?:[.,]\d+)*", text))
+
+
+def has_words(text: str, count: int) -> bool:
+    """Whether it has at least so many. Most texts show that in their first few."""
+    return len(words_of(text[:40])) >= count or len(words_of(text)) >= count

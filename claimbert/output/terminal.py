@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from tqdm import tqdm
@@ -11,7 +11,7 @@ from tqdm import tqdm
 LOGGERS = [logging.getLogger(name) for name in ("bert", "tokenizer", "data", "claimbert")]
 # Control characters, and the marks that reverse the direction of the text around them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-Steps = Callable[[list[Any], str], Iterable[Any]]  # goes through items, and shows what it is doing
+Steps = Callable[[Sequence[Any], str], Iterable[Any]]  # goes through items, and shows its progress
 
 
 def bar(items: Iterable[Any], doing: str | None = None, unit: str = "it") -> tqdm:

@@ -1,13 +1,12 @@
 // The app. The address's fragment says what is listed, so that Back and reloading both work.
 
 const token = new URLSearchParams(location.search).get("token");
-const [PAGE, DEMO] = [20, "demo.jsonl"];
+const PAGE = 20;
 const ACTIONS = { keep: "Keep", follow: "Follow", dismiss: "Dismiss" };
 const HEADINGS = { open: "Claims worth checking", keep: "Kept claims", follow: "Followed claims", dismiss: "Dismissed claims" };
 const DOING = {
-  scoring: "finding claims (step 1 of 5)", comparing: "comparing them (step 2 of 5)",
-  grouping: "grouping the best (step 3 of 5)", linking: "grouping the rest (step 4 of 5)",
-  saving: "saving (step 5 of 5)", matching: "looking through the fact-checks",
+  splitting: "cutting the posts into passages", skimming: "skimming them", gathering: "gathering like ones",
+  scoring: "reading closely", comparing: "comparing versions", saving: "saving", matching: "looking through the fact-checks",
 };
 const undone = []; // each change of a mark or a note, as the claim was before it
 let [wanted, asked] = [PAGE, 0]; // the number of claims to list; that of the latest request
@@ -16,7 +15,6 @@ let place = null; // where the reader left a list, to look at one claim
 const view = () => ({ mark: "open", day: "latest", q: "", ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) });
 const current = () => byId("claims").querySelector("[aria-current]");
 const entryOf = (key) => [...byId("claims").children].find(({ claim }) => claim.key === key);
-const isDemo = () => `${content.files}` === DEMO;
 const shorten = (text) => (text.length > 70 ? `${text.slice(0, 70)}…` : text);
 
 function say(message, undoLabel = "") {
@@ -85,7 +83,7 @@ function describe() {
   const { mark, day, q, key } = view();
   const isEmpty = content.posts + content.found === 0;
   byId("empty").hidden = !isEmpty;
-  byId("in-demo").hidden = !isDemo();
+  byId("in-demo").hidden = !content.has_demo;
   byId("first-steps").hidden = Object.keys(content.marks).length > 0 || content.claims.length === 0;
   for (const part of document.querySelectorAll("main > header, main > footer, #end")) part.hidden = isEmpty;
   byId("summary").textContent = `${content.db}: ${count(content.found, "claim")} in ${count(content.posts, "post")}`;
@@ -143,15 +141,15 @@ function moveTo(chosen, block = "nearest") {
 // ---- Marks and notes
 
 async function change(made, changes, message) {
-  const { key, mark, note, text } = made.claim;
+  const { key, text } = made.claim;
   const at = Number(made.dataset.at);
-  const now = { mark, note, ...changes };
-  await ask(`claims/${key}/mark`, "PUT", now);
+  const saved = await ask(`claims/${key}/mark`, "PUT", changes); // only these, as another tab may have changed the rest
+  const now = { mark: saved.mark, note: saved.note, is_followed: saved.is_followed };
   const said = `${message}: ${shorten(text)}`;
-  undone.push({ key, mark, note, said });
+  undone.push({ key, said, before: Object.fromEntries(Object.keys(changes).map((name) => [name, made.claim[name]])) });
   say(said, "Undo");
   const listed = query().mark;
-  const stays = listed === "any" || (listed === "open" ? now.mark !== "dismiss" : now.mark === listed);
+  const stays = listed === "any" || (listed === "open" ? now.mark !== "dismiss" : now.mark === listed || (listed === "follow" && now.is_followed));
   await refresh([...content.claims.slice(0, at), ...(stays ? [{ ...made.claim, ...now }] : [])]);
   moveTo(byId("claims").children[Math.min(at, content.claims.length - 1)]);
 }
@@ -166,15 +164,20 @@ function toggle(made, mark) {
 async function writeNote(made) {
   if (!made) return;
   byId("noted").textContent = made.claim.text;
-  byId("note-dialog").firstChild.note.value = made.claim.note;
+  const { key, note } = made.claim;
+  byId("note-dialog").firstChild.note.value = localStorage[`unsaved ${content.db} ${key}`] ?? note;
   const filled = await form("note");
-  if (filled) await change(made, { note: filled.note ?? "" }, "Noted");
+  if (filled) {
+    localStorage[`unsaved ${content.db} ${key}`] = filled.note ?? ""; // in case the app has stopped
+    await change(made, { note: filled.note ?? "" }, "Noted");
+  }
+  delete localStorage[`unsaved ${content.db} ${key}`];
 }
 
 async function undo() {
   if (undone.length === 0) return;
-  const { key, mark, note, said } = undone.at(-1);
-  await ask(`claims/${key}/mark`, "PUT", { mark, note });
+  const { key, before, said } = undone.at(-1);
+  await ask(`claims/${key}/mark`, "PUT", before);
   undone.pop();
   say(`Undid “${said}”`, undone.length > 0 ? "Undo more" : "");
   await refresh();
@@ -207,15 +210,16 @@ async function watch(job, kind, shown = byId("jobs").appendChild(element("div", 
     posts: job.result ? `added ${count(job.result, "new post")}.` : "nothing was added, as all its posts are here already.",
     checked: "added. A fact-check that matches a claim is now shown under it.",
     demo: "removed.",
+    read: "read closely.",
     claims: "you now follow this claim.",
   }[kind];
   const warnings = job.warnings.map((warning) => element("p", "quiet", words("", warning)));
   show(notice(job.error ? RED : warnings.length > 0 ? YELLOW : GREEN, `${job.name}: ${job.error ?? done}`, ...warnings));
   shown.classList.toggle("succeeded", !job.error && warnings.length === 0);
   shown.firstChild.append(Object.assign(element("button", "", "×"), { ariaLabel: "Close", onclick: () => shown.remove() }));
-  if (kind !== "claims") place = null; // the list has changed
+  if (!["claims", "read"].includes(kind)) place = null; // the list has changed
   if (kind === "claims" && !job.error) await go({ key: job.result });
-  else if (job.error || current()) await refresh(); // if the reader is at a claim, the view stays
+  else if (job.error || current() || kind === "read") await refresh(); // if the reader is at a claim, the view stays
   else await go({ mark: "open", day: "latest", q: "" }, "replaceState");
 }
 
@@ -232,7 +236,7 @@ async function upload(kind, files, options = { strict: true }, raised = []) {
   if (files.reduce((sum, file) => sum + file.size, 0) > content.most) {
     return say(`${name} is over the limit of ${content.most / 1e6} MB. Split it, or use claimbert digest --db.`);
   }
-  const mixes = kind === "posts" && isDemo() && name !== DEMO && raised.length === 0;
+  const mixes = kind === "posts" && content.has_demo && raised.length === 0;
   if (mixes && confirm("Remove the demo's invented posts and your marks on them first?")) await dropDemo();
   for (const file of files) body.append("file", file);
   const shown = byId("jobs").appendChild(notice(BLUE, `${name}: reading…`, element("progress", "")));
@@ -279,10 +283,7 @@ byId("own").onclick = async () => {
   const filled = await form("own");
   if (filled) await watch(await ask("claims", "POST", filled), "claims");
 };
-byId("demo").onclick = async () => {
-  await upload("posts", [new File([content.demo["town.jsonl"]], DEMO)]);
-  await upload("checked", [new File([content.demo["town_checks.jsonl"]], "demo checks.jsonl")]);
-};
+byId("demo").onclick = async () => watch(await ask("demo", "POST"), "posts");
 byId("drop-demo").onclick = dropDemo;
 byId("download").onclick = async () => {
   const { which, format } = (await form("download")) ?? {};
@@ -337,6 +338,7 @@ onpopstate = async () => {
   byId("search").value = searched() === view().q ? byId("search").value : view().q;
   await refresh();
   if (back) moveTo(entryOf(back.key), "start");
+  if (isOne && content.claims[0]?.is_settled === false) await watch(await ask(`claims/${view().key}/read`, "POST"), "read");
 };
 onpopstate();
 for (const [id, kind] of Object.entries(sessionStorage)) {

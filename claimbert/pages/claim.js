@@ -13,7 +13,7 @@ let linkTo = () => null; // the app gives each claim a link to a view of its own
 const tag = (text, hue) => tinted(element("span", "tag", text), hue);
 const utc = (moment) => moment && `${moment} UTC`;
 const repostsOf = ({ reposts }) => reposts > 0 && count(reposts, "repost");
-const disputeTag = ({ disputed_by: posts }) => posts > 0 && tag(`disputed by ${count(posts, "post")}`, RED);
+const disputeTag = ({ disputed_by: posts }) => posts > 0 && tag(`doubted or denied by ${count(posts, "post")}`, RED);
 
 function link(text, address) {
   if (!/^https?:\/\//i.test(address ?? "")) return null;
@@ -84,8 +84,10 @@ function section(className, heading, items, draw, sought) {
 }
 
 function postsFold(label, { posts, count: total, key, is_cut: isCut }, sought) {
+  const isEarliest = posts.length > 1 && posts.every(({ date }) => date && date >= posts[0].date);
+  const earliest = isEarliest && !isCut && posts[0];
   const draw = (post) => {
-    const kind = post.is_repost ? "a repost" : post === posts[0] && posts.length > 1 && "the original";
+    const kind = post.is_repost ? "a repost" : post === earliest && "the earliest here";
     const made = element("li", "", words("post-text", post.text), smallPrint(
       kind, utc(post.date), post.speaker, post.time, !post.is_repost && repostsOf(post),
       `id ${post.id}`, link("Open", post.url)));
@@ -103,7 +105,7 @@ function wording({ text, count: posts, date, url }) {
   return element("li", "", words("", text), smallPrint(count(posts, "post"), utc(date), link("Open", url)));
 }
 
-// A conflicting or related claim, under an entry.
+// Under an entry: the posts that deny it, or a version with another figure or name.
 function nearClaim(claim, sought) {
   const { text, wordings } = claim;
   const inside = seeing(text, sought);
@@ -111,22 +113,27 @@ function nearClaim(claim, sought) {
   const label = [count(claim.count, "post"), repostsOf(claim)].filter((part) => part).join(" · ");
   const posts = postsFold(label, claim, others ? seeing(wordsIn(others), inside) : inside);
   posts.firstChild.className = "counted";
-  return element("li", "", words("", text), claim.mark && tag(MARKED[claim.mark], VIOLET), " ",
-    posts, others, linkTo(claim, "Go to this claim"));
+  return element("li", "", words("", text), " ", posts, others);
+}
+
+function period({ first_seen: first, last_seen: last }) {
+  const end = first !== last && last.replace(first.slice(0, 11), ""); // the same day is said once
+  return utc(end ? `${first} to ${end}` : first);
 }
 
 function facts(claim) {
-  const { first_seen: first, last_seen: last, post, posts } = claim;
-  const end = first !== last && last.replace(first.slice(0, 11), ""); // the same day is said once
+  const { post, posts } = claim;
   const isRepost = posts.find(({ id }) => id === post.id)?.is_repost;
   return element("p", "row",
     claim.status && claim.count > 0 && tag(...STATUSES[claim.status]),
     claim.mark && tag(MARKED[claim.mark], VIOLET),
+    claim.is_followed && claim.mark !== "follow" && tag(MARKED.follow, VIOLET),
     claim.moved > 0 && tag("moved up by your marks", null),
     tag(count(claim.count, "post"), BLUE),
+    claim.total > claim.count && tag(`${claim.total.toLocaleString("en")} in all`, null),
     claim.reposts > 0 && tag(repostsOf(claim), BLUE),
     disputeTag(claim),
-    smallPrint(utc(end ? `${first} to ${end}` : first), post.speaker, post.time,
+    smallPrint(period(claim), post.speaker, post.time,
       link(isRepost ? "Open a repost" : "Open the post", post.url)));
 }
 
@@ -151,9 +158,9 @@ function timeline(hours = {}) {
   return tinted(element("p", "row", chart, smallPrint(`at most ${count(most, "post")} ${unit}`, `from ${when(0)}`)), BLUE);
 }
 
-function factCheck({ relation, heading, text, verdict, title, publisher, date, url }) {
-  const whose = relation === "same" ? "Verdict: " : "Verdict on that claim: ";
-  return element("section", `checked ${relation}`,
+function factCheck({ kind, heading, text, verdict, title, publisher, date, url }) {
+  const whose = { same: "Verdict: ", denial: "Its verdict: ", conflict: "Verdict on that claim: " }[kind];
+  return element("section", `checked ${kind}`,
     element("h4", "", heading),
     words("", text),
     verdict && element("p", "verdict", whose, element("b", "", words("", verdict))),
@@ -165,11 +172,12 @@ function article(at, sought = NOTHING) {
   const { text, before, after, post, checked } = claim;
   const days = [claim.first_seen, claim.last_seen].map((moment) => moment?.slice(0, 10));
   sought = seeing([textOf({ ...post, text, before, after, checked }), ...days].join("\n"), sought);
-  const near = (relation) => claim.related.filter((each) => each.relation === relation);
+  const near = (relation) => claim.related.filter((each) => each.relation === relation)
+    .map((each) => ({ ...each, key: claim.key }));
   const [conflicts, wordings, related] = [
-    ["conflicts", "Disputed by", near("conflict"), nearClaim],
+    ["conflicts", "Doubted or denied", near("conflict"), nearClaim],
     ["wordings", "Other wordings", claim.wordings, wording],
-    ["related", "Related, and counted apart", near("related"), nearClaim],
+    ["related", "Versions that may differ, counted apart", near("related"), nearClaim],
   ].map((parts) => {
     const made = section(...parts, sought);
     if (made) sought = seeing(wordsIn(made), sought);
@@ -192,6 +200,8 @@ function article(at, sought = NOTHING) {
     related,
     element("div", "quiet",
       list && checked === null && element("p", "", "No fact-check was found in ", words("", list), "."),
+      claim.is_settled === false && element("p", "", "This claim has only been skimmed, so denials and other figures may be counted in it. ",
+        linkTo(claim, "Open it to have it read closely")),
       element("p", "", `Why it ranks here (score ${claim.score.toFixed(2)}): ${claim.why}`),
       claim.moved < 0 && element("p", "", "Your marks moved it down.")));
   made.tabIndex = -1;

@@ -1,7 +1,9 @@
 // The digest. Every claim is on the page at once, so that it reads and prints as one document.
 
+const CHECKS_SHOWN = 5;
+
 function preview(claim) {
-  const verdict = claim.checked?.relation === "same" && claim.checked.verdict;
+  const verdict = claim.checked?.kind === "same" && claim.checked.verdict;
   const flags = [disputeTag(claim), verdict && tag(`checked: ${verdict}`, null)].filter((flag) => flag);
   return [
     words("preview", `${content.claims.indexOf(claim) + 1}. ${claim.text}`),
@@ -19,6 +21,7 @@ function narrow(kept) {
   const terms = searchTerms();
   const sought = { terms, unseen: terms, id: searchedId() };
   fill(byId("claims"), terms.length > 0 ? kept.map((at) => article(at, sought)) : articles);
+  byId("circulating").hidden = terms.length > 0;
   byId("matching").textContent = terms.length === 0 ? ""
     : `The search for “${searched()}” leaves ${kept.length.toLocaleString("en")} of the ${onPage} on this page.`;
   byId("nothing").textContent =
@@ -42,6 +45,22 @@ function show(_, number, id) {
   if (location.hash) wanted.scrollIntoView({ block: "nearest" });
 }
 
+// A published check whose rumour some posts repeat, wherever those posts rank.
+function circulatingCheck(check) {
+  const { text, verdict, title, publisher, date, url, example } = check;
+  return element("li", "",
+    words("", text),
+    element("p", "row", tag(count(check.count, "post"), BLUE), verdict && tag(`verdict: ${verdict}`, null),
+      smallPrint(period(check), title, publisher, date && `checked ${date}`, link("Read the check", url))),
+    element("p", "quiet", "For example: ", words("", example.text), " ", link("Open", example.url)));
+}
+
+if (content.circulating?.length > 0) {
+  const heading = element("h4", "", `Checked already, and going round again (${content.circulating.length})`);
+  const [first, rest] = [content.circulating.slice(0, CHECKS_SHOWN), content.circulating.slice(CHECKS_SHOWN)];
+  byId("circulating").append(element("section", "", heading, element("ul", "", ...first.map(circulatingCheck)),
+    rest.length > 0 && fold(`and ${rest.length.toLocaleString("en")} more`, rest, circulatingCheck, NOTHING)));
+}
 const files = content.files.length > 0 ? `, from ${content.files.join(", ")}` : "";
 byId("summary").textContent = tally;
 byId("source").textContent = [

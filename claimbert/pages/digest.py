@@ -7,7 +7,6 @@ from typing import Any
 from claimbert.output.tables import check_format, write_rows
 from claimbert.pages.page import as_json, as_page, choose_format, write_output
 from data.formats.sheets import escape
-from data.names import bare
 from data.records import Row
 
 _WIDTHS = {"claim": 60, "context": 70, "why": 32, "possibly_checked": 50, "disputed_by": 12}
@@ -15,19 +14,11 @@ _WIDTHS |= dict.fromkeys(("other_wordings", "conflicting_claims", "related_claim
 _WIDTHS |= dict.fromkeys(("first_seen", "last_seen", "speaker", "ids", "url", "note"), 22)
 _MOST_IDS = 1000  # in one cell
 _CELL = 32_000  # a spreadsheet's cell holds 32,767 characters, which leaves room for "and N more"
-# What is shown of a fact-check besides its link, and the columns that may hold each part. Pages and
-# tables get passed around, and a list's other columns may hold private notes.
-_CHECK_COLUMNS = {
-    "text": "text",
-    "verdict": "verdict textualrating truthrating rating reviewrating ruling veracity label",
-    "title": "title headline",
-    "publisher": "publisher sourcename",
-    "date": "date reviewdate datepublished reviewpublicationdate published",
-}
+_CHECK_PARTS = ("text", "verdict", "title", "publisher", "date", "url")
 _CHECK_HEADINGS = {
     "same": "Repeats a claim that was checked",
-    "conflict": "Contradicts a claim that was checked, so the verdict does not carry over",
-    "different": "Only a lead: a similar claim was checked, and the verdict is not about this one",
+    "denial": "A fact-check about this rumour, worded as a denial of it",
+    "conflict": "A fact-check of an opposite or other version, whose verdict may not carry over",
 }
 
 
@@ -54,21 +45,12 @@ def write_digest(document: dict[str, Any], path: Path | None) -> None:
 
 
 def as_shown(claim: Row) -> Row:
-    """An entry with the number of posts that dispute it, and only the public part of its check."""
+    """An entry with the number of posts that deny it, and a heading for its check."""
     conflicts = [each for each in claim["related"] if each["relation"] == "conflict"]
     shown = claim | {"disputed_by": sum(each["count"] for each in conflicts)}
     if check := claim.get("checked"):
-        cells = {
-            bare(name): str(value).strip()
-            for name, value in reversed(check.items())  # of two like names, the first counts
-            if isinstance(value, str | int | float)
-        }
-        relation = check["relation"]
-        public = {"relation": relation, "heading": _CHECK_HEADINGS[relation], "url": check["url"]}
-        shown["checked"] = public | {
-            part: next(filter(None, map(cells.get, names.split())), None)
-            for part, names in _CHECK_COLUMNS.items()
-        }
+        kind = "denial" if check["is_denial"] else check["relation"]
+        shown["checked"] = check | {"kind": kind, "heading": _CHECK_HEADINGS[kind]}
     return shown
 
 
@@ -84,12 +66,13 @@ def _as_row(rank: int, claim: Row) -> Row:
     row["other_wordings"] = counted(claim["wordings"])
     if "checked" in claim:
         check = claim["checked"] or {}
-        parts = [f"{part}: {check[part]}" for part in (*_CHECK_COLUMNS, "url") if check.get(part)]
+        parts = [f"{part}: {check[part]}" for part in _CHECK_PARTS if check.get(part)]
         row["possibly_checked"] = _joined([check["heading"], *parts], "\n") if check else ""
     row["ids"] = _joined(claim["ids"], " ", _MOST_IDS)
     row["disputed_by"] = claim["disputed_by"]
     for name, relation in (("conflicting_claims", "conflict"), ("related_claims", "related")):
         row[name] = counted([each for each in claim["related"] if each["relation"] == relation])
+    row["total"] = claim["total"]
     return row | {name: claim[name] for name in ("key", "status", "mark", "note") if name in claim}
 
 

@@ -8,15 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from claimbert.digest.cells import read_counts, read_dates
-from claimbert.digest.posts import read_posts, shown_name, spread
-from data import Columns, read_records
-from tests.data.reading import CASES
+from claimbert.digest.reading import shown_name
+from claimbert.digest.reposts import spread_of
+from tests.data.reading import CASES, posts_in
 
 CLAIM = "The council spent 4 million dollars on the new bridge."
-
-
-def posts_in(*paths, **columns):
-    return read_posts((record, None) for record in read_records(paths, Columns(**columns)))
 
 
 @pytest.fixture
@@ -95,7 +91,7 @@ def test_the_order_can_be_given(posts, caplog):
 
 
 def test_a_failed_formula_is_counted_and_a_blank_is_not(posts, caplog):
-    assert spread(posts("text,reposts\na,#REF!\nb,\nc,n/a\nd,3\n")) == (4, 3)
+    assert spread_of(posts("text,reposts\na,#REF!\nb,\nc,n/a\nd,3\n")) == (4, 3)
     assert "left out (1): counts of reposts" in caplog.text
 
 
@@ -131,17 +127,17 @@ def test_counts():
 )
 def test_posts_and_reposts(names, expected):
     found = posts_in(*(CASES / "counts" / name for name in names.split()))
-    assert spread(found) == expected and len(found) == expected[0]
+    assert spread_of(found) == expected and len(found) == expected[0]
 
 
 def test_retweets_of_one_original_count_its_reposts_once(posts):
     rows = [f"RT @amy: {CLAIM},90", f"RT @amy: {CLAIM[:40]}…,100", f"RT @bo: {CLAIM},7"]
     found = posts("\n".join(["text,retweets", *rows]))
     assert all(post.is_repost and not post.original for post in found)
-    assert spread(found) == (3, 107)
+    assert spread_of(found) == (3, 107)
     found = posts(f"text,retweets,author\n{CLAIM},5,cy\n{CLAIM},95,amy\n" + ",x\n".join(rows))
     assert [post.original for post in found] == [None, None, found[1], found[1], None]
-    assert spread(found) == (5, 112)
+    assert spread_of(found) == (5, 112)
 
 
 def test_a_retweet_has_the_original_that_its_export_holds(posts):
@@ -154,13 +150,13 @@ def test_a_retweet_has_the_original_that_its_export_holds(posts):
     found = posts(page, suffix="jsonl")
     held = found[0].original
     assert (held.id, held.url, held.date) == ("1", "https://x.com/i/status/1", "2026-03-01 10:00")
-    assert (found[0].date, spread(found)) == ("2026-03-04 10:00", (2, 40))
-    assert spread(posts(page, json.dumps(original | counted), suffix="jsonl")) == (3, 40)
+    assert (found[0].date, spread_of(found)) == ("2026-03-04 10:00", (2, 40))
+    assert spread_of(posts(page, json.dumps(original | counted), suffix="jsonl")) == (3, 40)
 
 
 def test_what_tells_two_posts_apart(posts):
     def count(*tables):
-        return spread(posts(*tables))[0]
+        return spread_of(posts(*tables))[0]
 
     assert count("id,text\n1,a\n", "id,text\n1,b\n") == 2
     assert count("id,text,chat\n1,a,x\n", "id,text,chat\n1,a,y\n", "id,text,chat\n1,a,x\n") == 2

@@ -1,95 +1,147 @@
-"""The digest's two levels, with a comparer that answers as it is told."""
+"""Clustering, and the rumours that the pipeline makes, with stand-ins for the models."""
 
 import numpy as np
+import pytest
+from scipy.cluster.hierarchy import fcluster, linkage
 
-from claimbert.digest.finding import Place, Sentence
-from claimbert.digest.grouping import Grouper, newsworthiness
-from claimbert.digest.posts import Post
-from claimbert.models.detector import Prediction
+from claimbert import make_digest
+from claimbert.digest import clustering
+from claimbert.digest.clustering import average_linkage
+from tests import stand_ins
 
-
-class Told:
-    """Texts from a cosine of 0.9 up are the same claim, unless one starts with "not"."""
-
-    def __init__(self, head):
-        self._thresholds, self._head = {"related": 0.2}, head
-
-    def _judge(self, pairs, cosines):
-        labels = (
-            "conflict"
-            if a.startswith("not") != b.startswith("not")
-            else "same"
-            if cosine > 0.9
-            else "different"
-            for (a, b), cosine in zip(pairs, cosines, strict=True)
-        )
-        return [Prediction(label, {"same": float(label == "same")}) for label in labels]
+BRIDGE = "The new harbour bridge cost the city 84 million pounds."
+LEAD = "Tests found lead in tap water at 3 primary schools."
 
 
-def post(text="", speaker=None):
-    return Post("1", text, None, 1, 0, None, None, speaker, None)
+def points(seed, count=300):
+    """Unit vectors, in loose clumps."""
+    generator = np.random.default_rng(seed)
+    centres = generator.normal(size=(20, 16))
+    vectors = centres[generator.integers(20, size=count)] + 0.7 * generator.normal(size=(count, 16))
+    return np.float32(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
-def entries(*claims, top=20, posts=1000, head=None, routine=0):
-    """Each claim is its text, its vector's angle, its worthiness and maybe its post."""
-    sentences = [
-        Sentence(text, [Place(own[0] if own else post(), 0, 0)], worthiness, routine)
-        for text, _, worthiness, *own in claims
+def partition(labels):
+    return {frozenset(np.flatnonzero(labels == label).tolist()) for label in set(labels)}
+
+
+def cluster(vectors, threshold, *constraints):
+    return average_linkage(vectors, np.ones(len(vectors), np.float32), threshold, *constraints)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("threshold", [0.1, 0.5, 0.8])
+def test_it_gives_scipys_clusters(monkeypatch, seed, threshold):
+    monkeypatch.setattr(clustering, "_BLOCK", 64)
+    vectors = points(seed)
+    theirs = fcluster(linkage(vectors, "average", "cosine"), 1 - threshold, "distance")
+    assert partition(cluster(vectors, threshold)) == partition(theirs)
+    assert 1 < len(set(theirs)) < len(vectors)
+
+
+@pytest.mark.parametrize("threshold", [0.75, 0.8])
+def test_a_tight_group_around_one_point_does_too(threshold):
+    generator = np.random.default_rng(0)
+    noise = generator.normal(size=(300, 96)) * generator.uniform(0.1, 0.8, (300, 1))
+    vectors = np.float32((1 + noise) / np.linalg.norm(1 + noise, axis=1, keepdims=True))
+    theirs = fcluster(linkage(vectors, "average", "cosine"), 1 - threshold, "distance")
+    assert partition(cluster(vectors, threshold)) == partition(theirs) and len(set(theirs)) > 1
+
+
+def test_a_weight_stands_for_so_many_copies():
+    vectors, copies = points(0), np.random.default_rng(0).integers(1, 9, 300)
+    weighted = average_linkage(vectors, np.float32(copies), 0.4)
+    copied = cluster(np.repeat(vectors, copies, axis=0), 0.4)
+    assert partition(np.repeat(weighted, copies)) == partition(copied)
+    assert partition(weighted) != partition(cluster(vectors, 0.4))
+
+
+def test_kinds_that_may_not_join_never_do():
+    vectors, kinds = points(1), np.random.default_rng(1).choice(3, 300, p=[0.8, 0.1, 0.1])
+    may_join = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 1]], bool)
+
+    def mixed(labels):
+        return sum({1, 2} <= {kinds[at] for at in group} for group in partition(labels))
+
+    assert mixed(cluster(vectors, 0.4)) > 3 and mixed(cluster(vectors, 0.4, kinds, may_join)) == 0
+
+
+@pytest.fixture
+def digest(e5_folder, monkeypatch):
+    stand_ins.use(monkeypatch)
+
+    def run(*texts, columns=None, **options):
+        rows = [{"id": f"p{n}", "text": text} | (columns or {}) for n, text in enumerate(texts)]
+        return make_digest(rows, **options)
+
+    return run
+
+
+def test_an_entry_holds_its_wordings_and_counts_denials_and_other_figures_apart(digest):
+    denial = BRIDGE.replace("bridge", "bridge did not")
+    question = "The new harbour bridge cost the city how many million pounds?"
+    other = BRIDGE.replace("84", "120")
+    texts = [*[denial] * 4, BRIDGE, BRIDGE, f"So: {BRIDGE}", question, other, f"Wow {other}"]
+    [entry] = digest(*texts)["claims"]
+    assert (entry["text"], entry["count"], entry["total"]) == (BRIDGE, 4, 10)
+    assert sorted(entry["ids"]) == ["p4", "p5", "p6", "p7"]
+    assert [(each["relation"], sorted(each["ids"])) for each in entry["related"]] == [
+        ("conflict", ["p0", "p1", "p2", "p3"]),
+        ("related", ["p8", "p9"]),
     ]
-    angles = np.radians([claim[1] for claim in claims])
-    vectors = np.stack([np.cos(angles), np.sin(angles)], 1)
-    grouper = Grouper(sentences, vectors, Told(head), posts, {})
-
-    def texts(claim):
-        return " ".join(sorted(each.plain for each in claim.wordings))
-
-    found = [(texts(e), *((r, texts(c)) for r, c in e.related)) for e in grouper.entries(top)]
-    return found, grouper.count_claims()
 
 
-def test_groups_do_not_chain_and_a_near_claim_goes_under_the_entry():
-    found, count = entries(("a", 0, 0.9), ("b", 20, 0.5), ("c", 40, 0.4), ("d", 120, 0.3))
-    assert found == [("a b", ("related", "c")), ("d",)] and count == 3
+def test_a_denial_heads_an_entry_only_if_no_post_asserts_it(digest):
+    denial = BRIDGE.replace("bridge", "bridge did not")
+    [entry] = digest(denial, denial)["claims"]
+    assert (entry["text"], entry["count"], entry["related"]) == (denial, 2, [])
 
 
-def test_a_conflict_is_shown_with_its_own_count_however_low_it_ranks():
-    claims = [("a", 0, 0.9), ("x", 120, 0.8), ("not a", 30, 0.2), ("not b", 32, 0.2)]
-    assert entries(*claims, top=1) == ([("a", ("conflict", "not a not b"))], 3)
+def test_spread_lifts_a_claim_and_never_what_makes_none(digest):
+    prayers = [f"Praying for the whole town tonight {word}" for word in "abcdefg"] * 50
+    claims = digest(*prayers, BRIDGE, *[LEAD] * 5)["claims"]
+    assert [each["text"] for each in claims] == [LEAD, BRIDGE]
+    assert [each["text"] for each in digest(LEAD, BRIDGE)["claims"]] == [BRIDGE, LEAD]
 
 
-def test_the_head_reorders_only_what_a_model_with_the_ready_labels_scored():
-    claims, head = [("a", 0, 0.9), ("b", 90, 0.6)], np.array([1, -0.5, 0.5])
-    assert entries(*claims, head=head, routine=0.1, top=1)[0] == [("b",)]
-    assert entries(*claims, head=head, top=1)[0] == [("a",)]
-    assert entries(*claims, routine=0.1, top=1)[0] == [("a",)]
+def test_a_document_or_a_speech_gives_several_entries_and_a_forwarded_message_one(digest):
+    short = f"{BRIDGE} {LEAD}"
+    long = f"{BRIDGE} {'Please pass this on to all. ' * 15}{LEAD}"
+    assert [each["text"] for each in digest(short)["claims"]] == [short]
+    assert [each["text"] for each in digest(long)["claims"]] == [BRIDGE, LEAD]
+    assert len(digest(short, short, columns={"speaker": "AMY"})["claims"]) == 2
+    [entry] = digest(long, long, long)["claims"]
+    assert entry["total"] == 3
 
 
-def test_newsworthiness_is_bounded_and_least_without_a_vector():
-    vectors, head = np.array([[1, 0], [0, 1], [-1, 0], [0, 0]]), np.array([1, 5, 0.5])
-    weights = newsworthiness([Sentence("a", routine=0.1)], vectors, head)
-    assert weights.tolist() == [2, 1.5, 0.25, 0.25]
-
-
-def test_one_post_fills_one_entry_unless_it_is_speech_or_a_document():
-    def count(shared, posts=1000):
-        return len(entries(("a", 0, 0.9, shared), ("b", 90, 0.8, shared), posts=posts)[0])
-
-    long = post("word " * 200)
-    assert [count(post()), count(long), count(long, posts=3), count(post("", "AMY"))] == [
-        1,
-        1,
-        2,
-        2,
+def test_every_check_that_posts_repeat_is_listed_wherever_they_rank(digest):
+    denied = "Our old ferry did not sell for 2 million euros."
+    checks = [
+        {"claim": text, "our notes": "ask Ina"} for text in (LEAD, BRIDGE, "Owls bark 9 times.")
     ]
+    checks.append({"claim": denied.replace("did not ", ""), "our notes": ""})
+    document = digest(
+        *[BRIDGE] * 9, LEAD, LEAD, denied, top=1, checked=checks, columns={"date": "2026-03-01"}
+    )
+    assert [each["checked"]["text"] for each in document["claims"]] == [BRIDGE]
+    bridge, lead = document["circulating"]
+    assert (bridge["count"], lead["text"], lead["ids"]) == (9, LEAD, ["p10", "p9"])
+    assert lead["first_seen"] == lead["last_seen"] == "2026-03-01 00:00"
+    assert "ask Ina" not in str(document)
 
 
-def test_every_sentence_is_listed_once():
-    random = np.random.default_rng(0)
-    claims = [
-        ("not_" * (n % 3 == 0) + str(n), random.uniform(0, 360), random.uniform(0.2, 1))
-        for n in range(60)
-    ]
-    found, count = entries(*claims, top=60)
-    groups = [text for own, *under in found for text in (own, *(text for _, text in under))]
-    assert sorted(" ".join(groups).split()) == sorted(text for text, _, _ in claims)
-    assert count == len(groups) < 40
+@pytest.mark.parametrize(
+    "post, check, relation, is_denial",
+    [
+        ("bridge", "bridge", "same", False),
+        ("bridge", "bridge did not", "same", True),
+        ("bridge did not", "bridge", "conflict", False),
+        ("bridge did not", "bridge did not", "same", True),
+    ],
+)
+def test_a_check_that_is_worded_as_a_denial_is_about_the_rumour(
+    digest, post, check, relation, is_denial
+):
+    checks = [{"claim": BRIDGE.replace("bridge", check)}]
+    [entry] = digest(BRIDGE.replace("bridge", post), checked=checks)["claims"]
+    assert (entry["checked"]["relation"], entry["checked"]["is_denial"]) == (relation, is_denial)

@@ -9,16 +9,18 @@ import pytest
 
 import claimbert
 from claimbert import ready
+from claimbert.digest.models import Choice, Models
 from claimbert.digest.sentences import words_of
-from claimbert.memory.store import opened
 from claimbert.models.languages import (
     choose_for_records,
     choose_model,
     english_vocabulary,
     foreign_share,
 )
+from claimbert.store.models import stored_choice
+from claimbert.store.opening import opened
 from data import Record, read_records, starter
-from tests import toy
+from tests import stand_ins, toy
 from tokenizer import split_sentences
 from tokenizer.language import is_english
 
@@ -116,20 +118,21 @@ def test_an_english_model_warns_once_in_python(claim_model, caplog):
 
 
 @pytest.fixture
-def loaded(claim_model, toy_folder, tmp_path, monkeypatch):
+def loaded(claim_model, tmp_path, monkeypatch):
     """The names of the ready models that get used. Toy models stand in for them."""
     monkeypatch.chdir(tmp_path)
-    labels = ["same", "conflict", "different"] * 6
-    rows = [{"text": f"tax {n}", "text_pair": "tax", "label": x} for n, x in enumerate(labels)]
-    pairs = toy.write_jsonl(tmp_path / "pairs.jsonl", rows)
-    for name, more in (("pair", ()), ("vectors", ("--vectors", "same"))):
-        toy.train("pair", toy_folder, pairs, tmp_path / name, "--max-length", 16, *more)
-    for family in ("ready", "ready-multi"):
-        for suffix, source in (("", claim_model), ("-pair", "pair"), ("-vectors", "vectors")):
-            shutil.copytree(source, family + suffix)
+    for name in ("ready", "ready-multi"):
+        shutil.copytree(claim_model, name)
     names, find = set(), ready.find
     monkeypatch.setattr(ready, "find", lambda name: names.add(str(name)) or find(name))
-    monkeypatch.setattr("claimbert.digest.matching.checksums", lambda path: {"": path.name})
+
+    def read(models, texts):
+        names.add(models.choice.rumour_model)
+        return stand_ins.read(models, texts)
+
+    stand_ins.use(monkeypatch)
+    monkeypatch.setattr(Models, "read", read)
+    monkeypatch.setattr(Choice, "fingerprint", lambda choice: str(choice))
     for name, text in (("es", SPANISH), ("en", ENGLISH)):
         toy.write_jsonl(tmp_path / f"{name}.jsonl", [{"text": text, "label": "claim"}])
     return names
@@ -141,20 +144,20 @@ def test_commands_follow_the_language(cli, loaded, claim_model):
         cli(*command)
         return {name for name in loaded if name.startswith("ready")}
 
-    english, multi = ({f"{name}-pair", f"{name}-vectors"} for name in ("ready", "ready-multi"))
+    english, multi = {"ready-rumours"}, {"ready-multi-rumours"}
     assert models_of("predict", "--text", SPANISH) == {"ready-multi"}
     assert models_of("predict", "en.jsonl") == {"ready"}
     assert "ready-multi" in models_of("evaluate", "--data", "es.jsonl")
-    assert models_of("digest", "es.jsonl") == {"ready-multi", *multi}
+    assert models_of("digest", "es.jsonl") == multi
     assert models_of("digest", "es.jsonl", "--model", "ready") == {"ready", *english}
     assert models_of("digest", "es.jsonl", "--model", claim_model) == multi
-    assert models_of("digest", "en.jsonl", "--checked", "en.jsonl") == {"ready", *english}
+    assert models_of("digest", "en.jsonl", "--checked", "en.jsonl") == english
     assert models_of("match", "es.jsonl", "--checked", "en.jsonl") == multi
     assert models_of("match", "en.jsonl", "--checked", "es.jsonl") == multi
     assert models_of("match", "en.jsonl", "--checked", "en.jsonl") == english
     assert models_of("match", "en.jsonl", "--checked", "es.jsonl", "--model", "ready") == english
     loaded.clear()
-    assert claimbert.make_digest([{"text": SPANISH}])["posts"] == 1 and "ready-multi" in loaded
+    assert claimbert.make_digest([{"text": SPANISH}])["posts"] == 1 and loaded == multi
 
 
 def test_a_database_keeps_the_models_of_its_first_posts(cli, loaded):
@@ -162,9 +165,8 @@ def test_a_database_keeps_the_models_of_its_first_posts(cli, loaded):
         cli("digest", f"{first}.jsonl", "--db", f"{first}.db")
         said = cli("digest", f"{then}.jsonl", "--db", f"{first}.db").err
         assert ("not in English" in said) == (then == "es")
-        with opened(Path(f"{first}.db")) as store:
-            names = [Path(name).name for name in json.loads(store.one("models"))[0]]
-        assert names == [family, f"{family}-pair", f"{family}-vectors"]
+        with opened(Path(f"{first}.db")) as database:
+            assert stored_choice(database) == Choice(f"{family}-rumours")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from claimbert.digest.posts import read_posts
+from claimbert.digest.reading import posts_of_one_file
 from claimbert.output import tables
 from claimbert.output.tables import check_format, write_rows
 from data import Columns, read_records
@@ -95,7 +95,7 @@ def test_other_formats_get_standard_text(posts, tmp_path, extension):
 
 def test_a_struct_can_hold_the_text_and_a_timestamp_is_a_date(posts):
     records = list(read_records([posts], Columns(text="inner.body")))
-    post, _ = read_posts((record, None) for record in records)
+    post, _ = posts_of_one_file(records)
     assert (post.text, post.id, post.date) == ("the lift broke", str(2**53 + 1), "2026-03-01 11:00")
     with pytest.raises(InputError, match="line 1: 'blob' holds nested data or bytes"):
         list(read_records([posts], Columns(text="blob")))

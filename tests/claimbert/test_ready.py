@@ -3,12 +3,19 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 import torch
 
+from benchmarks import rumours, stories
 from benchmarks.ready import RECIPES, base_of
 from bert.hub import find_checkpoint
 from claimbert import ArgumentMiner, ClaimDetector, make_digest, ready
+from claimbert.digest.models import Choice, Models, Options
+from claimbert.digest.ranking import ranked
+from claimbert.digest.records import Side, posts_of
+from claimbert.models.rumour_model import RumourModel
+from claimbert.models.text import plain
 from data import read_records
 from data.corpora import CORPORA
 from data.starter import FOLDER
@@ -39,6 +46,36 @@ def test_each_stays_above_its_floor_and_needs_its_adapter_for_that(cli, corpora,
 
     monkeypatch.setattr(ready, "merged", heads_alone)
     assert json.loads(cli(*command).out)[figure] < floor
+
+
+def test_the_rumour_model_stays_above_its_floors(corpora):
+    """`ready-vectors` and `ready` fall short of each, and had no notion of a denial."""
+    rows, labels = stories.collection("Covid"), stories.stories_in("Covid")
+    found = rumours.rumours_in(rows)
+    result = rumours.result_of(ranked(found))
+    assert stories.b_cubed_f1(rumours.result_of(found).groups, labels) > 0.70
+    assert np.mean([each.held for each in stories.rumours_found(result.entries, labels)]) > 0.65
+    shown = {post.id for each in found for post in posts_of(each.on_side(Side.DENIES))} & {*labels}
+    correcting = {row["id"] for row in rows if row["stance"] == "corrects"}
+    assert len(shown & correcting) > max(0.55 * len(shown), 0.45 * len(correcting))
+
+
+def test_the_rumour_model_knows_kinds_of_claim_that_ready_misses():
+    texts = [
+        "For every retweet we will give $1 to the families of the flood victims",
+        "Forward this to ten friends or your account will be deleted on Friday",
+        "Please retweet and donate if you can, the families need our help",
+    ]
+    ours = RumourModel("ready-rumours").score(texts).chance_of("check_worthy")
+    theirs = [each.probabilities["check_worthy"] for each in ClaimDetector.load().predict(texts)]
+    assert min(ours[:2]) > 0.5 > max(ours[2], *theirs)
+
+
+def test_the_student_is_small_and_close_to_its_teacher():
+    texts = [plain(record.text) for record in read_records([FOLDER / "town.jsonl"])]
+    models = Models(Choice(), Options())
+    assert (models.skim(texts).vectors * models.read(texts).vectors).sum(1).mean() > 0.65
+    assert (ready.FOLDER / "ready-rumours/student.safetensors").stat().st_size < 8e6
 
 
 def test_ready_finds_claims_and_ranks_the_check_worthy_first():
@@ -106,7 +143,9 @@ def test_each_card_credits_its_corpora_and_each_base_is_pinned(name):
     )
 
 
-@pytest.mark.parametrize("name", ["ready-open", "ready-pair", "ready-vectors"])
+@pytest.mark.parametrize(
+    "name", ["ready-open", "ready-pair", "ready-vectors", "ready-rumours", "ready-multi-rumours"]
+)
 def test_the_open_models_name_no_corpus_that_is_for_research_only(name):
     corpora = toy.about(ready.FOLDER / name)["corpora"]
     assert set(corpora) <= {"claimbuster", "claimify"}
@@ -114,7 +153,7 @@ def test_the_open_models_name_no_corpus_that_is_for_research_only(name):
 
 
 def test_together_they_are_small():
-    assert sum(path.stat().st_size for path in ready.FOLDER.glob("ready*/*")) < 22e6
+    assert sum(path.stat().st_size for path in ready.FOLDER.glob("ready*/*")) < 37e6
 
 
 def test_ready_multi_finds_claims_and_their_checks_across_languages(multi_folder):
@@ -130,3 +169,15 @@ def test_ready_multi_finds_claims_and_their_checks_across_languages(multi_folder
     posts, checked = ([{"text": text} for text in each] for each in (texts[:2], checks))
     [entry] = make_digest(posts, checked=checked)["claims"]
     assert (entry["text"], entry["checked"]["text"]) == (texts[0], checks[1])
+
+
+def test_a_rumours_wordings_and_denial_meet_across_languages(multi_folder):
+    texts = [
+        "El gobierno ocultó 300 muertes en el hospital de Valdemora.",
+        "Die Regierung hat 300 Todesfälle im Krankenhaus von Valdemora vertuscht.",
+        "Le gouvernement a caché 300 décès à l'hôpital de Valdemora.",
+        "Es falso que el gobierno ocultara muertes en el hospital de Valdemora.",
+    ]
+    [entry] = make_digest([{"text": text} for text in texts])["claims"]
+    [denial] = entry["related"]
+    assert (entry["count"], denial["relation"], denial["text"]) == (3, "conflict", texts[3])

@@ -20,9 +20,10 @@ import requests
 import claimbert
 from claimbert.app import routes
 from claimbert.cli import main
-from claimbert.memory.listing import View, listing
-from claimbert.memory.store import opened
-from tests import serving
+from claimbert.store.listing import View, listing
+from claimbert.store.opening import opened
+from data.starter import FOLDER
+from tests import serving, stand_ins
 
 BRIDGE = "The new harbour bridge cost the city 84 million pounds."
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits a file's size")
@@ -32,8 +33,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits
 def folder(e5_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CLAIMBERT_TOKEN", serving.TOKEN)
-    with serving.stand_ins(monkeypatch):
-        yield
+    stand_ins.use(monkeypatch)
 
 
 @pytest.fixture
@@ -112,7 +112,7 @@ def test_a_typed_claim_gathers_the_posts_that_repeat_or_dispute_it(app):
 
     assert typed(BRIDGE.replace("pounds", "pounds too")) == "c1"
     key = typed(rumour := "The mayor is selling the old pier to her own brother.")
-    later = f"1 {rumour}", f"1 {rumour}".replace("is", "is not")
+    later = f"1 {rumour}", f"1 {rumour}".replace(" is", " is not")
     app.ended(app.upload("later.txt", "\n".join(later)))
     [claim] = app.claims(key=key)["claims"]
     assert (claim["text"], claim["mark"], claim["count"], len(claim["ids"])) == (
@@ -148,10 +148,66 @@ def test_a_document_is_known_again_and_shows_no_path(app):
     assert app.claims(q="legs")["claims"][0]["ids"] == ["memo.txt"]
 
 
-def test_only_the_demo_can_be_removed(app):
-    app.ended(app.upload("demo.jsonl", json.dumps({"text": "It has 3 legs."})))
+def test_removing_the_demo_takes_only_what_its_button_added(app):
+    town = (FOLDER / "town.jsonl").read_bytes().splitlines()
+    assert app.ended(app.post("/api/demo"))["result"] == len(town)
+    own = json.dumps({"text": "It has 3 legs."}).encode()
+    assert app.ended(app.upload("demo.jsonl", b"\n".join([town[1], own])))["result"] == 1
+    typed = app.ended(app.post("/api/claims", json={"text": "The pier is for sale."}))["result"]
+    app.mark(typed, "follow", note="ask Bo")
+    assert app.claims()["has_demo"] and app.claims()["checked_against"]
+
     app.ended(app.delete("/api/demo"))
-    assert app.claims()["posts"] == 2
+    left = app.claims(mark="any")
+    assert (left["posts"], left["has_demo"], left["checked_against"]) == (3, False, None)
+    assert left["files"] == ["first.txt", "demo.jsonl"] and len(left["claims"]) == 4
+    assert app.claims(key=typed)["claims"][0]["note"] == "ask Bo"
+    assert b"wind farm" not in Path("story.db").read_bytes()
+
+
+def test_the_users_own_copy_of_the_demo_outlives_it(app):
+    app.ended(app.post("/api/demo"))
+    app.ended(app.upload("mine.jsonl", (FOLDER / "town.jsonl").read_bytes()))
+    app.ended(app.upload("c.jsonl", (FOLDER / "town_checks.jsonl").read_bytes(), "/api/checked"))
+    app.mark("c2", "keep", note="ask Bo")
+    before = app.claims(day="all")
+    app.ended(app.delete("/api/demo"))
+    after = app.claims(day="all")
+    assert (after["posts"], after["has_demo"]) == (36, False)
+    for name in ("key", "ids", "mark", "note", "checked"):
+        assert [each[name] for each in after["claims"]] == [each[name] for each in before["claims"]]
+
+
+def test_a_note_and_a_mark_are_changed_apart(app):
+    app.mark("c1", "keep")
+    assert (
+        app.put("/api/claims/c1/mark", json={"note": "from another tab"}).json()["mark"] == "keep"
+    )
+    assert app.mark("c1", None).json()["note"] == "from another tab"
+
+
+def test_a_typed_claim_heads_a_kept_one_and_leaves_it_kept(app):
+    app.mark("c1", "keep")
+    typed = BRIDGE.replace("pounds", "pounds too")
+    app.ended(app.post("/api/claims", json={"text": typed}))
+    [kept], [followed] = (app.claims(mark=mark)["claims"] for mark in ("keep", "follow"))
+    assert kept == followed and (kept["text"], kept["mark"], kept["count"]) == (typed, "keep", 1)
+
+
+def test_a_typed_claim_is_not_headed_by_its_stored_denial(app):
+    denial = "Our old ferry did not sell for 2 million euros."
+    app.ended(app.upload("later.txt", denial))
+    typed = denial.replace("did not ", "")
+    key = app.ended(app.post("/api/claims", json={"text": typed}))["result"]
+    [claim] = app.claims(key=key)["claims"]
+    assert (claim["text"], claim["related"][0]["text"]) == (typed, denial)
+
+
+def test_a_claim_far_down_is_read_closely_when_it_is_asked_for(app):
+    app.ended(app.upload("many.csv", export(0, 60)))
+    last = app.claims(top=99)["claims"][50]
+    app.ended(app.post(f"/api/claims/{last['key']}/read"))
+    assert not last["is_settled"] and app.claims(key=last["key"])["claims"][0]["is_settled"]
 
 
 @contextlib.contextmanager
@@ -188,7 +244,7 @@ def test_a_kill_at_any_step_of_an_upload_loses_no_mark_and_leaves_no_half():
     Path("first.csv").write_text(export(0, 30))
     claimbert.make_digest("first.csv", db="story.db")
     notes, generator, posts = {}, random.Random(0), 30
-    for step in ("scoring", "linking", "saving", "saving", "saving"):
+    for step in ("splitting", "scoring", "comparing", "saving", "saving"):
         with server() as (client, _):
             job, done = client.upload("b.csv", export(posts, 600)).json(), generator.randrange(600)
             while job["state"] in ("waiting", "running"):
@@ -198,13 +254,13 @@ def test_a_kill_at_any_step_of_an_upload_loses_no_mark_and_leaves_no_half():
                 if job.get("doing") == step and job["done"] >= done:
                     break
         found = whole()
-        assert sum(each["count"] for each in found["claims"]) == found["posts"]
+        assert sum(each["total"] for each in found["claims"]) == found["posts"]
         assert found["posts"] in (posts, posts + 600)
         assert {each["key"]: each["note"] for each in found["claims"] if each["mark"]} == notes
         posts = found["posts"]
     Path("b.csv").write_text(export(posts, 600))
     claimbert.make_digest("b.csv", db="story.db")
-    assert sum(each["count"] for each in whole()["claims"]) == posts + 600
+    assert sum(each["total"] for each in whole()["claims"]) == posts + 600
 
 
 @on_linux
@@ -215,7 +271,9 @@ def test_a_full_disk_fails_an_upload_or_a_mark_and_nothing_else():
         client.ended(client.upload("first.csv", export(0, 30)))
         assert client.mark("c1", "keep").ok
         _, most = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
-        room = os.path.getsize("story.db-wal") + 200_000
+        room = (
+            os.path.getsize("story.db") + 600_000
+        )  # enough to save the reading, but not its results
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (room, most))
         assert "disk may be full" in client.ended(client.upload("b.csv", export(30, 400)))["error"]
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, most))

@@ -3,6 +3,9 @@
 import json
 from pathlib import Path
 
+from claimbert.digest.identity import sort_out
+from claimbert.digest.reading import read_exports
+from claimbert.digest.reposts import tie_to_originals
 from data import Columns, read_records
 from data.conversations import build_conversations
 
@@ -27,3 +30,11 @@ def trees(records):
         " ".join(f"{'.' * post.depth}{post.record.id}" for post in conversation.posts)
         for conversation in build_conversations(records)
     ]
+
+
+def posts_in(*paths, **columns):
+    """As a digest reads them."""
+    exports = read_exports(map(str, paths), Columns(**columns))
+    posts = sort_out([export.posts for export in exports]).new
+    tie_to_originals(posts)
+    return posts

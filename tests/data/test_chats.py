@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from claimbert.digest.posts import read_posts, spread
+from claimbert.digest.identity import sort_out
+from claimbert.digest.reading import posts_of_one_file
 from data.errors import InputError
 from tests.data.reading import CASES, case, lines, texts, trees
 from tests.data.test_reader_fuzz import zipped
@@ -14,7 +15,7 @@ WHATSAPP = (CASES / "chats/whatsapp.txt").read_text()
 
 
 def dated(records):
-    return [(post.text, post.date) for post in read_posts((record, None) for record in records)]
+    return [(post.text, post.date) for post in posts_of_one_file(records)]
 
 
 @pytest.mark.parametrize("options", [{}, {"transcript": True}, {"whole_files": True}])
@@ -98,8 +99,10 @@ def test_whatsapps_zip_and_two_exports_of_one_chat(read):
     files = {"_chat.txt": WHATSAPP, "1-PHOTO.jpg": b"\xff\xd8\xff", "2-scan.pdf": b"%PDF-"}
     records = read(zipped(files), "WhatsApp Chat - Orla Venn.zip")
     assert texts(records) == texts(case("chats/whatsapp.txt"))
-    posts = read_posts((record, None) for record in records + case("chats/whatsapp.txt"))
-    assert spread(posts) == (4, 0) and "Orla" not in repr(posts)
+    posts = sort_out(
+        [posts_of_one_file(each) for each in (records, case("chats/whatsapp.txt"))]
+    ).new
+    assert len(posts) == 4 and "Orla" not in repr(posts)
 
 
 def test_messenger(read, caplog):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from claimbert.digest.posts import web_address
+from claimbert.digest.reading import web_address
 from data.checked import read_checked
 from data.errors import InputError
 from tests.data.reading import CASES

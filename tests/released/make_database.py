@@ -2,8 +2,8 @@
 
 Run it with that release on the path, and not with today's code:
 
-    mkdir /tmp/release && git archive da68e9c | tar x -C /tmp/release
-    PYTHONPATH=/tmp/release python -P tests/released/make_database.py
+    git worktree add ../release da68e9c
+    PYTHONPATH=$PWD/../release python -P tests/released/make_database.py
 """
 
 import json

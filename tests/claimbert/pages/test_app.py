@@ -15,6 +15,7 @@ NO_LEAD = "Tests found no lead in the tap water at the three primary schools."
 SEAWEED = "Drinking boiled seaweed every morning cures asthma within a month."
 MARKUP = "The mayor took a bribe of £50,000 <img src=x onerror=alert(1)> from a builder."
 FERRY = "The council has secretly sold the ferry to a foreign buyer."
+LANE = "The new cycle lane has caused 40 crashes in a month."
 WAIT = {"timeout": 180_000}
 
 
@@ -101,17 +102,18 @@ def test_three_days(morning):
     page, _ = morning()
     again = "Building the new harbour bridge has cost our city twice its budget."
     sold = "The council secretly sold the ferry to a foreign buyer."
-    choose(page, "Add posts", "tuesday.csv", export(2, again, NO_LEAD, SEAWEED, SEAWEED, sold))
-    expect(page.locator("#summary")).to_contain_text("in 10 posts", **WAIT)
-    expect(entry(page, NO_LEAD).locator(".tag").first).to_have_text("new")
-    expect(entry(page, NO_LEAD).locator(".conflicts")).to_contain_text(LEAD)
+    choose(
+        page, "Add posts", "tuesday.csv", export(2, again, NO_LEAD, SEAWEED, SEAWEED, sold, LANE)
+    )
+    expect(page.locator("#summary")).to_contain_text("in 11 posts", **WAIT)
+    expect(entry(page, LANE).locator(".tag").first).to_have_text("new")
     expect(entry(page, SEAWEED).locator(".tag").first).to_have_text("growing")
     expect(page.locator("article").last).to_contain_text("seen before")
     expect(page.locator("#claims")).not_to_contain_text("harbour")
-    entry(page, NO_LEAD).get_by_role("link", name="Go to this claim").first.click()
-    expect(page.locator("h3")).to_have_text([LEAD])
+    entry(page, LANE).get_by_title("A link to this claim").click()
+    expect(page.locator("h3")).to_have_text([LANE])
     page.get_by_role("link", name="Back to the list").click()
-    expect(entry(page, NO_LEAD)).to_be_focused()
+    expect(entry(page, LANE)).to_be_focused()
     choose(page, "Add fact-checks", "desk.csv", "claim,verdict\nBoiled seaweed cures asthma.,False")
     expect(entry(page, SEAWEED).locator(".verdict")).to_contain_text("False", **WAIT)
 
@@ -120,11 +122,11 @@ def test_three_days(morning):
     page.get_by_role("button", name="Paste text").click()
     page.get_by_label("The text", exact=True).fill(FERRY.replace("has secretly", "has not"))
     submit(page, "Add")
-    expect(page.locator("#summary")).to_contain_text("in 11 posts", **WAIT)
+    expect(page.locator("#summary")).to_contain_text("in 12 posts", **WAIT)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.get_by_label("Followed").check()
     expect(page.locator("h3")).to_have_text([FERRY])
-    expect(entry(page, FERRY)).to_contain_text("disputed by 1 post")
+    expect(entry(page, FERRY)).to_contain_text("doubted or denied by 1 post")
     entry(page, FERRY).get_by_role("button", name="The post").click()
     expect(entry(page, FERRY).locator(".post-text")).to_have_text([sold])
     page.get_by_label("To read").check()
@@ -132,7 +134,7 @@ def test_three_days(morning):
     expect(page.locator("h3")).to_have_count(2)
     expect(entry(page, SEAWEED).get_by_role("img")).to_be_visible()
     page.get_by_label("Search").press_sequentially("harbour bridge")  # fill() presses no keys
-    expect(entry(page, BRIDGE)).to_contain_text("dismissed")
+    expect(entry(page, "harbour bridge")).to_contain_text("dismissed")
 
     def download(*choices):
         page.get_by_role("button", name="Download").click()
@@ -146,5 +148,5 @@ def test_three_days(morning):
     assert (row["claim"], row["count"], row["note"]) == (SEAWEED, "3", "ask six <b>doctors</b>")
     text = download("All that", "A page").partition('type="application/json">')[2]
     claims = json.loads(text.partition("</script>")[0])["claims"]
-    assert {SEAWEED, MARKUP, NO_LEAD} <= {each["text"] for each in claims} - {BRIDGE}
+    assert {SEAWEED, MARKUP, LANE} <= {each["text"] for each in claims} - {BRIDGE}
     assert TOKEN not in text

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 
 import openpyxl
@@ -18,7 +17,6 @@ MARKUP = "The mayor took a bribe </script><img src=x> in March."
 TOWNS = ["Ashby", "Brill", "Corby", "Diss", "Eccles", "Frome", "Goole", "Hythe"]
 TAXES = [f"Taxes in {town} rose in {month}." for town in TOWNS for month in ("May", "June", "July")]
 DENIALS = [f"The bridge was on budget, says the {who}." for who in ("mayor", "bank", "builder")]
-PRIVATE = {"notes": "ask the whistleblower", "editor": "ina@desk.example", "score": 1.3137}
 
 
 def post(id, text, **more):
@@ -43,7 +41,7 @@ def entry(text, posts=None, **more):
     quoted = {key: posts[0][key] for key in ("id", "url", "speaker", "time")}
     made = {"score": 1.0, "why": "check-worthiness 0.90", "before": "", "after": "", "post": quoted}
     made |= {"first_seen": dates[0], "last_seen": dates[-1], "related": [], "checked": None}
-    return claim(text, posts) | made | more
+    return claim(text, posts) | {"total": len(posts)} | made | more
 
 
 def wording(text, count=1, url=None, date=None):
@@ -52,7 +50,7 @@ def wording(text, count=1, url=None, date=None):
 
 def check(relation, **columns):
     row = {"id": "7", "text": "The bridge ran over budget.", "url": "https://example.org/check"}
-    return row | {"relation": relation} | PRIVATE | columns
+    return row | {"relation": relation, "is_denial": False} | columns
 
 
 def document(claims, **more):
@@ -84,12 +82,14 @@ FIRST = entry(
         *(near("related", f"The {way} is late.") for way in ("ferry", "tram", "bus")),
         near("related", "The tunnel is late.", wordings=[wording("The underpass is overdue.")]),
     ],
-    checked=check("same", **{"Truth Rating": False, "title": "Did it?", "publisher": "Desk"}),
+    checked=check("same", verdict="False", title="Did it?", publisher="Desk"),
 )
 CLAIMS = [
     FIRST,
-    entry("The bridge didn’t overrun.", checked=check("conflict", textualRating="Mostly true")),
-    entry("A viaduct cost 135 million.", reposts=1, checked=check("different", label=0)),
+    entry("The bridge didn’t overrun.", checked=check("conflict", verdict="Mostly true")),
+    entry(
+        "A viaduct cost 135 million.", reposts=1, checked=check("same", verdict="0", is_denial=True)
+    ),
     entry(MARKUP, [post("<b>", MARKUP, speaker="<i>MS. OKAFOR", time="00:01:02")]),
     *map(entry, TAXES),
     entry("The flood left 35 homeless."),
@@ -144,7 +144,7 @@ def on_paper(window):
 
 def test_an_entry_shows_its_spread_disputes_and_verdict_without_a_click(opened):
     window = opened()
-    for text in ("3,000 posts", "751 reposts", "disputed by 12 posts", "False", *DENIALS):
+    for text in ("3,000 posts", "751 reposts", "doubted or denied by 12 posts", "False", *DENIALS):
         assert on_screen(window, text), text
     assert on_screen(window, "2026-03-01 09:00 to 2026-03-04 18:30 UTC")
     assert window.get_by_text("the platform says they were shared").evaluate(UNCOVERED)
@@ -162,7 +162,7 @@ def test_every_post_can_be_opened_and_none_is_drawn_before(opened):
     posts = window.locator("article > div > .posts").first.locator("li")
     assert posts.count() == 0
     window.get_by_role("button", name="All 3,000 posts").click()
-    assert "the original · 2026-03-01 09:00 UTC · id original" in posts.first.inner_text()
+    assert "the earliest here · 2026-03-01 09:00 UTC · id original" in posts.first.inner_text()
     assert posts.first.get_by_role("link").get_attribute("href") == "https://example.org/1"
     assert "a repost" in posts.nth(1).inner_text()
     window.get_by_text("and 2,950 more").press("Enter")
@@ -181,20 +181,36 @@ def test_the_posts_of_a_folded_conflict_can_be_opened(opened):
 def test_a_check_says_how_it_bears_on_the_claim(opened):
     same, conflict, lead, unmatched = opened().locator("article").all_inner_texts()[:4]
     assert "Repeats a claim" in same and "Verdict: False" in same and "Did it? · Desk" in same
-    assert "does not carry over" in conflict and "Verdict on that claim: Mostly true" in conflict
-    assert "Only a lead" in lead and "Verdict on that claim: 0" in lead and "1 repost\n" in lead
+    assert "may not carry over" in conflict and "Verdict on that claim: Mostly true" in conflict
+    assert "worded as a denial" in lead and "Its verdict: 0" in lead and "1 repost\n" in lead
     assert "No fact-check was found in desk.csv." in unmatched and "No fact-check" not in same
     unsought = opened(content=document([entry(BRIDGE)], checked_against=None, files=[]))
     assert "4,000 posts. Made" in unsought.inner_text("header")
     assert "No fact-check" not in unsought.inner_text("article")
 
 
-@pytest.mark.parametrize("name", ["out.html", "out.csv", "out.json"])
-def test_only_the_json_holds_a_checks_other_columns(tmp_path, name):
-    write_digest(document(CLAIMS), tmp_path / name)
-    text = (tmp_path / name).read_text(encoding="utf-8")
-    assert {str(value) in text for value in PRIVATE.values()} == {name == "out.json"}
-    assert name != "out.json" or json.loads(text) == document(CLAIMS)
+def test_the_checks_that_are_going_round_again_are_listed(opened):
+    example = wording("The ferry has been sold.", url="https://example.org/9")
+    dates = {"first_seen": "2026-03-01 09:00", "last_seen": "2026-03-02 10:00"}
+    checks = [
+        check("same", text=f"{town} sold its <ferry>.", verdict="False", count=9, example=example)
+        | dates
+        for town in TOWNS
+    ]
+    window = opened(content=document(CLAIMS, circulating=checks))
+    shown = window.locator("#circulating").inner_text()
+    for text in ("going round again (8)", "Ashby sold its <ferry>.", "9 posts", "verdict: False"):
+        assert text in shown
+    assert "2026-03-01 09:00 to 2026-03-02 10:00 UTC" in shown and "Hythe" not in shown
+    window.locator("#circulating").get_by_role("button", name="and 3 more").click()
+    expect(window.locator("#circulating")).to_contain_text("Hythe")
+
+
+def test_no_post_is_called_the_earliest_where_that_is_not_known(opened):
+    undated = entry(BRIDGE, [post("1", BRIDGE), post("2", BRIDGE)])
+    window = opened(content=document([undated]))
+    window.get_by_role("button", name="All 2 posts").click()
+    assert "id 2" in window.inner_text("article") and "earliest" not in window.inner_text("article")
 
 
 def test_users_text_stays_text_and_nothing_is_fetched(opened):
@@ -323,14 +339,14 @@ def test_a_table_has_the_disputes_after_its_older_columns(tmp_path):
         first, second, _, unmatched, *_ = csv.DictReader(file)
     assert " ".join(first) == (
         "rank claim context score why count reposts first_seen last_seen url speaker time "
-        "other_wordings possibly_checked ids disputed_by conflicting_claims related_claims"
+        "other_wordings possibly_checked ids disputed_by conflicting_claims related_claims total"
     )
     assert (first["disputed_by"], second["disputed_by"]) == ("12", "0")
     assert first["conflicting_claims"].splitlines()[3] == "The overrun was staged. (3)"
     assert first["related_claims"].splitlines()[0] == "The ferry is late. (1)"
     assert first["ids"].endswith(" 900000998 and 2,000 more")
     assert "verdict: False" in first["possibly_checked"] and unmatched["possibly_checked"] == ""
-    assert "does not carry over" in second["possibly_checked"]
+    assert "may not carry over" in second["possibly_checked"]
 
 
 @pytest.mark.parametrize("filler", ["a", "😷", "\x1b"])
@@ -356,4 +372,4 @@ def test_a_real_digest_shows_a_denial_under_its_claim(opened, e5_folder):
     texts = ["The dam leaked 40 million litres last year.", "The dam did not leak last year."]
     window = opened(content=claimbert.make_digest([{"text": text} for text in texts]))
     assert window.locator("article").count() == 1
-    assert all(on_screen(window, text) for text in (*texts, "disputed by 1 post"))
+    assert all(on_screen(window, text) for text in (*texts, "doubted or denied by 1 post"))

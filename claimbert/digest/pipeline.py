@@ -1,0 +1,90 @@
+"""The one pipeline, for a small file, a million posts and a database.
+
+    read    files -> posts                        reading.py, identity.py, reposts.py
+    score   posts -> passages                     passages.py, scoring.py, shortlist.py
+    group   passages, known rumours -> rumours    grouping.py, clustering.py, sides.py
+    match   rumours, checks -> rumours            checks.py, check_index.py, matching.py
+    rank    rumours -> entries                    ranking.py, entries.py
+
+A one-off digest has no known rumours. `claimbert.store` supplies them, and keeps the result.
+"""
+
+from collections.abc import Sequence
+
+from claimbert.digest import entries, shortlist
+from claimbert.digest.check_index import CheckIndex
+from claimbert.digest.checks import without_repeats
+from claimbert.digest.grouping import group
+from claimbert.digest.identity import sort_out
+from claimbert.digest.matching import hits_for, match_rumours
+from claimbert.digest.passages import passages_in
+from claimbert.digest.ranking import ranked
+from claimbert.digest.reading import Export
+from claimbert.digest.records import Check, CheckList, KnownRumour, Passage, Rumour
+from claimbert.digest.reposts import tie_to_originals
+from claimbert.digest.scoring import Reader
+from claimbert.digest.settings import Settings
+from claimbert.digest.sides import compare_versions, find_sides
+from data.records import Row
+
+
+def digest_of(exports: list[Export], check_lists: list[CheckList], reader: Reader, top: int) -> Row:
+    """The digest's JSON, for some exports and some named lists of checks."""
+    posts = sort_out([export.posts for export in exports]).new
+    checks = without_repeats(check for _, some in check_lists for check in some)
+    passages = passages_in(reader.steps(posts, "splitting"))
+    shortlist.score(passages, reader, top)
+    rumours = rumours_among(passages, [], checks, reader, top)
+    listed = ranked(rumours)
+    return {
+        "format_version": entries.FORMAT_VERSION,
+        "posts": len(posts),
+        "found": len(listed),
+        "claims": [entries.entry(rumour, bool(checks)) for rumour in listed[:top]],
+        "circulating": entries.circulating(rumours),
+        "files": list(dict.fromkeys(export.name for export in exports)),
+        "checked_against": ", ".join(dict.fromkeys(name for name, _ in check_lists)) or None,
+    }
+
+
+def rumours_among(
+    passages: Sequence[Passage],
+    known: Sequence[KnownRumour],
+    checks: Sequence[Check],
+    reader: Reader,
+    top: int,
+) -> list[Rumour]:
+    """The rumours that these scored passages begin or change, with the best `top` ready to show."""
+    rumours = group(passages, known)
+    for rumour in rumours:
+        tie_to_originals(rumour.posts)
+        find_sides(rumour)
+    if checks:
+        match(rumours, checks, reader)
+    # Reading a rumour closely can lower its rank, and let another onto the page.
+    while unsettled := [each for each in ranked(rumours)[:top] if not each.is_settled]:
+        settle(unsettled, reader)
+    return rumours
+
+
+def match(rumours: Sequence[Rumour], checks: Sequence[Check], reader: Reader) -> None:
+    """A rumour that was only skimmed is read closely before a check is said to be about it."""
+    index = CheckIndex(checks, reader)
+    skimmed = [each for each in rumours if not each.headline.is_read_closely]
+    hits = hits_for(skimmed, index, margin=Settings.skimming_error)
+    _read_more_of([rumour for rumour, some in zip(skimmed, hits, strict=True) if some], reader)
+    match_rumours([each for each in rumours if each.headline.is_read_closely], index, reader.models)
+
+
+def settle(rumours: Sequence[Rumour], reader: Reader) -> None:
+    """The work that is done only for a rumour that will be shown."""
+    _read_more_of(rumours, reader)
+    compare_versions(reader.steps(rumours, "comparing"), reader.models)
+    for rumour in rumours:
+        rumour.is_settled = True
+
+
+def _read_more_of(rumours: Sequence[Rumour], reader: Reader) -> None:
+    reader.read_closely([each for rumour in rumours for each in shortlist.before_showing(rumour)])
+    for rumour in rumours:
+        find_sides(rumour)

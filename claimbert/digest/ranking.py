@@ -1,0 +1,53 @@
+"""Step 5, rank: by how worth checking a rumour is, and by how far it has spread."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from claimbert.digest.records import Passage, Rumour
+from claimbert.digest.reposts import Spread, spread_of
+from claimbert.digest.settings import Settings
+
+
+@dataclass(frozen=True)
+class Rank:
+    worthiness: float  # the chance that it is check-worthy
+    worth: float  # the same, and a part of the chance that it is ordinary news
+    spread: Spread
+
+    @property
+    def spread_factor(self) -> float:
+        """It grows slowly, so that a hoax seen once can outrank news that many repeat."""
+        reach = self.spread.posts + Settings.repost_weight * math.sqrt(self.spread.reposts)
+        return max(reach, 1) ** Settings.spread_exponent
+
+    @property
+    def score(self) -> float:
+        return self.worth * self.spread_factor
+
+    @property
+    def is_listed(self) -> bool:
+        """No spread makes up for there being nothing to check."""
+        return self.worth >= Settings.least_worth
+
+
+def rank_of(rumour: Rumour) -> Rank:
+    judged = _judged_by(rumour.passages)
+    return Rank(
+        worthiness=sum(each.worthiness for each in judged) / len(judged),
+        worth=sum(each.merit for each in judged) / len(judged),
+        spread=spread_of(rumour.posts),
+    )
+
+
+def ranked(rumours: Iterable[Rumour]) -> list[Rumour]:
+    """Those that are worth listing, best first."""
+    ranks = {rumour: rank_of(rumour) for rumour in rumours}
+    listed = (rumour for rumour, rank in ranks.items() if rank.is_listed)
+    return sorted(listed, key=lambda rumour: -ranks[rumour].score)
+
+
+def _judged_by(passages: list[Passage]) -> list[Passage]:
+    """Its wordings that make a claim and, if some of them were read closely, only those."""
+    claims = [each for each in passages if each.is_claim] or passages
+    return [each for each in claims if each.is_read_closely] or claims

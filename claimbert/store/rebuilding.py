@@ -1,0 +1,151 @@
+"""Derive a database's rumours anew from its facts, as when its models have changed.
+
+Every key is anchored to some words of a post, and afterwards leads to the rumour that holds them.
+A rumour that the user marked keeps all its passages. It may gain more, unless it was dismissed.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from claimbert.digest import pipeline, shortlist
+from claimbert.digest.passages import is_long_enough, passages_at, places_in, sentences_in
+from claimbert.digest.ranking import rank_of
+from claimbert.digest.records import Check, KnownRumour, Passage, Place, Post, Rumour, vectors_of
+from claimbert.digest.scoring import Reader
+from claimbert.digest.sides import find_sides
+from claimbert.store.database import Database
+from claimbert.store.facts import stored_checks
+from claimbert.store.marks import Marked, marks_in
+from claimbert.store.rumours import DERIVED_TABLES, StoredRumours
+
+log = logging.getLogger(__name__)
+
+
+def rebuild(database: Database, reader: Reader, top: int) -> None:
+    """Until its one transaction ends, the database stays as it was."""
+    if count := database.cell("SELECT count(*) FROM posts"):
+        log.info(
+            "scoring the %s posts of %s again; keys, marks and notes are kept",
+            f"{count:,}",
+            database.path,
+        )
+    checks, choice = stored_checks(database), reader.models.choice
+    while True:
+        stored = StoredRumours(database)
+        with database.reading():
+            marks = marks_in(database)
+            posts = stored.posts.all()
+            anchors = _anchors(
+                database, marks, {n: post for post, n in stored.posts.numbers.items()}
+            )
+        passages, anchored = _passages(posts, anchors, marks, reader)
+        rumours = _rumours(passages, anchored, marks, list(checks), reader, top)
+
+        rumour_of = {passage: rumour for rumour in rumours for passage in rumour.passages}
+        keys: dict[Rumour, list[int]] = defaultdict(list)
+        for claim in sorted(anchored, key=lambda claim: (claim not in marks, claim)):
+            keys[rumour_of[anchored[claim][0]]].append(claim)
+        with database.writing():
+            if marks_in(database) != marks:
+                continue  # the user has just marked one
+            for table in (*DERIVED_TABLES, "models"):
+                database.execute(f"DELETE FROM {table}")
+            database.execute("UPDATE claims SET rumour = NULL")
+            for rumour in reader.steps(rumours, "saving"):
+                stored.save(rumour, keys[rumour], checks)
+            database.insert("models", vars(choice) | {"fingerprint": choice.fingerprint()})
+            return
+
+
+def _anchors(
+    database: Database, marks: Mapping[int, Marked], posts: Mapping[int, Post]
+) -> dict[int, list[Place]]:
+    """For each key, its first anchor. For a marked one, all the places of its rumour."""
+    anchors: dict[int, list[Place]] = defaultdict(list)
+    for claim, post, start, end in database.execute("SELECT * FROM anchors ORDER BY rowid"):
+        if claim in marks or not anchors[claim]:
+            anchors[claim].append(Place(posts[post], start, end))
+    query = "SELECT post, start, end FROM passages JOIN places ON passage = number WHERE rumour = ?"
+    for claim in marks:
+        if rows := database.rows(query, claim):
+            anchors[claim] = [Place(posts[post], start, end) for post, start, end in rows]
+    return anchors
+
+
+def _passages(
+    posts: list[Post],
+    anchors: Mapping[int, list[Place]],
+    marks: Mapping[int, Marked],
+    reader: Reader,
+) -> tuple[list[Passage], dict[int, list[Passage]]]:
+    """All the passages, and those that each key is anchored in."""
+    pinned: dict[Post, list[Place]] = defaultdict(list)
+    for claim in marks:
+        for place in anchors[claim]:
+            pinned[place.post].append(place)
+    cut = {post: list(_cut_around(post, pinned[post])) for post in reader.steps(posts, "splitting")}
+
+    def holder_of(anchor: Place) -> Place:
+        places = cut[anchor.post]
+        if anchor in places:
+            return anchor
+        if not any(_overlap(anchor, place) for place in places):
+            places.append(anchor)
+        return next(place for place in places if _overlap(anchor, place))
+
+    holders = {claim: list(map(holder_of, places)) for claim, places in anchors.items()}
+    passages = passages_at(place for places in cut.values() for place in places)
+    passage_at = {place: passage for passage in passages for place in passage.places}
+    anchored = {
+        claim: list(dict.fromkeys(passage_at[place] for place in places))
+        for claim, places in holders.items()
+    }
+    with_key = {passage for some in anchored.values() for passage in some}
+    return [each for each in passages if each in with_key or is_long_enough(each)], anchored
+
+
+def _cut_around(post: Post, pinned: list[Place]) -> Iterator[Place]:
+    """What the user marked stays a passage, even if it is one sentence of a short post."""
+    usual = places_in(post)
+    yield from pinned
+    for place in usual if set(pinned) <= set(usual) else sentences_in(post):
+        if not any(_overlap(place, other) for other in pinned):
+            yield place
+
+
+def _overlap(one: Place, other: Place) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _rumours(
+    passages: list[Passage],
+    anchored: Mapping[int, list[Passage]],
+    marks: Mapping[int, Marked],
+    checks: list[Check],
+    reader: Reader,
+    top: int,
+) -> list[Rumour]:
+    """Best first. Each anchored passage is in one."""
+    known, taken = [], set[Passage]()
+    for claim, (mark, note) in marks.items():
+        if own := [each for each in anchored[claim] if each not in taken]:
+            taken.update(own)
+            reader.read_closely(own)
+            mean = vectors_of(own).mean(0).astype(np.float16)
+            if mark == "dismiss":  # nothing is near a mean of 0, so nothing that was shown vanishes
+                mean[:] = 0
+            known.append(KnownRumour(claim, mean, len(own), own.copy, mark, note, has_changed=True))
+    free = [each for each in passages if each not in taken]
+    shortlist.score(free, reader, top)
+    rumours = pipeline.rumours_among(free, known, checks, reader, top)
+
+    grouped = {passage for rumour in rumours for passage in rumour.passages}
+    strays = list(dict.fromkeys(some[0] for some in anchored.values() if some[0] not in grouped))
+    shortlist.give_own_vectors(strays, reader)
+    for stray in strays:
+        rumours.append(Rumour([stray]))
+        find_sides(rumours[-1])
+    return sorted(rumours, key=lambda rumour: -rank_of(rumour).score)
