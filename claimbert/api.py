@@ -9,12 +9,12 @@ from typing import Any
 
 from claimbert.output.terminal import HANDLER, LOGGERS
 from data.memory import Rows, is_table
-from data.records import STANDARD_NAMES, Columns
+from data.records import ROLES, Columns
 
 Data = Any  # a path, a corpus's name, a list of dicts or a DataFrame; or a list of these
 # Each option's name, and its field of `Columns`.
 _ALIKE = ("encoding", "delimiter", "sheet", "whole_files", "transcript", "posts_at", "date_order")
-READING_OPTIONS = {f"{role}_column": role for role in STANDARD_NAMES}
+READING_OPTIONS = {f"{role}_column": role for role in ROLES}
 READING_OPTIONS |= {name: name for name in _ALIKE} | {"quoting": "quoted", "no_header": "header"}
 
 
@@ -38,7 +38,7 @@ def columns_from(options: Mapping[str, Any]) -> Columns:
         for name, field in READING_OPTIONS.items()
         if options.get(name) is not None
     }
-    for role in chosen.keys() & STANDARD_NAMES:
+    for role in chosen.keys() & set(ROLES):
         chosen[role] = str(chosen[role])  # a DataFrame's columns may be numbered
     return Columns(**chosen)
 

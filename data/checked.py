@@ -1,21 +1,35 @@
 """Read claims that have been checked already: any table, or ClaimReview JSON."""
 
-import io
 import json
-import re
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from itertools import islice
 
+from data.cells import BLANKS, WEB_ADDRESS
+from data.claim_review import claim_reviews
+from data.columns import choose, first_cell
+from data.contents import Kind, Sampled
+from data.doubts import Doubt, warn
 from data.errors import InputError
-from data.formats.json_stream import file_values
+from data.formats import read_rows
 from data.formats.parquet import spelt
-from data.platforms import as_object, objects
-from data.reader import records_of, sources_in
-from data.records import Columns, Row
+from data.reader import SAMPLE_ROWS, records_of, sources_in
+from data.records import DEFAULTS, Columns, Layout, Row, value_at
+from data.roles import CHECK_ROLES, words_in
 from data.sources import Source
 
-_OUTSIDE_SCRIPTS = re.compile(rb"(?is)(?:\A|</script>).*?(?:<script[^<>]*ld\+json[^<>]*>|\Z)")
+_PUBLIC = ("verdict", "title", "publisher", "date", "link")
+_REVIEW_LAYOUT = Layout(in_turn={part: (part,) for part in _PUBLIC} | {"link": ("url",)})
+# Words in the names of columns: one that only a verdict has, and those that a list of checks has.
+_VERDICT_WORDS = {"verdict", "ruling", "veracity", "textual", "truth"}
+_CHECK_WORDS = {"claim", "vclaim", "statement", "fact", "factcheck", "checker", "factchecker"}
+
+
+class CheckRow(Row):
+    """A check with all its columns, which also knows the parts of it that may be shown."""
+
+    def __init__(self, columns: Row, public: dict[str, str]) -> None:
+        super().__init__(columns)
+        self.public = public
 
 
 def read_checked(path: str, text_column: str | None = None) -> list[Row]:
@@ -23,64 +37,71 @@ def read_checked(path: str, text_column: str | None = None) -> list[Row]:
     rows: list[Row] = []
     try:
         for source in sources_in(path):
-            reviews = None if text_column else _claim_reviews(source)
-            rows += _table(source, text_column) if reviews is None else reviews
+            reviews = None if text_column else claim_reviews(source)
+            if reviews is None:
+                rows += _table(source, text_column)
+            else:
+                rows += (CheckRow(each, _public(each, _REVIEW_LAYOUT)) for each in reviews)
     except InputError as error:
-        raise InputError(str(error).replace("--text-column", "--checked-text-column")) from None
-    rows = [row | {"id": str(row["id"] or number)} for number, row in enumerate(rows, start=1)]
+        error.args = (str(error).replace("--text-column", "--checked-text-column"),)
+        raise
+    for number, row in enumerate(rows, start=1):
+        row["id"] = str(row["id"] or number)
     if not (rows := [row for row in rows if row["text"].strip()]):
         raise InputError(f"{path} holds no checked claims")
     return rows
 
 
+def public_parts(row: Row) -> dict[str, str]:
+    """Whichever of a verdict, title, publisher, date and link a check has."""
+    if isinstance(row, CheckRow):
+        return row.public
+    return _public(row, choose([row], Columns(text="text"), "a check", CHECK_ROLES))
+
+
+def looks_like_checks(path: str) -> bool:
+    """Whether `path` is a list of fact-checks, as against posts or a file that can't be read."""
+    try:
+        source = sources_in(str(path))[0]
+        if claim_reviews(source):
+            return True
+        rows = [row for _, row in islice(read_rows(source, DEFAULTS), SAMPLE_ROWS)]
+        layout = choose(rows, DEFAULTS, source.name, CHECK_ROLES) if rows else Layout()
+    except InputError:
+        return False
+    if not (name := layout.chosen.get("verdict")) or layout.corpus:
+        return False
+    verdicts = Sampled(name, [value_at(row, name) for row in rows])
+    if verdicts.kind not in (Kind.FLAGS, Kind.WORDS, Kind.PHRASES, Kind.PROSE):
+        return False  # numbers are a classifier's labels, or a shop's stars
+    if words_in(name) & _VERDICT_WORDS:
+        return True
+    others = [each for each in rows[0] if each != name]
+    return any(words_in(each) & _CHECK_WORDS for each in others) and (
+        "label" not in words_in(name) or "link" in layout.chosen
+    )
+
+
 def _table(source: Source, text_column: str | None) -> Iterator[Row]:
-    for record in records_of(source, Columns(text=text_column), set()):
-        used = (record.layout.chosen["text"], record.layout.chosen.get("id", "column_1"))
-        kept = ((name, cell) for name, cell in record.fields.items() if name not in used)
+    layout = Layout()
+    for record in records_of(source, Columns(text=text_column), set(), CHECK_ROLES):
+        layout = record.layout
+        used = (layout.chosen["text"], layout.chosen.get("id", "column_1"))
+        fields = json.loads(json.dumps(record.fields, default=spelt), parse_constant=lambda _: None)
+        kept = ((name, cell) for name, cell in fields.items() if name not in used)
         own = {f"input_{name}" if name in ("id", "text") else name: cell for name, cell in kept}
-        row = {"id": record.id or record.fields.get(used[1]), "text": record.text, **own}
-        yield json.loads(json.dumps(row, default=spelt), parse_constant=lambda _: None)
+        row = {"id": record.id or fields.get(used[1]), "text": record.text, **own}
+        yield CheckRow(row, _public(fields, layout))
+    for part in _PUBLIC:
+        if names := layout.ties.get(part) or layout.passed_over.get(part):
+            listed = " or ".join(repr(name[:60]) for name in names[:5])
+            problem = f"no column was taken for a check's {part}, though {listed} would fit"
+            warn(source.name, Doubt(problem, None, f"to have one shown, rename it {part!r}"))
 
 
-def _claim_reviews(source: Source) -> list[Row] | None:
-    """None, unless the file is JSON with reviews in it, or has such JSON in script tags."""
-    if not source.path.suffix:  # a pipe can be read only once
-        return None
-    with source.open() as stream:
-        content = stream.read()
-    if not re.search(rb'"claimReview(ed)?"\s*:', content.replace(b"\0", b"")):
-        return None
-    if re.match(rb"[^\w\[{]*<", content):  # its lines keep their numbers
-        content = _OUTSIDE_SCRIPTS.sub(lambda match: b"\n" * match[0].count(b"\n"), content)
-    values = file_values(replace(source, open_raw=lambda: io.BytesIO(content)))
-    return [{"id": None} | row for _, value in values for row in _reviews_in(value)]
-
-
-def _reviews_in(value: Any) -> Iterator[Row]:
-    """schema.org's ClaimReview, wherever a feed nests it, or Google's Fact Check API's claims."""
-    if isinstance(value, dict) and isinstance(value.get("claimReviewed"), str):
-        rating = next(iter(objects(value.get("reviewRating"))), {})
-        publisher = next(iter(objects(value.get("author"))), {})
-        stars = f"{rating.get('ratingValue')} of {rating.get('bestRating') or 5}"  # -1 is no rating
-        verdicts = (rating.get("alternateName"), rating.get("name"), stars * stars[0].isdigit())
-        yield {
-            "text": value["claimReviewed"],
-            "title": value.get("name"),
-            "verdict": next((str(each) for each in verdicts if each not in (None, "")), None),
-            "url": value.get("url"),
-            "publisher": publisher.get("name"),
-            "date": value.get("datePublished"),
-        }
-    elif isinstance(value, dict) and isinstance(value.get("text"), str) and "claimReview" in value:
-        for review in objects(value["claimReview"]):
-            yield {
-                "text": value["text"],
-                "title": review.get("title"),
-                "verdict": review.get("textualRating"),
-                "url": review.get("url"),
-                "publisher": as_object(review.get("publisher")).get("name"),
-                "date": review.get("reviewDate"),
-            }
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _reviews_in(part)
+def _public(row: Row, layout: Layout) -> dict[str, str]:
+    cells = {part: first_cell(row, layout.in_turn.get(part, ())) for part in _PUBLIC}
+    parts = {part: cell for part, cell in cells.items() if cell and cell.lower() not in BLANKS}
+    if not WEB_ADDRESS.fullmatch(parts.get("link", "")):
+        parts.pop("link", None)
+    return parts

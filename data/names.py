@@ -2,49 +2,17 @@
 
 import functools
 import re
-import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from data.records import STANDARD_NAMES, Columns, Record, Row
+from data.records import SPREAD_NAMES, STANDARD_NAMES, Columns, Record, Row, value_at
+from data.roles import POST_ROLES, Naming
+from data.roles import bare as bare
 
-# For each role, groups of names in lower case without spaces or punctuation. An earlier group wins.
-_USUAL_NAMES = {
-    "text": (
-        "text fulltext tweettext posttext commenttext messagetext tweet tweets post posts sentence "
-        "sentences content rawcontent tweetcontent postcontent body message comment comments texts",
-        "statement vclaim claimreviewed claimtext claim utterance selftext caption",
-        "headline title",
-    ),
-    "label": (
-        "label",
-        "labels classlabel goldlabel class claim isclaim hasclaim annotation verdict gold",
-        "stance target",
-    ),
-    "id": ("idstr tweetid postid statusid", "id", "commentid sentenceid messageid sentencehash"),
-    "topic": ("topic",),
-    "split": ("split", "set", "partition subset"),
-    "lang": ("lang", "language tweetlanguage languagecode"),
-    "parent": (
-        "parentid inreplytostatusidstr",
-        "inreplytostatusid inreplytotweetid inreplytoid referencedtweetsrepliedtoid",
-        "replytoid parent replyto inreplyto",
-    ),
-    "conversation": ("conversationid", "threadid rootid linkid conversation thread"),
-}
-RANKS = {
-    role: {name: rank for rank, group in enumerate(groups) for name in group.split()}
-    for role, groups in _USUAL_NAMES.items()
-}
+RANKS = {role: POST_ROLES[role].ranks for role in STANDARD_NAMES}  # of the usual names
 _SPLITS = dict.fromkeys(("train", "training"), "train")
 _SPLITS |= dict.fromkeys(("val", "dev", "valid", "validation", "development"), "val")
 _SPLITS |= dict.fromkeys(("test", "testing", "devtest"), "test")
-
-
-@functools.lru_cache(maxsize=4096)
-def bare(name: str) -> str:
-    """A name without case, spaces, punctuation or the "(2)" that marks a repeat."""
-    return re.sub(r" \(\d+\)$|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def is_usual(name: str, columns: Columns, roles: Iterable[str] = RANKS) -> bool:
@@ -73,15 +41,18 @@ def standard_row(record: Record) -> Row:
     """The record's columns, renamed so that they read back the same with no options.
 
     Each chosen column takes its standard name. One that could be mistaken for it gets "original_"
-    in front.
+    in front. The date, the link and the reposts keep their names, unless the user had to give them.
     """
-    chosen = record.layout.chosen or {"text": "text"}
-    names = _renaming(tuple(record.fields), tuple(chosen.items()))
+    layout = record.layout
+    chosen = layout.chosen or {"text": "text"}
+    names = _renaming(tuple(record.fields), tuple(chosen.items()), layout.given)
     row = {names[name]: value for name, value in record.fields.items()}
-    for role in chosen:
-        name = STANDARD_NAMES[role]
-        if name not in row or name.endswith("id"):  # it lay nested, or may have been a number
-            row[name] = getattr(record, name)
+    for role, column in chosen.items():
+        if name := STANDARD_NAMES.get(role):
+            if name not in row or name.endswith("id"):  # it lay nested, or may have been a number
+                row[name] = getattr(record, name)
+        elif role in layout.given:
+            row[SPREAD_NAMES[role]] = value_at(record.fields, column)
     row |= {name: value for name in ("topic", "split") if (value := getattr(record, name))}
     if record.corpus:  # the renamed header no longer tells it
         row.setdefault("corpus", record.corpus)
@@ -94,11 +65,16 @@ def set_aside(name: str, taken: Iterable[str]) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _renaming(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    renamed = {name: STANDARD_NAMES[role] for role, name in chosen}
+def _renaming(
+    names: tuple[str, ...], chosen: tuple[tuple[str, str], ...], given: frozenset[str]
+) -> dict[str, str]:
+    spread = {role: name for role, name in SPREAD_NAMES.items() if role in given}
+    standard = STANDARD_NAMES | spread
+    renamed = {name: standard[role] for role, name in chosen if role in standard}
     for name in names:
         if name not in renamed:
             key = bare(name)
             rival = any(RANKS[role].get(key) == 0 for role in RANKS) or key == "id"
+            rival |= any(POST_ROLES[role].fit(name).naming == Naming.CLEAR for role in spread)
             renamed[name] = set_aside(name, (*names, *renamed.values())) if rival else name
     return renamed

@@ -3,24 +3,25 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
 from data import corpora, limits
+from data.cells import BLANKS
 from data.columns import choose, only_label, value_at
-from data.doubts import doubts
+from data.doubts import doubts, warn
 from data.errors import InputError
 from data.formats import DATA_SUFFIXES, DOCUMENT_SUFFIXES, read_rows
 from data.names import is_usual, split_named, split_of_path
 from data.records import DEFAULTS, REMOVED, STANDARD_NAMES, Columns, Layout, Record
+from data.roles import DETAILS, POST_ROLES, Naming, Role, bare
 from data.sources import Source, report_skipped, walk
 
 log = logging.getLogger(__name__)
 
-BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
-BLANKS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # a failed formula
+SAMPLE_ROWS = 200  # from which the columns are chosen
 ROUNDED_ID = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+|\d{16,}\.0")  # Reddit has "7e463"
 _WRAPPED_ID = re.compile(r"""'(\d+)|="(\d+)"|(\d{1,15})\.0""")  # to keep it from a spreadsheet
 _ESCAPED = re.compile(r"""\Ab(['"]).*\1\Z|\\x[c-f][0-9a-f]\\x[89ab]|(?<!\\)\\n(?:\\n|[A-Z@#])""")
@@ -64,9 +65,11 @@ def _holds_posts(source: Source) -> bool:
     return bool(is_archive) or source.path.suffix.lower() in DATA_SUFFIXES
 
 
-def records_of(source: Source, columns: Columns, announced: set[str]) -> Iterator[Record]:
+def records_of(
+    source: Source, columns: Columns, announced: set[str], roles: Mapping[str, Role] = POST_ROLES
+) -> Iterator[Record]:
     rows = read_rows(source, columns)
-    if not (first := list(islice(rows, 200))):
+    if not (first := list(islice(rows, SAMPLE_ROWS))):
         return log.warning("%s holds no rows", source.name)
     sample = [row for _, row in first]
     names = {name for row in sample for name in row}
@@ -76,7 +79,7 @@ def records_of(source: Source, columns: Columns, announced: set[str]) -> Iterato
         file_split = None
 
     def lay_out(where: str) -> Layout:
-        layout = choose(sample, columns, where)
+        layout = choose(sample, columns, where, roles)
         choices = ", ".join(f"{role} = {name!r}" for role, name in layout.chosen.items())
         choices += f" (laid out like the {layout.corpus} corpus)" if layout.corpus else ""
         if choices not in announced and list(layout.chosen.values()) != ["text"]:
@@ -86,7 +89,7 @@ def records_of(source: Source, columns: Columns, announced: set[str]) -> Iterato
 
     layout = lay_out(source.name)
     for doubt in doubts(sample, layout.chosen["text"], bool(columns.text or layout.corpus)):
-        log.warning("%s: %s", source.name, doubt)
+        warn(source.name, doubt)
     if file_split and "split" not in layout.chosen:
         remedy = "--split-column none undoes that"
         hint = f"{source.name}: the {file_split} split, by its name; {remedy}"
@@ -94,7 +97,7 @@ def records_of(source: Source, columns: Columns, announced: set[str]) -> Iterato
     layout = replace(layout, split_hint=hint)
     for line, row in chain(first, rows):
         if not names.issuperset(row):  # in JSON a key, such as a label, can first appear anywhere
-            if any(is_usual(name, columns) for name in row.keys() - names):
+            if any(_has_a_role(name, columns, roles) for name in row.keys() - names):
                 sample.append(row)
                 layout = replace(lay_out(f"{source.name}, line {line}"), split_hint=hint)
             names.update(row)
@@ -106,6 +109,12 @@ def records_of(source: Source, columns: Columns, announced: set[str]) -> Iterato
         yield record
     for kind in (kind for kind, count in oddities.items() if count > 1):
         log.warning("%s: %s, %s times in all", source.name, kind, f"{oddities[kind]:,}")
+
+
+def _has_a_role(name: str, columns: Columns, roles: Mapping[str, Role]) -> bool:
+    is_detail = any(bare(name) in usual.split() for usual in DETAILS.values())
+    is_clear = any(role.fit(name).naming == Naming.CLEAR for role in roles.values())
+    return is_detail or is_clear or is_usual(name, columns)
 
 
 def _fill(record: Record) -> dict[str, str]:
@@ -123,8 +132,10 @@ def _fill(record: Record) -> dict[str, str]:
     if ("\\" in record.text or record.text.startswith("b")) and _ESCAPED.search(record.text):
         oddities["escaped text"] = repr(record.text[:30])
     for role, name in chosen.items():
+        if role == "text" or role not in STANDARD_NAMES:
+            continue
         value = only_label(value_at(row, name)) if role == "label" else value_at(row, name)
-        if role == "text" or value is None or (cell := str(value).strip()).lower() in BLANKS:
+        if value is None or (cell := str(value).strip()).lower() in BLANKS:
             continue
         if role in ("id", "parent", "conversation") and not cell.isdigit():
             if wrapped := _WRAPPED_ID.fullmatch(cell):

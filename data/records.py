@@ -8,12 +8,25 @@ Row = dict[str, Any]
 # Each role that a column can have, with its standard name, which is its attribute of a Record.
 STANDARD_NAMES = {role: role for role in ("text", "label", "id", "topic", "split", "lang")}
 STANDARD_NAMES |= {"parent": "parent_id", "conversation": "conversation_id"}
+# The roles that only a digest reads, each with its standard name, which a site's rows have.
+SPREAD_NAMES = {"date": "created_at", "link": "url", "reposts": "reposts"}
+ROLES = (*STANDARD_NAMES, *SPREAD_NAMES)  # each is a field of `Columns`, and has a flag
 REMOVED = re.compile(  # what a site leaves in place of a post
     r"\s*(\[ ?([Rr]emoved|[Dd]eleted)( by .*)? ?\]|NaN|This message was deleted|You deleted this"
     r" message|This (Post|Tweet) (was deleted|is (from an? (suspended|account that)|unavailable)"
     r"|violated the)[^.]*|@\w+['’]s account (is temporarily unavailable|has been withheld)[^.]*)"
     r"\.?( Learn more\.?)?\s*".replace(" ", r"\s")
 )
+
+
+def value_at(row: Row, name: str) -> Any:
+    """`row[name]` or None. A name such as "post.body" reaches into nested JSON."""
+    if name in row or "." not in name:
+        return row.get(name)
+    value: Any = row
+    for step in name.split("."):
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,9 @@ class Columns:
     transcript: bool = False  # a plain-text file has turns that start with "SPEAKER:"
     posts_at: str | None = None  # the dotted path to the posts in JSON
     date_order: str | None = None  # "dmy", "mdy" or "ymd", for a date such as 01/02/26
+    date: str | None = None
+    link: str | None = None
+    reposts: str | None = None
 
     def flags(self) -> dict[str, str | None]:
         """The command's flag for each option that is set, with its value if it takes one."""
@@ -44,7 +60,7 @@ class Columns:
         for name, value in vars(self).items():
             flag = name.replace("_", "-").replace("quoted", "quoting")
             if isinstance(value, str):
-                flags[f"--{flag}-column" if name in STANDARD_NAMES else f"--{flag}"] = value
+                flags[f"--{flag}-column" if name in ROLES else f"--{flag}"] = value
             elif value != getattr(Columns, name):
                 flags[f"--{flag}" if value else f"--no-{flag}"] = None
         return flags
@@ -65,6 +81,13 @@ class Layout:
     # If the file's name gave the split: a clause that says so, and how to undo it.
     split_hint: str | None = None
     date_order: str | None = None  # as the user gave it
+    given: frozenset[str] = frozenset()  # the roles that the user settled
+    # For what a Record has no attribute, such as the date or the author: where a row may hold it.
+    in_turn: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The roles that are empty because several columns fit equally. A command that needs one asks.
+    ties: dict[str, list[str]] = field(default_factory=dict)
+    # Those that are empty, though these columns hold the right sort of value.
+    passed_over: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(slots=True)

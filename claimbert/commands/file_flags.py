@@ -15,6 +15,9 @@ _ROLES = {
     "lang": "the language",
     "parent": "the id of the post replied to",
     "conversation": "the conversation's id",
+    "date": "when the post appeared",
+    "link": "the post's web address",
+    "reposts": "the count of reposts or shares",
 }
 
 

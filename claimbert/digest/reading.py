@@ -1,7 +1,6 @@
 """Step 1, read: files -> posts. Which of them are one and the same is for identity.py to say."""
 
 import itertools
-import logging
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -9,33 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from claimbert.digest.cells import read_counts, read_dates
 from claimbert.digest.identity import checksum
 from claimbert.digest.records import Post
 from claimbert.digest.reposts import RETWEET, original_within
 from claimbert.output.terminal import bar
 from data import Columns, read_records
+from data.cells import BLANKS, CLOCK, DATE_ORDERS, WEB_ADDRESS, read_counts, read_dates
 from data.cleaning import copies_of
-from data.names import bare
-from data.reader import BLANKS, ROUNDED_ID
-from data.records import Record, Row
+from data.columns import first_cell, question
+from data.doubts import Doubt, empty_roles, warn
+from data.reader import ROUNDED_ID
+from data.records import SPREAD_NAMES, Layout, Record
 
-log = logging.getLogger(__name__)
-
-# The usual names of each column, as `bare` gives them. An earlier one wins.
-_DATE = """createdat createdutc createdtime createtime creationtime postcreated publishedat postedat
-date timestamp datetime timestampms published created postdate tweetdate datecreated dateposted
-pubdate time""".split()  # noqa: SIM905
-_REPOSTS = """reposts retweetcount retweets repostcount shares sharecount sharescount retweetscount
-publicmetricsretweetcount reblogscount forwards""".split()  # noqa: SIM905
-_LINK = ["url", "tweeturl", "posturl", "permalink", "link", "reviewurl", "sourceurl"]
-_IS_REPOST = ["isretweet", "isrepost"]
-_ORIGINAL_ID = ["retweetedid", "retweetedstatusid", "referencedtweetsretweetedid"]
-_CHANNEL = ["chatid", "channelid", "chat", "channel", "platform"]
-_AUTHOR = ["author", "username", "screenname", "userscreenname", "authorusername", "user"]
-
-_WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
-_CLOCK = re.compile(r"\d+:\d\d(:\d\d)?(\.\d+)?(\s?[ap]m)?", re.IGNORECASE)
+_MIDNIGHT = re.compile(r"[T ]00:00(:00(\.0+)?)?$")  # as a spreadsheet writes a day
 _WHATSAPP = "a WhatsApp chat"
 _CHAT_NAMES = {
     "(?i)whatsapp": _WHATSAPP,
@@ -87,63 +72,74 @@ def shown_name(path: str) -> str:
     return next((chat for pattern, chat in _CHAT_NAMES.items() if re.search(pattern, name)), name)
 
 
-def web_address(row: Row) -> str | None:
-    """The row's link, provided that it is http or https."""
-    return _link(_cells(row))
-
-
 def posts_of_one_file(records: Iterable[Record], topic_of: TopicOf = _OWN_TOPIC) -> list[Post]:
     """Dates and counts come last, since one cell can settle how to read its whole column."""
     posts: list[Post] = []
     dates: list[_Cell] = []
     counts: list[_Cell] = []
+    layout = Layout()
     for record in records:
-        cells = _cells(record.fields)
-        is_speech = {"speaker", "time"} <= record.fields.keys()
+        if record.layout is not layout:
+            layout = record.layout
+            _ask_about_ties(record)
+        cells = _cells(record)
+        is_speech = "speaker" in layout.in_turn and "time" in layout.in_turn
         date, time = _date_and_time(cells, is_speech)
         post = _post(record, cells, topic_of(record), time)
         if date:
             dates.append(_Cell(post, date, record.line))
-        if count := _first(cells, _REPOSTS):
+        if count := cells.get("reposts"):
             counts.append(_Cell(post, count, record.line))
-        if post.original_id and (posted := cells.get("retweetedcreatedat")):
+        if post.original_id and (posted := cells.get("original_date")):
             post.original = original_within(post)
             dates.append(_Cell(post.original, posted, record.line))
         if is_speech and posts and posts[-1].speaker == post.speaker:
             posts[-1].after = post.text
             post.before = posts[-1].text
         posts.append(post)
+    for doubt in empty_roles(layout):
+        warn(record.source, doubt)
 
-    moments = read_dates({cell.text for cell in dates}, record.layout.date_order)
+    moments = read_dates({cell.text for cell in dates}, layout.date_order)
     for cell in dates:
         cell.post.date = moments[cell.text]
-    remedy = "write them as 2026-03-25 22:00 +01:00, or settle 01/02/2026 with --date-order"
-    _warn_of_unread(record.source, "dates", dates, moments, remedy)
+    if unread := _unread(dates, moments):
+        is_order = any(read_dates([unread[0].text], each)[unread[0].text] for each in DATE_ORDERS)
+        remedy = "write them as 2026-03-25 22:00 +01:00, or settle 01/02/2026 with --date-order"
+        option = "date_order" if is_order else "date"
+        warn(record.source, Doubt(_left_out("dates", unread), option, remedy))
 
     numbers = read_counts({cell.text for cell in counts})
     for cell in counts:
         cell.post.reposts = numbers[cell.text] or 0
-    remedy = "write them as whole numbers, such as 1200"
-    _warn_of_unread(record.source, "counts of reposts", counts, numbers, remedy)
+    if unread := _unread(counts, numbers):
+        remedy = "write them as whole numbers, such as 1200"
+        warn(record.source, Doubt(_left_out("counts of reposts", unread), "reposts", remedy))
     return posts
+
+
+def _ask_about_ties(record: Record) -> None:
+    for role, names in record.layout.ties.items():
+        if role in SPREAD_NAMES:
+            raise question(record.source, role, names)
 
 
 def _post(record: Record, cells: dict[str, str], topic: str | None, time: str | None) -> Post:
     # A document's id is its path, which is private, and differs for each upload.
     id = shown_name(record.source) if record.id == record.source else record.id
-    original_id = _first(cells, _ORIGINAL_ID)
-    is_marked = (_first(cells, _IS_REPOST) or "").lower() in ("true", "1", "yes")
+    original_id, link = cells.get("original_id"), cells.get("link")
+    is_marked = cells.get("is_repost", "").lower() in ("true", "1", "yes")
     return Post(
         id=id or "",
         text=record.text,
         topic=topic,
         copies=copies_of(record),
-        url=_link(cells),
+        url=link if link and WEB_ADDRESS.fullmatch(link) else None,
         speaker=cells.get("speaker"),
         time=time,
         export_id=None if ROUNDED_ID.fullmatch(id or "") else id,
-        channel_checksum=checksum(_first(cells, _CHANNEL), record.text),
-        author_checksum=checksum(_first(cells, _AUTHOR), record.text),
+        channel_checksum=checksum(cells.get("channel"), record.text),
+        author_checksum=checksum(cells.get("author"), record.text),
         is_repost=is_marked or bool(original_id or RETWEET.match(record.text)),
         original_id=original_id,
     )
@@ -151,41 +147,31 @@ def _post(record: Record, cells: dict[str, str], topic: str | None, time: str | 
 
 def _date_and_time(cells: dict[str, str], is_speech: bool) -> tuple[str | None, str | None]:
     """A column of clock times holds the time into a recording, or else the date's time of day."""
-    time = cells.pop("time") if _CLOCK.fullmatch(cells.get("time", "")) else None
-    date = _first(cells, _DATE)
-    if date and time and not is_speech and not re.search(r":|\d{9}", date):
-        return f"{date} {time}", None
-    return date, time
+    date, time = cells.get("date"), cells.get("time")
+    if not time or not CLOCK.fullmatch(time):
+        return date, None
+    if not date or date == time:
+        return None, time
+    if is_speech:
+        return date, time
+    day = _MIDNIGHT.sub("", date)
+    return (date if re.search(r":|\d{9}", day) else f"{day} {time}"), None
 
 
-def _cells(row: Row) -> dict[str, str]:
-    """The cells that aren't blank. A date or a count whose formula failed is unreadable instead."""
+def _cells(record: Record) -> dict[str, str]:
+    """The cells that aren't blank, by role. A date or a count whose formula failed is kept."""
     cells = {}
-    for column, value in row.items():
-        name, cell = bare(column), "" if value is None else str(value).strip()
-        has_failed = cell.startswith("#") and (name in _DATE or name in _REPOSTS)
-        if has_failed or cell.lower() not in BLANKS:
-            cells[name] = cell
+    for role, names in record.layout.in_turn.items():
+        cell = first_cell(record.fields, names)
+        if cell and (role in ("date", "reposts") or cell[0] != "#" or cell.lower() not in BLANKS):
+            cells[role] = cell
     return cells
 
 
-def _first(cells: dict[str, str], names: list[str]) -> str | None:
-    for name in names:
-        if name in cells:
-            return cells[name]
-    return None
+def _unread(cells: list[_Cell], values: Mapping[str, object]) -> list[_Cell]:
+    return [cell for cell in cells if values[cell.text] is None]
 
 
-def _link(cells: dict[str, str]) -> str | None:
-    link = _first(cells, _LINK)
-    return link if link and _WEB_ADDRESS.fullmatch(link) else None
-
-
-def _warn_of_unread(
-    source: str, what: str, cells: list[_Cell], values: Mapping[str, object], remedy: str
-) -> None:
-    if unread := [cell for cell in cells if values[cell.text] is None]:
-        message = "%s: left out (%s): %s that are unreadable or ambiguous, as on line %d, %.40r; %s"
-        log.warning(
-            message, source, f"{len(unread):,}", what, unread[0].line, unread[0].text, remedy
-        )
+def _left_out(what: str, cells: list[_Cell]) -> str:
+    example = f"as on line {cells[0].line}, {cells[0].text[:40]!r}"
+    return f"left out ({len(cells):,}): {what} that are unreadable or ambiguous, {example}"

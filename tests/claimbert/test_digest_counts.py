@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimbert.digest.cells import read_counts, read_dates
 from claimbert.digest.reading import shown_name
 from claimbert.digest.reposts import spread_of
+from data.cells import read_counts, read_dates
 from tests.data.reading import CASES, posts_in
 
 CLAIM = "The council spent 4 million dollars on the new bridge."
@@ -50,6 +50,8 @@ def test_every_form_of_date_and_count(caplog):
         *("Wed Mar 25 2026 23:05:00 GMT+0100 (Central European Standard Time)", "20260325220500"),
         *("1774476300.5", "1774476300000000", "20260325T220500Z", "10:05 PM · Mar 25, 2026"),
         *("2026-03-25T23:05:00,5+01", "25-Mar-26 22:05", "2026-03-25 17:05 UTC-5"),
+        *("2026-03-25 23:05 CET+1", "2026-03-25 22:05:00 +0000 UTC", "46106.920139"),
+        *("2026-03-25 23:05:00.5 +0100 CET", "46106,9201388889"),
     ],
 )
 def test_one_moment_however_it_is_written(cell):
@@ -60,7 +62,7 @@ def test_one_moment_however_it_is_written(cell):
     "cell",
     [
         *("01/02/2026", "March 2026", "25 March", "2026", "2026-03", "3/25 10:00", "5h", "Monday"),
-        *("2 days ago", "2026-03-25 10:00 IST", "46106.5", "1.77E+12", "0", "31/02/2026"),
+        *("2 days ago", "2026-03-25 10:00 IST", "1.77E+12", "0", "31/02/2026"),
         *("1403/12/24", "14/3/68", "0001-01-01T00:00:00Z", "2026-25-03", "25 mars 2026"),
     ],
 )

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from claimbert.digest.reading import web_address
+from claimbert.digest.checks import as_check
 from data.checked import read_checked
 from data.errors import InputError
 from tests.data.reading import CASES
@@ -49,4 +49,4 @@ def test_a_rating_without_words(tmp_path):
 
 def test_the_link_in_googles_explorer():
     rows = read_checked(str(CASES / "checked/explorer.csv"))
-    assert web_address(rows[0]) == "https://checks.example/dam" and len(rows) == 3
+    assert as_check(rows[0]).url == "https://checks.example/dam" and len(rows) == 3

@@ -53,7 +53,7 @@ awkward = st.text(st.sampled_from("ab ,;|\t\"'\n\r\\=@é😷\u2028\x85"), max_si
 def test_random_quoted_tables_read_back(read, cells, order, delimiter, ending, quoting, encoding):
     rows = [["id", "text", "note"], *([str(n), f"w{a}", f"w{b}"] for n, (a, b) in enumerate(cells))]
     rows = [[row[at] for at in order] for row in rows]
-    records = read(table(rows, delimiter, ending, quoting).encode(encoding))
+    records = read(table(rows, delimiter, ending, quoting).encode(encoding), text="text")
     assert [list(record.fields.values()) for record in records] == rows[1:]
 
 

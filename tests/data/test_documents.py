@@ -104,7 +104,8 @@ def test_texts_that_do_not_look_like_posts(read, caplog, text, warning):
 
 def test_a_longer_text_or_a_list_of_replies_that_is_left_unread(read, caplog):
     story = "The council says that the ferry budget did not double in year {}."
-    content = lines(*({"title": "Ferry news", "item": {"story": story.format(n)}} for n in (1, 2)))
+    rows = ({"title": f"Ferry news of day {n}", "item": {"story": story.format(n)}} for n in (1, 2))
+    content = lines(*rows)
     read(content, "a.jsonl", text="title")
     assert "WARNING" not in caplog.text
     read(content, "a.jsonl")

@@ -1,15 +1,22 @@
-"""Read a column of dates, or of counts. A cell that could mean two things is None, not a guess."""
+"""Read cells as dates or counts. One that could mean two things is None, and not a guess."""
 
 import re
 import unicodedata
 from collections.abc import Collection
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 from dateutil import parser
 
 from data.errors import InputError
 
+BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
+BLANKS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # a failed formula
+WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
+CLOCK = re.compile(r"(?i)\d+:\d\d(:\d\d)?(\.\d+)?(\s?[ap]m)?|(\d+h ?)?(\d+m ?)?\d+s")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+_SERIAL = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")  # a spreadsheet's days, from 1982 on
+_SERIAL_ZERO = datetime(1899, 12, 30)
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3}){0,3}(?:[.,]\d+)?")  # in seconds, down to nanoseconds
 _IN_FIGURES = re.compile(
     r"(?<![\d:])(\d{4}|\d\d?)([./-]|\. | (?=\d+ \d{4}))(\d\d?)\2(\d{4}|\d\d?)(?![\d:])\.?"
@@ -21,7 +28,9 @@ _ZONES |= {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "
 _ZONES |= {"WAT": 1, "CAT": 2, "EAT": 3, "PKT": 5, "WIB": 7, "SGT": 8, "HKT": 8, "BRT": -3}
 # What dateutil would refuse or misread, and how it wants it.
 _RESPELT = {
-    r"(?:GMT|UTC) ?(?=[+-]\d)": " ",  # it takes GMT+2 as POSIX does, for two hours behind
+    # It takes GMT+2 and CET+1 as POSIX does, for hours behind.
+    r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=[\d ])[A-Z]{2,4}T(?=[+-]\d\d?(?::?\d\d)?$)": " ",
+    r"(:\d\d(?:\.\d+)? ?[+-]\d\d:?\d\d) [A-Z]{3,5}$": r"\1",  # +0000 UTC
     r"(?<=\d) \([A-Z][a-z]+ [A-Za-z ]+\)$|[·،]| (?:klo|kl\.|um|à|às|Uhr)(?= |$)": " ",
     r"(?i:\b(?<!\.)p\. ?m\.)|下午|晚上|午後|오후|\bم\b|ÖS|nachm\.|abends|da tarde": " PM ",
     r"(?i:\b(?<!\.)a\. ?m\.)|上午|凌晨|午前|오전|\bص\b|ÖÖ|vorm\.|morgens|da manhã": " AM ",
@@ -35,7 +44,7 @@ _SCALED = re.compile(r"\+?(\d{1,15}(?:[.,](?:\d\d?|0+|\d+(?=e)))?)(e\+?\d\d?)? ?
 
 def read_dates(cells: Collection[str], order: str | None = None) -> dict[str, str | None]:
     """Each cell in UTC, to the minute. `order`, such as "dmy", is for dates like 01/02/2026."""
-    if order not in (None, "dmy", "mdy", "ymd"):
+    if order not in (None, *DATE_ORDERS):
         raise InputError(f"--date-order is dmy, mdy or ymd, not {order!r}")
     plain = {cell: _plain(cell) for cell in cells}
     orders = [order] if order else _possible_orders(plain.values())
@@ -49,6 +58,23 @@ def read_counts(cells: Collection[str]) -> dict[str, int | None]:
     padded |= any(re.fullmatch(r"(0|\d{4,})[.,]000", cell) for cell in cells)
     doubtful = {cell for cell in cells if padded and _GROUPED.fullmatch(cell)}
     return {cell: None if cell in doubtful else _count(_plain(cell).lower()) for cell in cells}
+
+
+def is_date(cell: str) -> bool:
+    """Whether `cell` is a date that is written out, even if its order or its zone is in doubt."""
+    if len(cell) > 70 or len(re.findall(r"\d+", cell)) < 2 or WEB_ADDRESS.match(cell):
+        return False
+    text = re.sub(r" [A-Z]{3,4}$", "", _plain(cell))
+    return not is_date_as_number(text) and any(_date(text, [order]) for order in ("dmy", "mdy"))
+
+
+def is_date_as_number(cell: str) -> bool:
+    """Whether `cell` could be a Unix time, a spreadsheet's serial day, or such as 20260325."""
+    return bool(re.fullmatch(r"\d+([.,]\d+)?", cell) and _date(cell, []))
+
+
+def is_count(cell: str) -> bool:
+    return len(cell) < 25 and _count(_plain(cell).lower()) is not None
 
 
 def _plain(cell: str) -> str:
@@ -73,6 +99,9 @@ def _possible_orders(cells: Collection[str]) -> list[str]:
 def _date(text: str, orders: list[str]) -> str | None:
     if seconds := _UNIX_TIME.fullmatch(text):
         return f"{datetime.fromtimestamp(int(seconds[1]), UTC):%Y-%m-%d %H:%M}"
+    if _SERIAL.fullmatch(text):
+        seconds_since = round(float(text.replace(",", ".")) * 86_400)
+        return _shown(_SERIAL_ZERO + timedelta(seconds=seconds_since))
     if len(text) > 100 or re.fullmatch(r"(?!(\d{8}|\d{14})$)[+-]?\d*[.,]?\d*([eE].*)?", text):
         return None
     readings = {text}
@@ -103,7 +132,11 @@ def _parsed(text: str) -> str | None:
         moment = moment.astimezone(UTC)
     except (ValueError, ArithmeticError, KeyError):
         return None
-    # Beyond these years, it is a placeholder or belongs to another calendar.
+    return _shown(moment)
+
+
+def _shown(moment: datetime) -> str | None:
+    """Beyond these years, it is a placeholder or belongs to another calendar."""
     return f"{moment:%Y-%m-%d %H:%M}" if 1900 < moment.year < datetime.now().year + 10 else None
 
 
