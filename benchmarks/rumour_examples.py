@@ -158,6 +158,31 @@ def missed_kinds() -> list[Example]:
     return [Example(as_read(row["text"]), grade=GRADES[row["grade"]], denies=False) for row in rows]
 
 
+def hard_posts() -> list[Example]:
+    """Real posts that the second round took for denials, or for check-worthy, rightly or not."""
+    found = []
+    replies = [row["text"] for row in stories.rows_of("stories/pheme_replies.jsonl.gz")]
+    for path in sorted((labelled.FOLDER / "labels/hard-posts").glob("*.tsv")):
+        if path.stem in UNTAUGHT:
+            continue
+        labels = {row["text"]: row for row in labelled.table(path)}
+        for text in replies if path.stem == "pheme-replies" else labelled.posts_of(path.stem):
+            if label := labels.pop(labelled.hash_of(text), None):
+                grade, denies = GRADES[label["grade"]], label["stance"] == "c"
+                found.append(Example(as_read(text), grade=grade, denies=denies))
+    return found
+
+
+def denials_and_look_alikes(english: bool) -> list[Example]:
+    """Indirect denials, and news that only has a negation in it, such as "no one was hurt"."""
+    paths = ["look-alikes.tsv"] if english else ["look-alikes.tsv", "languages/look-alikes.tsv"]
+    return [
+        Example(as_read(row["text"]), grade=GRADES[row["grade"]], denies=row["stance"] == "c")
+        for path in paths
+        for row in labelled.table(WRITTEN / path)
+    ]
+
+
 def framed_claims() -> list[Example]:
     """Written claims behind a lead-in that passes them on, or one that denies them."""
     frames, generator = labelled.table(WRITTEN / "lead-ins.tsv"), random.Random(0)

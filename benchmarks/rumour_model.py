@@ -5,8 +5,8 @@
     python -m benchmarks.rumour_model ready-rumours --leave-out sydneysiege Misc --out runs/rumours
 
 A batch holds one event, since the hard part is to tell its rumours from each other. Beside it are
-a few claims with their near neighbours, and some texts that have only a grade. A short second
-round adds some kinds of claim and of denial that the first was found to miss.
+a few claims with their near neighbours, and some texts that have only a grade. Two short rounds
+follow the first. Each adds texts of the kinds that the round before was found to get wrong.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import itertools
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -23,7 +24,14 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from benchmarks.common import MULTI
-from benchmarks.rumour_examples import Example, examples, framed_claims, missed_kinds
+from benchmarks.rumour_examples import (
+    Example,
+    denials_and_look_alikes,
+    examples,
+    framed_claims,
+    hard_posts,
+    missed_kinds,
+)
 from bert.checkpoint import stored_name
 from bert.fused import FusedAttention
 from bert.hub import find_checkpoint
@@ -43,13 +51,12 @@ BASES = {"ready-rumours": ready.E5, "ready-multi-rumours": MULTI}
 RULES = TextRules(max_length=128, hashtag_words=True)
 RANK, LEARNING_RATE, WARMUP = 16, 9e-4, 0.05
 FIRST_ROUND = {"ready-rumours": 1100, "ready-multi-rumours": 800}  # steps
-SECOND_ROUND, SECOND_RATE = 150, 3e-4
+LATER_RATE = 3e-4
 SCALE = 16  # turns cosines into logits
 BORDER = 0.55  # the cosine at which two posts are as likely to share a rumour as not
 # A batch:
 RUMOURS, POSTS_OF_EACH, POSTS_OF_NONE = 8, 3, 6  # of its event
 NEIGHBOURHOODS, GRADED_ONLY = 4, 12
-MISSED, FRAMED = 14, 4  # in the second round
 # The share of batches whose event is of each kind.
 SHARES = {"people": 0.35, "model": 0.32, "written": 0.33}
 PEOPLES_EVENTS = {
@@ -81,6 +88,23 @@ still apply.
 """
 
 Event = dict[str | None, list[Example]]  # its posts, by their rumour
+
+
+@dataclass(frozen=True)
+class Round:
+    steps: int
+    learning_rate: float
+    extras: list[tuple[list[Example], int]]  # each with how many of them join a batch
+
+
+def rounds_of(name: str) -> list[Round]:
+    missed, framed = missed_kinds(), framed_claims()
+    hard, alike = hard_posts(), denials_and_look_alikes(english=BASES[name] == ready.E5)
+    return [
+        Round(FIRST_ROUND[name], LEARNING_RATE, []),
+        Round(150, LATER_RATE, [(missed, 14), (framed, 4)]),
+        Round(250, LATER_RATE, [(missed, 5), (framed, 2), (hard, 24), (alike, 10)]),
+    ]
 
 
 def batches(all_examples: list[Example], generator: random.Random) -> Iterator[list[Example]]:
@@ -175,16 +199,20 @@ def untrained(saved: SavedModel) -> RumourNetwork:
 def train(
     network: RumourNetwork,
     preprocessor: Preprocessor,
-    stream: Iterator[list[Example]],
-    steps: int,
-    learning_rate: float,
+    all_examples: list[Example],
+    round: Round,
+    generator: random.Random,
 ) -> None:
+    steps = round.steps
     weights = [each for each in network.parameters() if each.requires_grad]
-    optimizer = torch.optim.AdamW(weights, learning_rate, fused=True)
+    optimizer = torch.optim.AdamW(weights, round.learning_rate, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (WARMUP * steps), 1 - step / steps)
     )
-    for batch in tqdm(itertools.islice(stream, steps), total=steps, mininterval=20):
+    stream = itertools.islice(batches(all_examples, generator), steps)
+    for batch in tqdm(stream, total=steps, mininterval=20):
+        for extras, count in round.extras:
+            batch += generator.sample(extras, count)
         inputs = list(map(preprocessor.join, preprocessor.pieces(each.text for each in batch)))
         # Texts of like length go together, which spares attention most of the padding.
         order = sorted(range(len(batch)), key=lambda at: len(inputs[at].ids))
@@ -231,9 +259,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("name", choices=BASES)
-    parser.add_argument(
-        "--first-round", type=Path, metavar="FOLDER", help="go on from this adapter"
-    )
+    parser.add_argument("--init", type=Path, metavar="FOLDER", help="go on from this adapter")
+    parser.add_argument("--rounds-done", type=int, default=0, metavar="N", help="by --init")
     parser.add_argument("--leave-out", nargs="+", default=[], metavar="EVENT")
     parser.add_argument("--out", type=Path, help="default: the model's folder in the package")
     args = parser.parse_args()
@@ -241,21 +268,15 @@ def main() -> None:
     all_examples = examples(base == ready.E5, args.leave_out)
     saved = SavedModel(find_checkpoint(base["name"], revision=base["revision"]))
     network, preprocessor = untrained(saved), Preprocessor(saved.tokenizer, RULES)
-    steps = FIRST_ROUND[args.name]
-    if args.first_round:
-        first = read_safetensors(args.first_round / "adapter.safetensors")
+    if args.init:
+        so_far = read_safetensors(args.init / "adapter.safetensors")
         for name, weight in adapter_of(network).items():
-            weight.copy_(first[name])
-    else:
-        train(network, preprocessor, batches(all_examples, random.Random(0)), steps, LEARNING_RATE)
-
-    generator, missed, framed = random.Random(1), missed_kinds(), framed_claims()
-    stream = (
-        batch + generator.sample(missed, MISSED) + generator.sample(framed, FRAMED)
-        for batch in batches(all_examples, generator)
-    )
-    train(network, preprocessor, stream, SECOND_ROUND, SECOND_RATE)
-    all_examples += missed + framed
+            weight.copy_(so_far[name])
+    rounds = rounds_of(args.name)
+    for number in range(args.rounds_done, len(rounds)):
+        train(network, preprocessor, all_examples, rounds[number], random.Random(number))
+    all_examples += [each for extras, _ in rounds[-1].extras for each in extras]
+    steps = sum(each.steps for each in rounds)
 
     folder.mkdir(parents=True, exist_ok=True)
     write_safetensors(
@@ -267,7 +288,7 @@ def main() -> None:
         "model-labelled and model-written rows from openly licensed sources (docs/labels.md)"
     ]
     training = {
-        "settings": settings | {"max_steps": steps + SECOND_ROUND, "data": sources},
+        "settings": settings | {"max_steps": steps, "data": sources},
         "data_hash": hashlib.sha256(ascii(all_examples).encode()).hexdigest(),
         "sizes": {"train": len(all_examples)},
         "checkpoint": base,

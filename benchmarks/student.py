@@ -19,7 +19,14 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from benchmarks import labelled, stories
-from benchmarks.rumour_examples import UNTAUGHT, as_read, examples, missed_kinds
+from benchmarks.rumour_examples import (
+    UNTAUGHT,
+    as_read,
+    denials_and_look_alikes,
+    examples,
+    hard_posts,
+    missed_kinds,
+)
 from claimbert import ready
 from claimbert.models.rumour_model import RumourModel, Scores
 from claimbert.models.student import StudentNetwork
@@ -50,7 +57,8 @@ def unlabelled_texts(left_out: Collection[str], count: int) -> list[str]:
         for post in generator.sample(source, min(len(source), MOST_FROM_A_SOURCE))
     ]
     generator.shuffle(posts)
-    texts = [each.text for each in missed_kinds() + examples(english=True, left_out=left_out)]
+    taught = missed_kinds() + hard_posts() + denials_and_look_alikes(english=True)
+    texts = [each.text for each in taught + examples(english=True, left_out=left_out)]
     distinct = dict.fromkeys([*texts, *map(as_read, posts)])
     return [text for text in distinct if len(text.split()) > 2][:count]
 

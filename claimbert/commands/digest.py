@@ -14,7 +14,7 @@ import logging
 import os
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from claimbert.api import (
     READING_OPTIONS,
@@ -32,6 +32,8 @@ from claimbert.predicting.partial import Partial, saved_work
 from data.checked import read_checked
 from data.errors import InputError
 
+SORTS = ("score", "spread", "growth")
+
 log = logging.getLogger(__name__)
 
 
@@ -42,9 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     formats = ".html, .xlsx, .csv or .json (default: print JSON)"
     add("--out", type=Path, metavar="FILE", help=formats)
     add("--top", type=positive, default=20, metavar="N", help="rumours to list (default: 20)")
+    about = "by how worth checking, by number of posts, or by growth (default: score)"
+    add("--sort", choices=SORTS, default="score", help=about)
     add("--exhaustive", action="store_true", help="read every post of a large file closely")
     add_checked_arguments(parser, required=False)
     add("--db", type=Path, metavar="FILE", help="a database to add the posts to, and to list")
+    about = "take this addition out of --db; its JSON lists their numbers"
+    add("--remove", type=positive, metavar="ADDITION", help=about)
     add("--rescore", action="store_true", help="score --db again; keys, marks and notes are kept")
     add("--model", default="", metavar="FOLDER", help="default: --db's, or one for the language")
     add("--topic", help="the topic of every row, for a model that was trained with topics")
@@ -58,18 +64,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.out} is the database; write somewhere else")
     for path in [args.out, Path(f"{args.out}.partial")] if args.out else []:
         check_output(path, [*args.files, *filter(None, [args.model, args.checked, args.db])])
-    if args.rescore and not args.db:
-        raise InputError("--rescore scores a database again; name it with --db")
 
-    names = [
-        "model",
-        "exhaustive",
-        "rescore",
-        "topic",
-        "checked_text_column",
-        "device",
-        "precision",
-    ]
+    names = ["model", "exhaustive", "rescore", "sort", "remove", "topic", "checked_text_column"]
+    names += ["device", "precision"]
     options = {name: vars(args)[name] for name in (*names, *READING_OPTIONS)}
     with saved_work(args.out, strict=False) as partial:
         files = args.files or None
@@ -89,6 +86,8 @@ def make_digest(
     model: str | Path = "",
     exhaustive: bool = False,
     rescore: bool = False,
+    sort: Literal["score", "spread", "growth"] = "score",
+    remove: int | None = None,
     topic: str | None = None,
     checked_text_column: str | None = None,
     device: str = "auto",
@@ -106,11 +105,17 @@ def make_digest(
     from claimbert.digest.pipeline import digest_of
     from claimbert.digest.reading import read_exports, texts_in
     from claimbert.digest.scoring import Reader
-    from claimbert.store.adding import add_and_list
+    from claimbert.store.updating import Update, update_and_list
+    from claimbert.store.views import View
 
     refuse_unknown(reading, (), "digest")
     if not (isinstance(top, Integral) and top > 0):
         raise InputError(f"a digest needs a whole number above 0 as top, not {top!r}")
+    if sort not in SORTS:
+        raise InputError(f"a digest is sorted by {', '.join(SORTS)}, and not by {sort!r}")
+    if (rescore or remove) and not db:
+        does = "--rescore scores a database again" if rescore else "--remove changes a database"
+        raise InputError(f"{does}; name it with --db")
     options = Options(os.fspath(model), device, precision, topic, exhaustive)
     with leaving_no_trace():
         files = as_paths(data)
@@ -124,6 +129,7 @@ def make_digest(
         ]
         exports = read_exports(files, columns_from(reading), options.topic_reader())
         if db:
-            return add_and_list(Path(db), exports, lists, options, int(top), rescore)
+            view = View(int(top), taste=False, sort=sort)
+            return update_and_list(Path(db), Update(exports, lists, remove, rescore), options, view)
         models = Models(choose(options.model, texts_in(exports)), options)
-        return digest_of(exports, lists, Reader(models, partial=partial), int(top))
+        return digest_of(exports, lists, Reader(models, partial=partial), int(top), sort)

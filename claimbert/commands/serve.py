@@ -1,7 +1,8 @@
 """Follow a story in your browser: add each day's posts, and keep, follow or dismiss their claims.
 
-The address that is printed carries a random token, which CLAIMBERT_TOKEN replaces. Programs send
-it as "Authorization: Bearer TOKEN", and /openapi.json describes the routes.
+The address that is printed stays the same, so you can bookmark it. It carries a secret token, which
+CLAIMBERT_TOKEN replaces. Programs send that as "Authorization: Bearer TOKEN", and /openapi.json
+describes the routes.
 
 examples:
   claimbert serve
@@ -9,14 +10,12 @@ examples:
 """
 
 import argparse
-import os
-import secrets
 import socket
 import sys
-import urllib.parse
 import webbrowser
 from pathlib import Path
 
+from claimbert.app.address import Running, announced, lasting_token, running_on
 from claimbert.commands.model_flags import add_hardware_arguments
 from data.errors import InputError, missing_extra
 
@@ -32,8 +31,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    db, token = args.db.resolve(), lasting_token()
+    try:
+        family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
+        listener = socket.create_server((args.host, args.port), family=family)
+    except (OSError, OverflowError) as error:
+        if not (other := running_on(args.port)):
+            raise InputError(f"can't listen there: {error}; try another --port or --host") from None
+        if other.db != str(db):
+            taken = f"the app is already running for {other.db}, at {other.address(token)}"
+            raise InputError(f"{taken}; for {db}, give another --port") from None
+        _show(other.address(token), f"The app is running already, for {db}.", args)
+        return
+    app = Running(str(db), args.host, listener.getsockname()[1])
+    with listener, announced(app):
+        _serve(listener, app, token, args)
+
+
+def _serve(listener: socket.socket, running: Running, token: str, args: argparse.Namespace) -> None:
     from claimbert.digest.models import Options
-    from claimbert.store.adding import editing
+    from claimbert.store.editing import editing
     from claimbert.store.opening import opened
 
     try:
@@ -42,21 +59,18 @@ def run(args: argparse.Namespace) -> None:
         from claimbert.app.routes import make_app
     except ModuleNotFoundError:
         raise missing_extra("the app and its API", "app") from None
-    try:
-        listener = socket.create_server((args.host, args.port))
-    except (OSError, OverflowError) as error:
-        raise InputError(f"can't listen there: {error}; try another --port or --host") from None
-    token = os.environ.get("CLAIMBERT_TOKEN") or secrets.token_urlsafe(24)
-    options = Options(args.model, args.device, args.precision)
-    with listener:
-        with opened(args.db) as database, editing(database, options):
-            pass  # it is rebuilt now, with progress in the terminal, if its models have changed
-        app = make_app(args.db, options, token, args.host)
-        port = listener.getsockname()[1]
-        address = f"http://{args.host}:{port}/?token={urllib.parse.quote(token)}"
-        print(address, flush=True)
-        print(f"Open that address. Ctrl+C stops; your work is in {args.db}.", file=sys.stderr)
-        if sys.stdout.isatty() and not args.no_browser:
-            webbrowser.open(address)
-        sys.setswitchinterval(0.0005)  # so that a request need not queue behind an upload's Python
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    options, is_new = Options(args.model, args.device, args.precision), not args.db.exists()
+    with opened(args.db) as database, editing(database, options):
+        pass  # it is rebuilt now, with progress in the terminal, if its models have changed
+    app = make_app(args.db, options, token, args.host)
+    story = f"A new, empty story was made in {running.db}" if is_new else f"It shows {running.db}"
+    _show(running.address(token), f"{story}. Ctrl+C stops the app.", args)
+    sys.setswitchinterval(0.0005)  # so that a request need not queue behind an upload's Python
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _show(address: str, about: str, args: argparse.Namespace) -> None:
+    print(address, flush=True)
+    print(f"Open that address, or bookmark it. {about}", file=sys.stderr)
+    if sys.stdout.isatty() and not args.no_browser:
+        webbrowser.open(address)

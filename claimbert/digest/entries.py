@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from xml.sax.saxutils import unescape  # X writes &amp; for &
 
+from claimbert.digest.growth import Growth
 from claimbert.digest.ranking import Rank, rank_of
 from claimbert.digest.records import Check, Match, Passage, Place, Post, Rumour, Side, posts_of
 from claimbert.digest.reposts import spread_of
@@ -28,7 +29,8 @@ def entry(rumour: Rumour, with_check: bool) -> Row:
         for version in versions_among(rumour.on_side(Side.DIFFERS))
     ]
     if denials := rumour.on_side(Side.DENIES):
-        related.insert(0, _counted(denials) | {"relation": "conflict"})
+        timeline = _timeline(posts_of(denials))
+        related.insert(0, _counted(denials) | {"relation": "conflict", "timeline": timeline})
     written = {
         **_counted(passing_on),
         "total": rank.spread.posts,
@@ -45,6 +47,7 @@ def entry(rumour: Rumour, with_check: bool) -> Row:
             "speaker": place.post.speaker,
             "time": place.post.time,
         },
+        "earliest": _earliest(passing_on),
         "before": before,
         "after": after,
         "related": related,
@@ -52,6 +55,15 @@ def entry(rumour: Rumour, with_check: bool) -> Row:
     if with_check:
         written["checked"] = _match(rumour.matches[0]) if rumour.matches else None
     return written
+
+
+def growth(measured: Growth) -> Row:
+    return dataclasses.asdict(measured) | {"is_growing": measured.is_growing}
+
+
+def wording_of(passage: Passage) -> str:
+    """As an entry shows it."""
+    return unescape(without_links(_first_place(passage).text))
 
 
 def circulating(rumours: Iterable[Rumour]) -> list[Row]:
@@ -107,6 +119,15 @@ def _counted(passages: Sequence[Passage]) -> Row:
     }
 
 
+def _earliest(passages: Sequence[Passage]) -> Row | None:
+    """The earliest post here, if every one has a date."""
+    places = [place for each in passages for place in each.places if not place.post.is_typed]
+    if not (places and all(place.post.date for place in places)):
+        return None
+    place = min(places, key=lambda place: (place.post.date, place.post.is_repost))
+    return _post(place.post, unescape(without_links(place.text)))
+
+
 def _why(rank: Rank) -> str:
     why = f"check-worthiness {rank.worthiness:.2f}"
     if rank.worth - rank.worthiness >= 0.005:
@@ -129,7 +150,7 @@ def _wording(passage: Passage) -> Row:
     place = _first_place(passage)
     original = place.post.original or place.post
     return {
-        "text": unescape(without_links(place.text)),
+        "text": wording_of(passage),
         "count": spread_of(posts_of([passage])).posts,
         "url": _link(place.post),
         "date": original.date or place.post.date,
@@ -138,7 +159,9 @@ def _wording(passage: Passage) -> Row:
 
 def _post(post: Post, text: str) -> Row:
     return {
+        **({"number": post.number} if post.number else {}),
         "id": post.id,
+        "source": post.source,
         "text": text,
         "url": post.url,
         "date": post.date,

@@ -12,10 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimbert.digest.clustering import Floats, Indices, average_linkage, nearest_of
-from claimbert.digest.records import KnownRumour, Passage, Post, Rumour, vectors_of
+from claimbert.digest.records import (
+    UNDECIDED,
+    Decided,
+    KnownRumour,
+    Passage,
+    Post,
+    Rumour,
+    vectors_of,
+)
 from claimbert.digest.settings import Settings
 
-_NEW, _UNMARKED = 0, 1  # kinds of point. Each mark and note that the user gave is a further kind.
+_NEW, _UNDECIDED = 0, 1  # kinds of point. Each of the user's decisions is a further kind.
 
 
 def group(passages: Sequence[Passage], known: Sequence[KnownRumour] = ()) -> list[Rumour]:
@@ -92,15 +100,22 @@ def _within_reach(known: Sequence[KnownRumour], passages: list[Passage]) -> list
 
 
 def _what_may_join(known: Sequence[KnownRumour], new: int) -> tuple[Indices, NDArray[np.bool_]]:
-    """Rumours that the user marked differently stay apart. A dismissed one takes only new posts."""
-    marks = dict.fromkeys((each.mark, each.note) for each in known if each.mark or each.note)
-    kind_of = {mark: kind for kind, mark in enumerate(marks, start=_UNMARKED + 1)}
-    may_join = np.eye(len(kind_of) + 2, dtype=bool)
-    may_join[_NEW, :] = may_join[:, _NEW] = True
-    for (mark, _), kind in kind_of.items():
-        may_join[kind, _UNMARKED] = may_join[_UNMARKED, kind] = mark != "dismiss"
-    kinds = [kind_of.get((each.mark, each.note), _UNMARKED) for each in known] + [_NEW] * new
-    return np.array(kinds, np.intp), may_join
+    """Rumours that the user marked, noted or titled differently stay apart.
+
+    One that they dismissed, merged or split takes only new posts.
+    """
+    kind_of: dict[Decided | int, int] = {UNDECIDED: _UNDECIDED}
+    kinds, closed = [], []
+    for rumour in known:
+        is_closed = rumour.decided.mark == "dismiss" or rumour.decided.is_corrected
+        decision = rumour.number if rumour.decided.is_corrected else rumour.decided
+        kinds.append(kind_of.setdefault(decision, len(kind_of) + 1))
+        if is_closed:
+            closed.append(kinds[-1])
+    may_join = np.eye(len(kind_of) + 1, dtype=bool)
+    may_join[:, [_NEW, _UNDECIDED]] = may_join[[_NEW, _UNDECIDED], :] = True
+    may_join[closed, _UNDECIDED] = may_join[_UNDECIDED, closed] = False
+    return np.array(kinds + [_NEW] * new, np.intp), may_join
 
 
 def _has_changed(rumour: Rumour) -> bool:
@@ -112,8 +127,8 @@ def _with_messages_whole(rumours: list[Rumour]) -> list[Rumour]:
     by_posts: dict[frozenset[Post] | Rumour, Rumour] = {}
     for rumour in rumours:
         posts = rumour.posts
-        is_marked = any(each.mark or each.note for each in rumour.known)
-        is_forwarded = len(posts) > 1 and not is_marked and all(map(_is_message, posts))
+        is_decided = any(each.decided != UNDECIDED for each in rumour.known)
+        is_forwarded = len(posts) > 1 and not is_decided and all(map(_is_message, posts))
         first = by_posts.setdefault(frozenset(posts) if is_forwarded else rumour, rumour)
         if first is not rumour:
             first.passages += rumour.passages

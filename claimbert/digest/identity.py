@@ -21,7 +21,7 @@ class Sorted:
     """Some exports' rows, sorted into posts."""
 
     new: list[Post] = field(default_factory=list)
-    again: list[Post] = field(default_factory=list)  # the stored posts that they hold too
+    again: dict[Post, Post] = field(default_factory=dict)  # stored posts, each with its row here
     by_key: dict[int, tuple[Post, ...]] = field(default_factory=dict)
 
 
@@ -44,7 +44,7 @@ def sort_out(
                     return post
             for stored in stored_under(key) if stored_under else ():
                 if is_same(row, stored):
-                    result.again.append(stored)
+                    result.again[stored] = row
                     return stored
         return None
 

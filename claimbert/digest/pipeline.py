@@ -4,47 +4,73 @@
     score   posts -> passages                     passages.py, scoring.py, shortlist.py
     group   passages, known rumours -> rumours    grouping.py, clustering.py, sides.py
     match   rumours, checks -> rumours            checks.py, check_index.py, matching.py
-    rank    rumours -> entries                    ranking.py, entries.py
+    rank    rumours -> entries                    ranking.py, growth.py, entries.py
 
 A one-off digest has no known rumours. `claimbert.store` supplies them, and keeps the result.
 """
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 from claimbert.digest import entries, shortlist
 from claimbert.digest.check_index import CheckIndex
 from claimbert.digest.checks import without_repeats
 from claimbert.digest.grouping import group
+from claimbert.digest.growth import growth_of, periods_among
 from claimbert.digest.identity import sort_out
 from claimbert.digest.matching import hits_for, match_rumours
 from claimbert.digest.passages import passages_in
-from claimbert.digest.ranking import ranked
+from claimbert.digest.ranking import Sort, ranked
 from claimbert.digest.reading import Export
-from claimbert.digest.records import Check, CheckList, KnownRumour, Passage, Rumour
+from claimbert.digest.records import Check, CheckList, KnownRumour, Passage, Post, Rumour
 from claimbert.digest.reposts import tie_to_originals
 from claimbert.digest.scoring import Reader
 from claimbert.digest.settings import Settings
 from claimbert.digest.sides import compare_versions, find_sides
+from data.errors import InputError
 from data.records import Row
 
 
-def digest_of(exports: list[Export], check_lists: list[CheckList], reader: Reader, top: int) -> Row:
+def digest_of(
+    exports: list[Export],
+    check_lists: list[CheckList],
+    reader: Reader,
+    top: int,
+    sort: Sort = "score",
+) -> Row:
     """The digest's JSON, for some exports and some named lists of checks."""
-    posts = sort_out([export.posts for export in exports]).new
+    posts = sort_out(rows_of(exports)).new
+    periods = periods_among(posts)
+    if sort == "growth" and not periods:
+        raise InputError("no post has a date, so none can be growing; see --date-column")
+    order = functools.partial(ranked, sort=sort, periods=periods)
     checks = without_repeats(check for _, some in check_lists for check in some)
     passages = passages_in(reader.steps(posts, "splitting"))
     shortlist.score(passages, reader, top)
-    rumours = rumours_among(passages, [], checks, reader, top)
-    listed = ranked(rumours)
+    rumours = rumours_among(passages, [], checks, reader, top, order)
+    listed = order(rumours)
+    claims = [
+        entries.entry(rumour, bool(checks))
+        | {"growth": periods and entries.growth(growth_of(rumour.posts, periods))}
+        for rumour in listed[:top]
+    ]
     return {
         "format_version": entries.FORMAT_VERSION,
         "posts": len(posts),
         "found": len(listed),
-        "claims": [entries.entry(rumour, bool(checks)) for rumour in listed[:top]],
+        "claims": claims,
         "circulating": entries.circulating(rumours),
         "files": list(dict.fromkeys(export.name for export in exports)),
         "checked_against": ", ".join(dict.fromkeys(name for name, _ in check_lists)) or None,
     }
+
+
+def rows_of(exports: list[Export]) -> list[list[Post]]:
+    """Each file's posts, which now know its name."""
+    for export in exports:
+        for post in export.posts:
+            post.source = export.name
+    return [export.posts for export in exports]
 
 
 def rumours_among(
@@ -53,6 +79,7 @@ def rumours_among(
     checks: Sequence[Check],
     reader: Reader,
     top: int,
+    order: Callable[[list[Rumour]], list[Rumour]] = ranked,
 ) -> list[Rumour]:
     """The rumours that these scored passages begin or change, with the best `top` ready to show."""
     rumours = group(passages, known)
@@ -62,7 +89,7 @@ def rumours_among(
     if checks:
         match(rumours, checks, reader)
     # Reading a rumour closely can lower its rank, and let another onto the page.
-    while unsettled := [each for each in ranked(rumours)[:top] if not each.is_settled]:
+    while unsettled := [each for each in order(rumours)[:top] if not each.is_settled]:
         settle(unsettled, reader)
     return rumours
 

@@ -3,10 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
+from claimbert.digest.growth import Periods, growth_of
 from claimbert.digest.records import Passage, Rumour
 from claimbert.digest.reposts import Spread, spread_of
 from claimbert.digest.settings import Settings
+
+Sort = Literal["score", "spread", "growth"]
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,18 @@ def rank_of(rumour: Rumour) -> Rank:
     )
 
 
-def ranked(rumours: Iterable[Rumour]) -> list[Rumour]:
-    """Those that are worth listing, best first."""
+def ranked(
+    rumours: Iterable[Rumour], sort: Sort = "score", periods: Periods | None = None
+) -> list[Rumour]:
+    """Those that are worth listing, best first. Growth is that between the `periods`."""
     ranks = {rumour: rank_of(rumour) for rumour in rumours}
-    listed = (rumour for rumour, rank in ranks.items() if rank.is_listed)
-    return sorted(listed, key=lambda rumour: -ranks[rumour].score)
+    listed = [rumour for rumour, rank in ranks.items() if rank.is_listed]
+    listed.sort(key=lambda rumour: -ranks[rumour].score)
+    if sort == "spread":
+        listed.sort(key=lambda rumour: -ranks[rumour].spread.posts)
+    elif sort == "growth" and periods:
+        listed.sort(key=lambda rumour: -growth_of(rumour.posts, periods).gain)
+    return listed
 
 
 def _judged_by(passages: list[Passage]) -> list[Passage]:

@@ -20,6 +20,8 @@ class Post:
     id: str  # as it is shown. A row that has none gets a number.
     text: str
     topic: str | None = None
+    source: str | None = None  # its file's name, as it can be shown
+    number: int | None = None  # in a database
     copies: int = 1  # more if `claimbert clean` merged some into it; 0 for a claim that was typed
     reposts: int = 0
     date: str | None = None  # in UTC, to the minute
@@ -81,6 +83,7 @@ class Passage:
     denial: float = 0.0  # that it denies or debunks something
     is_read_closely: bool = False  # or else it was only skimmed
     leader: "Passage | None" = None  # a like passage, which stands in for it in the grouping
+    ruling: bool | None = None  # the user has said that it is a denial, or that it is none
     # From sides.py:
     side: Side = Side.PASSES_ON
     typicality: float = 0.0  # how well it would head its rumour
@@ -126,6 +129,18 @@ class Match:
     is_denial: bool  # the check is worded as one: "No, the mayor was not arrested"
 
 
+class Decided(NamedTuple):
+    """What the user has decided about a rumour. No model overrules it."""
+
+    mark: str | None = None
+    note: str = ""
+    title: str = ""
+    is_corrected: bool = False  # they merged or split it
+
+
+UNDECIDED = Decided()
+
+
 @dataclass(eq=False)
 class KnownRumour:
     """A rumour from an earlier addition. To the grouping it is one more weighted point."""
@@ -134,8 +149,7 @@ class KnownRumour:
     mean: Vector  # of its passages' vectors
     weight: int  # the number of those
     passages: Callable[[], list[Passage]]  # called only for a rumour that has changed
-    mark: str | None = None
-    note: str = ""
+    decided: Decided = UNDECIDED
     has_changed: bool = False  # as when a new post repeats one of its wordings exactly
 
 

@@ -8,9 +8,7 @@ these were chosen: `python -m benchmarks.rumours --split val`, after `benchmarks
 
 class Settings:
     # Passages
-    longest_whole_post = (
-        400  # characters: any tweet, and little more. Longer text goes by sentence.
-    )
+    longest_whole_post = 400  # characters: any tweet. Longer text goes by sentence.
     least_words = 3  # fewer make no claim
     longest_message = 2000  # characters. A longer text that is repeated is still a document.
 
@@ -38,13 +36,22 @@ class Settings:
     spread_exponent = 0.25  # 16 times the posts double a score (validation: 0.15 to 0.3 are level)
     repost_weight = 0.1  # posts, for the root of the number of reposts
 
+    growing = 1.5  # times the posts of the period before
+    grown_sharply = 2  # times the posts that a rumour had when it was dismissed, and at least
+    least_sharp_gain = 5  # so many more
+
+    # Searching by meaning
+    near_search = 0.45  # the cosine from which a rumour is found
+    near_for_merging = 0.15  # and from which it is offered for a merger
+    most_by_meaning = 10
+
     # Matching
     # The score from which a check is about a rumour. A longer list has more chance likenesses, so
     # it rises with each tenfold. (Validation's 20 checks; its haystack against Snopes' 10,000.)
     about_check = 0.7
     about_check_per_tenfold = 0.07
     words_weight = 0.1  # of BM25, beside the cosine (the same tweets' MAP@5)
-    candidate_checks = 5  # of a long list, which are read closely for each text
+    candidate_checks = 12  # of a long list, read closely for each text (MAP@5 is level from 15)
     stem_letters = 5
     bm25_saturation = 1.2  # k1, as is usual
     bm25_length_normalisation = 0.4  # b, as is usual for short texts

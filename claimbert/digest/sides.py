@@ -18,10 +18,10 @@ def find_sides(rumour: Rumour) -> None:
     """Set its denials apart, and grade each passage as a headline. This runs no model."""
     passages = rumour.passages
     for passage in passages:
-        if passage.side != Side.DIFFERS:
+        if passage.side != Side.DIFFERS or passage.ruling is not None:
             passage.side = Side.DENIES if is_denial(passage) else Side.PASSES_ON
     if not any(_asserts(each) for each in passages):  # then a denial has to head it
-        for passage in passages:
+        for passage in [each for each in passages if not each.ruling] or passages:
             passage.side = Side.PASSES_ON
 
     vectors = vectors_of(passages)
@@ -34,6 +34,8 @@ def find_sides(rumour: Rumour) -> None:
 
 def is_denial(passage: Passage) -> bool:
     """The student is too often wrong about denials to be taken at its word."""
+    if passage.ruling is not None:
+        return passage.ruling
     return passage.is_read_closely and passage.denial >= Settings.denial and not _is_typed(passage)
 
 
@@ -48,6 +50,7 @@ def compare_versions(rumours: Iterable[Rumour], models: Models) -> None:
             passage.side = Side.PASSES_ON
         find_sides(rumour)
         headline, *others = rumour.on_side(Side.PASSES_ON)
+        others = [each for each in others if each.ruling is None]
         asked += [(headline, version) for version in _worth_comparing(headline, others)]
 
     pairs = [(headline.plain, version[0].plain) for headline, version in asked]

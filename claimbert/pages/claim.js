@@ -6,9 +6,11 @@ const FIRST_DRAWN = 50; // of a fold; the others wait for a second click
 const [BLUE, RED, YELLOW] = [255, 25, 85];
 
 const [GREEN, VIOLET] = [150, 315];
-const STATUSES = { new: ["new", GREEN], growing: ["growing", YELLOW], seen: ["seen before", null] };
 const MARKED = { keep: "kept", follow: "followed", dismiss: "dismissed" };
-let linkTo = () => null; // the app gives each claim a link to a view of its own
+const MOST_BARS = 36;
+// The app gives each claim a link to a view of its own, and each post and wording a box to tick.
+let linkTo = () => null;
+let tickBox = () => null;
 
 const tag = (text, hue) => tinted(element("span", "tag", text), hue);
 const utc = (moment) => moment && `${moment} UTC`;
@@ -26,13 +28,15 @@ function smallPrint(...parts) {
 }
 
 // What a search looks through in an entry, a claim under it, a wording or a post.
-function textOf({ text, before = "", after = "", date, speaker, time, checked, ...lists }) {
+function textOf({ text, before = "", after = "", title, note, date, speaker, time, checked, ...lists }) {
   const check = checked ? [checked.text, checked.verdict, checked.title, checked.publisher, checked.date] : [];
   const inside = [lists.wordings, lists.related, lists.posts].flatMap((list) => list ?? []).map(textOf);
-  return [before + text + after, date?.slice(0, 10), speaker, time, ...check, ...inside].join("\n");
+  return [before + text + after, title, note, date?.slice(0, 10), speaker, time, ...check, ...inside].join("\n");
 }
 
-const idsOf = ({ id, ids = [id], related = [] }) => [...ids, ...related.flatMap(idsOf)].filter((each) => each);
+// A post is known by its link too.
+const idsOf = ({ id, ids = [id], url, posts = [], related = [] }) =>
+  [...ids, url, ...posts.map((post) => post.url), ...related.flatMap(idsOf)].filter((each) => each);
 
 // `sought` has the search's `terms`, those of them that are `unseen` in the entry so far, and the
 // `id` of a post. A claim that holds every term is a hit. Its wordings and posts mostly repeat it,
@@ -83,15 +87,18 @@ function section(className, heading, items, draw, sought) {
     folded.length > 0 && fold(`and ${folded.length.toLocaleString("en")} more`, folded, draw, sought));
 }
 
+// A short number is only that of its row, and a document's id is its name.
+const hasOwnId = ({ id, source }) => !source || !(/^\d{1,6}$/.test(id) || id === source);
+
 function postsFold(label, { posts, count: total, key, is_cut: isCut }, sought) {
   const isEarliest = posts.length > 1 && posts.every(({ date }) => date && date >= posts[0].date);
   const earliest = isEarliest && !isCut && posts[0];
   const draw = (post) => {
     const kind = post.is_repost ? "a repost" : post === earliest && "the earliest here";
-    const made = element("li", "", words("post-text", post.text), smallPrint(
+    const made = element("li", "", post.number && tickBox({ number: post.number }, post.text), words("post-text", post.text), smallPrint(
       kind, utc(post.date), post.speaker, post.time, !post.is_repost && repostsOf(post),
-      `id ${post.id}`, link("Open", post.url)));
-    made.classList.toggle("linked", post.id === sought.id);
+      post.source && `in ${post.source}`, hasOwnId(post) && `id ${post.id}`, link("Open", post.url)));
+    made.classList.toggle("linked", idsOf(post).includes(sought.id));
     return made;
   };
   const made = fold(label, posts, draw, sought);
@@ -102,7 +109,7 @@ function postsFold(label, { posts, count: total, key, is_cut: isCut }, sought) {
 }
 
 function wording({ text, count: posts, date, url }) {
-  return element("li", "", words("", text), smallPrint(count(posts, "post"), utc(date), link("Open", url)));
+  return element("li", "", tickBox({ wording: text }, text), words("", text), smallPrint(count(posts, "post"), utc(date), link("Open", url)));
 }
 
 // Under an entry: the posts that deny it, or a version with another figure or name.
@@ -113,7 +120,7 @@ function nearClaim(claim, sought) {
   const label = [count(claim.count, "post"), repostsOf(claim)].filter((part) => part).join(" · ");
   const posts = postsFold(label, claim, others ? seeing(wordsIn(others), inside) : inside);
   posts.firstChild.className = "counted";
-  return element("li", "", words("", text), " ", posts, others);
+  return element("li", "", tickBox({ wording: text }, text), words("", text), " ", posts, others);
 }
 
 function period({ first_seen: first, last_seen: last }) {
@@ -121,11 +128,25 @@ function period({ first_seen: first, last_seen: last }) {
   return utc(end ? `${first} to ${end}` : first);
 }
 
+function growing({ growth }) {
+  if (!growth?.is_growing) return null;
+  const period = { null: "addition", 1: "hour", 24: "day" }[growth.hours] ?? `${growth.hours} hours`;
+  return `${count(growth.now, "post")} in the latest ${period}, up from ${growth.before.toLocaleString("en")}`;
+}
+
+// What has come since the user marked it.
+function gained({ mark, total, total_when_marked: then }) {
+  return mark && then !== null && total > then && `${count(total - then, "more post")} since you ${MARKED[mark]} it`;
+}
+
 function facts(claim) {
   const { post, posts } = claim;
   const isRepost = posts.find(({ id }) => id === post.id)?.is_repost;
   return element("p", "row",
-    claim.status && claim.count > 0 && tag(...STATUSES[claim.status]),
+    claim.status === "new" && claim.count > 0 && tag("new", GREEN),
+    growing(claim) && tag(`growing: ${growing(claim)}`, YELLOW),
+    claim.has_grown_sharply && tag(`has grown sharply: ${gained(claim)}`, RED),
+    claim.by_meaning && tag("near in meaning", null),
     claim.mark && tag(MARKED[claim.mark], VIOLET),
     claim.is_followed && claim.mark !== "follow" && tag(MARKED.follow, VIOLET),
     claim.moved > 0 && tag("moved up by your marks", null),
@@ -137,25 +158,38 @@ function facts(claim) {
       link(isRepost ? "Open a repost" : "Open the post", post.url)));
 }
 
-// A bar for each hour or day, or for as many of them as keep the bars under 30.
-function timeline(hours = {}) {
-  const points = Object.entries(hours).map(([hour, posts]) => [Date.parse(`${hour.replace(" ", "T")}:00Z`) / 36e5, posts]);
-  if (points.length < 2) return null;
-  const [first, last] = [points[0][0], points.at(-1)[0]];
-  const step = last - first < 30 ? 1 : 24 * Math.ceil((last - first) / 24 / 30);
+// Posts over time, with denials beside them. A young story goes by hours, and an older one by days.
+function chart(claim) {
+  const series = [claim.timeline, claim.related.find(({ relation }) => relation === "conflict")?.timeline]
+    .map((hours) => Object.entries(hours ?? {}).map(([hour, posts]) => [Date.parse(`${hour.replace(" ", "T")}:00Z`) / 36e5, posts]));
+  const hours = [...new Set(series.flat().map(([hour]) => hour))].sort((a, b) => a - b);
+  if (hours.length < 2) return null;
+  const [first, last] = [hours[0], hours.at(-1)];
+  const step = [1, 2, 3].find((each) => (last - first) / each < MOST_BARS - 1) ?? 24 * Math.ceil((last - first) / 24 / MOST_BARS);
   const start = first - (first % Math.min(step, 24));
-  const bars = Array(Math.floor((last - start) / step) + 1).fill(0);
-  for (const [hour, posts] of points) bars[Math.floor((hour - start) / step)] += posts;
-  const when = (at) => new Date((start + at * step) * 36e5).toISOString().slice(0, step > 1 ? 10 : 16).replace("T", " ");
-  const most = Math.max(...bars);
-  const chart = element("span", "bars", ...bars.map((posts, at) => {
-    const bar = Object.assign(element("span", ""), { title: `${when(at)}: ${count(posts, "post")}` });
-    bar.style.height = `${(100 * posts) / Math.max(most, 2)}%`;
-    return bar;
-  }));
-  Object.assign(chart, { role: "img", ariaLabel: [...chart.children].filter((_, at) => bars[at]).map((bar) => bar.title).join("; ") });
-  const unit = { 1: "an hour", 24: "a day" }[step] ?? `in ${step / 24} days`;
-  return tinted(element("p", "row", chart, smallPrint(`at most ${count(most, "post")} ${unit}`, `from ${when(0)}`)), BLUE);
+  const bars = Array.from({ length: Math.floor((last - start) / step) + 1 }, () => [0, 0]);
+  series.forEach((points, side) => points.forEach(([hour, posts]) => (bars[Math.floor((hour - start) / step)][side] += posts)));
+  const when = (at) => new Date((start + at * step) * 36e5).toISOString().slice(0, step < 24 ? 16 : 10).replace("T", " ");
+  const [most, hasDenials] = [Math.max(...bars.flat()), series[1].length > 0];
+
+  function column([posts, denials], at) {
+    const bar = (height, hue) => {
+      const made = tinted(element("span", ""), hue);
+      made.style.height = `${(100 * height) / most}%`;
+      return made;
+    };
+    const title = `${when(at)}: ${count(posts, "post")}${hasDenials ? `, ${count(denials, "denial")}` : ""}`;
+    return Object.assign(element("span", "", bar(posts, BLUE), hasDenials && bar(denials, RED)), { title });
+  }
+
+  const plot = element("div", "bars", ...bars.map(column));
+  const told = [...plot.children].filter((_, at) => bars[at].some((posts) => posts)).map(({ title }) => title);
+  Object.assign(plot, { role: "img", ariaLabel: told.join("; ") });
+  const unit = { 1: "an hour", 24: "a day" }[step] ?? (step < 24 ? `in ${step} hours` : `in ${step / 24} days`);
+  const axis = (className, ...labels) => element("div", className, ...labels.map((label) => element("span", "", label)));
+  return element("figure", "chart quiet",
+    axis("up", most.toLocaleString("en"), "0"), plot, axis("along", when(0), when(bars.length - 1)),
+    element("figcaption", "", tinted(element("span", "key", `posts ${unit}`), BLUE), hasDenials && tinted(element("span", "key", "denials"), RED)));
 }
 
 function factCheck({ kind, heading, text, verdict, title, publisher, date, url }) {
@@ -167,11 +201,21 @@ function factCheck({ kind, heading, text, verdict, title, publisher, date, url }
     smallPrint(title, publisher, date, link("Read the check", url)));
 }
 
-function article(at, sought = NOTHING) {
-  const claim = content.claims[at];
+// A published check whose rumour some posts repeat, wherever those posts rank.
+function circulatingCheck(check) {
+  const { text, verdict, title, publisher, date, url, example } = check;
+  return element("li", "",
+    words("", text),
+    element("p", "row", tag(count(check.count, "post"), BLUE), verdict && tag(`verdict: ${verdict}`, null),
+      smallPrint(period(check), title, publisher, date && `checked ${date}`, link("Read the check", url))),
+    element("p", "quiet", "For example: ", words("", example.text), " ", link("Open", example.url), " ",
+      check.keys && linkTo({ key: check.keys[0] }, "Go to its claim")));
+}
+
+function article(claim, at, sought = NOTHING) {
   const { text, before, after, post, checked } = claim;
   const days = [claim.first_seen, claim.last_seen].map((moment) => moment?.slice(0, 10));
-  sought = seeing([textOf({ ...post, text, before, after, checked }), ...days].join("\n"), sought);
+  sought = seeing([textOf({ ...post, text, before, after, checked }), claim.title, claim.note, ...days].join("\n"), sought);
   const near = (relation) => claim.related.filter((each) => each.relation === relation)
     .map((each) => ({ ...each, key: claim.key }));
   const [conflicts, wordings, related] = [
@@ -188,11 +232,11 @@ function article(at, sought = NOTHING) {
   const list = content.checked_against;
   const made = element("article", "",
     Object.assign(element("a", "", `${at + 1}`), { href: `#${at + 1}`, title: "A link to this claim" }),
-    element("h3", "", words("", text)),
+    element("h3", "", words("", claim.title || text)),
     facts(claim),
     claim.note && element("p", "note", element("b", "", "Note: "), words("", claim.note)),
-    (before + after).trim() && Object.assign(element("blockquote", "", ...context), { dir }),
-    claim.count > 2 && timeline(claim.timeline),
+    (claim.title || (before + after).trim()) && Object.assign(element("blockquote", "", ...context), { dir }),
+    claim.total > 2 && chart(claim),
     claim.count > 0 && element("div", "", postsFold(claim.count === 1 ? "The post" : `All ${count(claim.count, "post")}`, claim, sought)),
     checked && factCheck(checked),
     conflicts && tinted(conflicts, RED),

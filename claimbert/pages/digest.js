@@ -1,4 +1,4 @@
-// The digest. Every claim is on the page at once, so that it reads and prints as one document.
+// The digest. Every claim is on the page at once. It prints as a brief, unless the reader asks for all.
 
 const CHECKS_SHOWN = 5;
 
@@ -6,21 +6,27 @@ function preview(claim) {
   const verdict = claim.checked?.kind === "same" && claim.checked.verdict;
   const flags = [disputeTag(claim), verdict && tag(`checked: ${verdict}`, null)].filter((flag) => flag);
   return [
-    words("preview", `${content.claims.indexOf(claim) + 1}. ${claim.text}`),
+    words("preview", `${content.claims.indexOf(claim) + 1}. ${claim.title || claim.text}`),
     flags.length > 0 && element("span", "row", ...flags),
   ];
 }
 
 // A search draws its own copies, so that clearing it brings back the folds as the reader left them.
-const articles = content.claims.map((_, at) => article(at));
+const articles = content.claims.map((claim, at) => article(claim, at));
 const current = () => byId("claims").querySelector("[aria-current]");
 const tally = `${count(content.found, "claim")} in ${count(content.posts, "post")}`;
 const onPage = count(articles.length, "claim");
 
+function aboutTheBrief() {
+  const found = searched() && `These were found by a search for “${searched()}”.`;
+  return [byId("source").textContent, found].filter((sentence) => sentence).join(" ");
+}
+
 function narrow(kept) {
   const terms = searchTerms();
   const sought = { terms, unseen: terms, id: searchedId() };
-  fill(byId("claims"), terms.length > 0 ? kept.map((at) => article(at, sought)) : articles);
+  fill(byId("claims"), terms.length > 0 ? kept.map((at) => article(content.claims[at], at, sought)) : articles);
+  fill(byId("brief"), [brief(kept.map((at) => content.claims[at]), "Claims worth checking", aboutTheBrief())]);
   byId("circulating").hidden = terms.length > 0;
   byId("matching").textContent = terms.length === 0 ? ""
     : `The search for “${searched()}” leaves ${kept.length.toLocaleString("en")} of the ${onPage} on this page.`;
@@ -35,7 +41,7 @@ function makeCurrent(chosen) {
 
 function show(_, number, id) {
   const at = number - 1;
-  if (id && !searched()) articles[at].replaceWith(articles[at] = article(at, { ...NOTHING, id }));
+  if (id && !searched()) articles[at].replaceWith(articles[at] = article(content.claims[at], at, { ...NOTHING, id }));
   makeCurrent(byId("claims").querySelector(`[data-at="${at}"]`));
   if (current().previousSibling) current().scrollIntoView();
   else scrollTo(0, 0); // the first entry comes with the heading, if both fit
@@ -43,16 +49,6 @@ function show(_, number, id) {
   const hit = typing && highlight()[0]?.startContainer.parentElement;
   const wanted = current().querySelector(".linked") ?? (hit || current().querySelector("h3"));
   if (location.hash) wanted.scrollIntoView({ block: "nearest" });
-}
-
-// A published check whose rumour some posts repeat, wherever those posts rank.
-function circulatingCheck(check) {
-  const { text, verdict, title, publisher, date, url, example } = check;
-  return element("li", "",
-    words("", text),
-    element("p", "row", tag(count(check.count, "post"), BLUE), verdict && tag(`verdict: ${verdict}`, null),
-      smallPrint(period(check), title, publisher, date && `checked ${date}`, link("Read the check", url))),
-    element("p", "quiet", "For example: ", words("", example.text), " ", link("Open", example.url)));
 }
 
 if (content.circulating?.length > 0) {
@@ -81,7 +77,13 @@ function follow(entry) {
   reached(Number(entry.dataset.at));
 }
 byId("claims").addEventListener("focusin", ({ target }) => follow(target.closest("article")));
+let width = innerWidth;
+onresize = () => { // as when a phone is turned. Its keyboard changes only the height.
+  if (width !== innerWidth && scrollY > 0) current()?.scrollIntoView();
+  width = innerWidth;
+};
 onscroll = () => {
+  if (width !== innerWidth) return;
   const inView = (entry) => {
     const { top, bottom } = entry.getBoundingClientRect();
     return (top > -1 || bottom > innerHeight / 5) && top < innerHeight;

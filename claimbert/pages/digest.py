@@ -38,7 +38,8 @@ def write_digest(document: dict[str, Any], path: Path | None) -> None:
     claims = [as_shown(claim) for claim in document["claims"]]
     if extension == ".html":
         made = f"{datetime.now(UTC):%Y-%m-%d %H:%M}"
-        write_output(as_page("digest", document | {"claims": claims, "made": made}, "claim"), path)
+        content = document | {"claims": claims, "made": made}
+        write_output(as_page("digest", content, "claim", "brief"), path)
     else:
         rows = [_as_row(rank, claim) for rank, claim in enumerate(claims, start=1)]
         write_rows(rows, path, header=["rank", "claim"], widths=_WIDTHS)
@@ -73,7 +74,10 @@ def _as_row(rank: int, claim: Row) -> Row:
     for name, relation in (("conflicting_claims", "conflict"), ("related_claims", "related")):
         row[name] = counted([each for each in claim["related"] if each["relation"] == relation])
     row["total"] = claim["total"]
-    return row | {name: claim[name] for name in ("key", "status", "mark", "note") if name in claim}
+    for name in ("key", "status", "mark", "note", "title"):
+        if name in claim:
+            row[name] = claim[name] and _cut(claim[name])
+    return row
 
 
 def _size(text: str) -> int:

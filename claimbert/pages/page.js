@@ -10,8 +10,7 @@ const LIST_LENGTH = 100; // the list holds one block of items at a time, so any 
 const MOST_MARKS = 5000;
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
 const UNSPACED = /^[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]{2,}$/u;
-const ALIKE = ["'‘’ʼ", '"“”„', "اأإآ"]; // to a search
-const VOWEL_MARKS = "[\\u064b-\\u0652\\u0640]*"; // and the stretching stroke, which Arabic may leave out
+const SPELLINGS = JSON.parse(byId("spellings").textContent); // from claimbert/output/spellings.py
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -80,26 +79,31 @@ function arrowThrough(container, selector) {
 
 const searched = () => byId("search").value.trim();
 
-// The search's words. In a script without spaces the browser's dictionary parts them, except
-// beside a single character, which is mostly a piece of a word that the dictionary lacks.
-function searchWords() {
-  const pieces = [...new Intl.Segmenter("en", { granularity: "word" }).segment(searched())]
-    .map(({ segment }) => segment);
+// In a script without spaces the browser's dictionary parts the words, except beside a single
+// character, which is mostly a piece of a word that the dictionary lacks.
+function partedWords(text) {
+  const pieces = [...new Intl.Segmenter("en", { granularity: "word" }).segment(text)].map(({ segment }) => segment);
   const apart = (at) => UNSPACED.test(pieces[at]) && UNSPACED.test(pieces[at + 1] ?? "");
-  return pieces.map((piece, at) => (apart(at) ? `${piece} ` : piece)).join("").match(/\S+/g) ?? [];
+  return pieces.map((piece, at) => (apart(at) ? `${piece} ` : piece)).join("").split(" ");
 }
 
-// A pattern for each word of the search. 35 is not in 135.
-function searchTerms() {
+// The search's words, and its phrases in quotation marks.
+function searchWords() {
+  const bare = searched().toLowerCase().replace(new RegExp(SPELLINGS.marks, "g"), "");
+  return [...bare.matchAll(new RegExp(SPELLINGS.term, "g"))]
+    .flatMap(([, phrase, word]) => (phrase ? [phrase.trim().replace(/\s+/g, " ")] : partedWords(word)))
+    .filter((word) => word);
+}
+
+// A pattern for each of them, which takes any of its spellings. 35 is not in 135.
+function searchTerms(words = searchWords()) {
   const pattern = (c) => {
-    const plain = /[\p{L}\p{N}]/u.test(c) ? c : `\\u{${c.codePointAt(0).toString(16)}}`;
-    const alike = ALIKE.find((each) => each.includes(c));
-    return (alike ? `[${alike}]` : plain) + (/\p{sc=Arabic}/u.test(c) ? VOWEL_MARKS : "");
+    if (c === " ") return "\\s+";
+    const alike = SPELLINGS.alike.find((each) => each.includes(c));
+    return (alike ? `[${alike}]` : `\\u{${c.codePointAt(0).toString(16)}}`) + `${SPELLINGS.marks}*`;
   };
-  return searchWords().map((word) => {
-    const source = Array.from(word.replace(new RegExp(VOWEL_MARKS, "g"), "") || word, pattern).join("");
-    return new RegExp(/^\d/.test(word) ? `(?<!\\d)${source}` : source, "iu");
-  });
+  const start = (word) => (/^\p{Nd}/u.test(word) ? "(?<!\\p{Nd})" : "");
+  return words.map((word) => new RegExp(start(word) + Array.from(word, pattern).join(""), "iu"));
 }
 
 // The search as an id, which has to be whole. A short number is taken for a figure in the text.
@@ -108,7 +112,8 @@ const searchedId = () => (/^\d{0,6}$/.test(searched()) ? undefined : searched())
 // Mark the search's words in the page's main part, without touching its elements.
 function highlight() {
   const terms = searchTerms().map(({ source }) => source);
-  const alone = terms.filter((term) => !/^[a-z]$/i.test(term)); // one letter would mark the whole page
+  const longer = searchWords().filter((word) => !/^[a-z]$/.test(word)); // one letter would mark the whole page
+  const alone = searchTerms(longer).map(({ source }) => source);
   const pattern = new RegExp([terms.join("\\s+"), ...alone].join("|"), "giu");
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   const ranges = [];

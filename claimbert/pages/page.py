@@ -10,8 +10,10 @@ from string import Template
 from typing import Any
 
 from claimbert.output.files import write_text
+from claimbert.output.spellings import ALIKE, OPTIONAL_MARKS, TERM
 from data.errors import InputError
 
+_FILES = resources.files("claimbert.pages")
 # JSON lets these stand, but they would drive a terminal, break a line or fail to encode.
 _LEFT_RAW = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -31,18 +33,21 @@ def as_json(value: Any, indent: int | None = None) -> str:
 
 
 def read(file_name: str) -> str:
-    return resources.files("claimbert.pages").joinpath(file_name).read_text(encoding="utf-8")
+    return _FILES.joinpath(file_name).read_text(encoding="utf-8")
 
 
 def as_page(name: str, content: Any, *shared: str) -> str:
     """One HTML file that holds `content`, and the shared and `name`'s own styles and scripts."""
+    parts = ("page", *shared, name)
+    styled = [part for part in parts if _FILES.joinpath(f"{part}.css").is_file()]
     return Template(read("page.html")).substitute(
         title=name.capitalize(),
-        style="".join(read(f"{part}.css") for part in ("page", *shared, name)),
+        style="".join(read(f"{part}.css") for part in styled),
         body=read(f"{name}.html"),
         # With no "<" in the data, nothing that a post says can end the element that holds it.
         content=as_json(content).replace("<", "\\u003c"),
-        script="".join(read(f"{part}.js") for part in ("page", *shared, name)),
+        spellings=json.dumps({"alike": ALIKE, "marks": OPTIONAL_MARKS, "term": TERM}),
+        script="".join(read(f"{part}.js") for part in parts),
     )
 
 

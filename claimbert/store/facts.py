@@ -45,7 +45,6 @@ class StoredPosts:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._by_number: dict[int, Post] = {}
-        self.numbers: dict[Post, int] = {}
 
     def in_row(self, row: sqlite3.Row) -> Post:
         """The row has all the columns of `posts`."""
@@ -54,7 +53,7 @@ class StoredPosts:
             post.is_repost = bool(post.is_repost)
             if row["original_date"] is not None:
                 post.original = original_within(post, row["original_date"] or None)
-            self._remember(post, row["number"])
+            self._by_number[row["number"]] = post
         return post
 
     def under_key(self, key: int) -> list[Post]:
@@ -66,14 +65,9 @@ class StoredPosts:
 
     def add(self, posts: Iterable[Post], addition: int) -> None:
         for post in posts:
-            number = self._database.insert("posts", {"addition": addition, **post_row(post)})
-            self._remember(post, number)
+            post.number = self._database.insert("posts", {"addition": addition, **post_row(post)})
+            self._by_number[post.number] = post
 
     def update(self, post: Post) -> None:
-        number = self.numbers[post]
-        addition = self._database.cell("SELECT addition FROM posts WHERE number = ?", number)
-        self._database.insert("posts", {"number": number, "addition": addition, **post_row(post)})
-
-    def _remember(self, post: Post, number: int) -> None:
-        self._by_number[number] = post
-        self.numbers[post] = number
+        addition = self._database.cell("SELECT addition FROM posts WHERE number = ?", post.number)
+        self._database.insert("posts", {"addition": addition, **post_row(post)})

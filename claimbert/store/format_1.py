@@ -67,6 +67,7 @@ def _copy_addition(database: Database, old: Any) -> None:
     addition = {
         "number": old["number"],
         "kind": "posts" if names else "typed claim",
+        "after_post": min(posts) - 1,
         "last_moment": old["ended"],
         "is_dated": old["is_dated"],
         "is_demo": {post.text for post in posts.values()} == demo_texts,
@@ -74,7 +75,8 @@ def _copy_addition(database: Database, old: Any) -> None:
     database.insert("additions", addition)
     database.insert_all("files", ({"addition": old["number"], "name": name} for name in names))
     for number, post in posts.items():
-        database.insert("posts", {"number": number, "addition": old["number"], **post_row(post)})
+        post.number, post.source = number, ", ".join(names) or None
+        database.insert("posts", {"addition": old["number"], **post_row(post)})
 
 
 def _post(stored: str, moment: str) -> Post:

@@ -1,9 +1,11 @@
 """Derive a database's rumours anew from its facts, as when its models have changed.
 
 Every key is anchored to some words of a post, and afterwards leads to the rumour that holds them.
-A rumour that the user marked keeps all its passages. It may gain more, unless it was dismissed.
+A rumour that the user marked, titled or corrected keeps all its passages. It may gain more, unless
+it was dismissed or corrected.
 """
 
+import itertools
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -11,14 +13,29 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from claimbert.digest import pipeline, shortlist
-from claimbert.digest.passages import is_long_enough, passages_at, places_in, sentences_in
+from claimbert.digest.passages import (
+    is_long_enough,
+    passages_at,
+    places_in,
+    sentences_in,
+    spelling_key,
+)
 from claimbert.digest.ranking import rank_of
-from claimbert.digest.records import Check, KnownRumour, Passage, Place, Post, Rumour, vectors_of
+from claimbert.digest.records import (
+    Check,
+    Decided,
+    KnownRumour,
+    Passage,
+    Place,
+    Post,
+    Rumour,
+    vectors_of,
+)
 from claimbert.digest.scoring import Reader
 from claimbert.digest.sides import find_sides
 from claimbert.store.database import Database
 from claimbert.store.facts import stored_checks
-from claimbert.store.marks import Marked, marks_in
+from claimbert.store.marks import decisions_in
 from claimbert.store.rumours import DERIVED_TABLES, StoredRumours
 
 log = logging.getLogger(__name__)
@@ -28,7 +45,7 @@ def rebuild(database: Database, reader: Reader, top: int) -> None:
     """Until its one transaction ends, the database stays as it was."""
     if count := database.cell("SELECT count(*) FROM posts"):
         log.info(
-            "scoring the %s posts of %s again; keys, marks and notes are kept",
+            "scoring the %s posts of %s again; keys, marks, notes and corrections are kept",
             f"{count:,}",
             database.path,
         )
@@ -36,20 +53,22 @@ def rebuild(database: Database, reader: Reader, top: int) -> None:
     while True:
         stored = StoredRumours(database)
         with database.reading():
-            marks = marks_in(database)
+            decisions = decisions_in(database)
             posts = stored.posts.all()
-            anchors = _anchors(
-                database, marks, {n: post for post, n in stored.posts.numbers.items()}
-            )
-        passages, anchored = _passages(posts, anchors, marks, reader)
-        rumours = _rumours(passages, anchored, marks, list(checks), reader, top)
+            anchors = _anchors(database, decisions, {post.number or 0: post for post in posts})
+            rulings = dict(map(tuple, database.rows("SELECT spelling, denies FROM rulings")))
+        passages, anchored = _passages(posts, anchors, decisions, reader)
+        for passage in passages if rulings else ():
+            if (key := spelling_key(passage.plain)) in rulings:
+                passage.ruling = bool(rulings[key])
+        rumours = _rumours(passages, anchored, decisions, list(checks), reader, top)
 
         rumour_of = {passage: rumour for rumour in rumours for passage in rumour.passages}
         keys: dict[Rumour, list[int]] = defaultdict(list)
-        for claim in sorted(anchored, key=lambda claim: (claim not in marks, claim)):
+        for claim in sorted(anchored, key=lambda claim: (claim not in decisions, claim)):
             keys[rumour_of[anchored[claim][0]]].append(claim)
         with database.writing():
-            if marks_in(database) != marks:
+            if decisions_in(database) != decisions:
                 continue  # the user has just marked one
             for table in (*DERIVED_TABLES, "models"):
                 database.execute(f"DELETE FROM {table}")
@@ -61,15 +80,15 @@ def rebuild(database: Database, reader: Reader, top: int) -> None:
 
 
 def _anchors(
-    database: Database, marks: Mapping[int, Marked], posts: Mapping[int, Post]
+    database: Database, decisions: Mapping[int, Decided], posts: Mapping[int, Post]
 ) -> dict[int, list[Place]]:
     """For each key, its first anchor. For a marked one, all the places of its rumour."""
     anchors: dict[int, list[Place]] = defaultdict(list)
     for claim, post, start, end in database.execute("SELECT * FROM anchors ORDER BY rowid"):
-        if claim in marks or not anchors[claim]:
+        if claim in decisions or not anchors[claim]:
             anchors[claim].append(Place(posts[post], start, end))
     query = "SELECT post, start, end FROM passages JOIN places ON passage = number WHERE rumour = ?"
-    for claim in marks:
+    for claim in decisions:
         if rows := database.rows(query, claim):
             anchors[claim] = [Place(posts[post], start, end) for post, start, end in rows]
     return anchors
@@ -78,12 +97,12 @@ def _anchors(
 def _passages(
     posts: list[Post],
     anchors: Mapping[int, list[Place]],
-    marks: Mapping[int, Marked],
+    decisions: Mapping[int, Decided],
     reader: Reader,
 ) -> tuple[list[Passage], dict[int, list[Passage]]]:
     """All the passages, and those that each key is anchored in."""
     pinned: dict[Post, list[Place]] = defaultdict(list)
-    for claim in marks:
+    for claim in decisions:
         for place in anchors[claim]:
             pinned[place.post].append(place)
     cut = {post: list(_cut_around(post, pinned[post])) for post in reader.steps(posts, "splitting")}
@@ -97,7 +116,12 @@ def _passages(
         return next(place for place in places if _overlap(anchor, place))
 
     holders = {claim: list(map(holder_of, places)) for claim, places in anchors.items()}
-    passages = passages_at(place for places in cut.values() for place in places)
+    # The same words can be in two rumours, if the user parted their posts.
+    owner = {place: claim for claim in decisions for place in holders[claim]}
+    by_owner: dict[int | None, list[Place]] = defaultdict(list)
+    for place in itertools.chain.from_iterable(cut.values()):
+        by_owner[owner.get(place)].append(place)
+    passages = [passage for places in by_owner.values() for passage in passages_at(places)]
     passage_at = {place: passage for passage in passages for place in passage.places}
     anchored = {
         claim: list(dict.fromkeys(passage_at[place] for place in places))
@@ -123,21 +147,21 @@ def _overlap(one: Place, other: Place) -> bool:
 def _rumours(
     passages: list[Passage],
     anchored: Mapping[int, list[Passage]],
-    marks: Mapping[int, Marked],
+    decisions: Mapping[int, Decided],
     checks: list[Check],
     reader: Reader,
     top: int,
 ) -> list[Rumour]:
     """Best first. Each anchored passage is in one."""
     known, taken = [], set[Passage]()
-    for claim, (mark, note) in marks.items():
+    for claim, decided in decisions.items():
         if own := [each for each in anchored[claim] if each not in taken]:
             taken.update(own)
             reader.read_closely(own)
             mean = vectors_of(own).mean(0).astype(np.float16)
-            if mark == "dismiss":  # nothing is near a mean of 0, so nothing that was shown vanishes
-                mean[:] = 0
-            known.append(KnownRumour(claim, mean, len(own), own.copy, mark, note, has_changed=True))
+            if decided.mark == "dismiss" or decided.is_corrected:
+                mean[:] = 0  # nothing is near that, so it neither hides nor takes back a post
+            known.append(KnownRumour(claim, mean, len(own), own.copy, decided, has_changed=True))
     free = [each for each in passages if each not in taken]
     shortlist.score(free, reader, top)
     rumours = pipeline.rumours_among(free, known, checks, reader, top)

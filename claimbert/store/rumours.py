@@ -9,12 +9,23 @@ import numpy as np
 from claimbert.digest.entries import entry
 from claimbert.digest.passages import spelling_key
 from claimbert.digest.ranking import rank_of
-from claimbert.digest.records import Check, KnownRumour, Match, Passage, Place, Rumour, Side
+from claimbert.digest.records import (
+    UNDECIDED,
+    Check,
+    KnownRumour,
+    Match,
+    Passage,
+    Place,
+    Rumour,
+    Side,
+)
 from claimbert.digest.reposts import tie_to_originals
 from claimbert.digest.settings import Settings
-from claimbert.store.database import Database, from_cell
+from claimbert.models.text import plain
+from claimbert.output.spellings import folded
+from claimbert.store.database import Database, as_cell, from_cell
 from claimbert.store.facts import StoredPosts, check_in
-from claimbert.store.marks import UNMARKED, marks_in
+from claimbert.store.marks import decisions_in
 from data.records import Row
 
 DERIVED_TABLES = ("rumours", "summaries", "passages", "vectors", "places", "matches")
@@ -36,17 +47,16 @@ class StoredRumours:
 
     def known(self, changed: set[int]) -> list[KnownRumour]:
         """Those that new posts may join: the `changed`, the marked, and the best of the others."""
-        marks = marks_in(self._database)
+        decisions = decisions_in(self._database)
         query = "SELECT number FROM rumours ORDER BY score DESC LIMIT ?"
-        numbers = {*self._database.column(query, Settings.most_known), *marks, *changed}
+        numbers = {*self._database.column(query, Settings.most_known), *decisions, *changed}
         known = []
         for number in sorted(numbers):
             query = "SELECT weight, mean FROM summaries WHERE rumour = ?"
             [(weight, mean)] = self._database.rows(query, number)
             load = functools.partial(self.passages_of, number)
-            mark, note = marks.get(number, UNMARKED)
-            vector = np.frombuffer(mean, "<f2")
-            known.append(KnownRumour(number, vector, weight, load, mark, note, number in changed))
+            decided, vector = decisions.get(number, UNDECIDED), np.frombuffer(mean, "<f2")
+            known.append(KnownRumour(number, vector, weight, load, decided, number in changed))
         return known
 
     def load(self, number: int) -> Rumour:
@@ -72,7 +82,7 @@ class StoredRumours:
         new, grown = [], set()
         by_number: dict[int, Passage] = {}
         for passage in passages:
-            query = "SELECT number, rumour FROM passages WHERE spelling = ?"
+            query = "SELECT number, rumour FROM passages WHERE spelling = ? ORDER BY number"
             for number, rumour in self._database.rows(query, spelling_key(passage.plain)):
                 if rumour not in grown:
                     by_number |= {self._numbers[each]: each for each in self.passages_of(rumour)}
@@ -85,7 +95,8 @@ class StoredRumours:
 
     def _load_passages(self, rumour: int) -> list[Passage]:
         passages = {}
-        query = "SELECT * FROM passages JOIN vectors ON passage = number WHERE rumour = ?"
+        query = """SELECT * FROM passages JOIN vectors ON passage = number
+            LEFT JOIN rulings USING (spelling) WHERE rumour = ?"""
         for row in self._database.execute(query, [rumour]):
             passages[row["number"]] = Passage(
                 plain=from_cell(row["plain"]),
@@ -95,6 +106,7 @@ class StoredRumours:
                 routine=row["routine"],
                 denial=row["denial"],
                 is_read_closely=bool(row["is_read_closely"]),
+                ruling=None if row["denies"] is None else bool(row["denies"]),
                 side=Side(row["side"]),
                 typicality=row["typicality"],
             )
@@ -119,7 +131,7 @@ class StoredRumours:
         number = claims[0] if claims else database.insert("claims", {"mark": None})
         for other in claims[1:]:
             self.delete(other)
-            query = """UPDATE claims SET rumour = ?1, mark = NULL, note = ''
+            query = """UPDATE claims SET rumour = ?1, mark = NULL, note = '', title = ''
                 WHERE rumour = ?2 OR number = ?2"""
             database.execute(query, (number, other))
         database.execute("UPDATE claims SET rumour = ?1 WHERE number = ?1", [number])
@@ -136,9 +148,14 @@ class StoredRumours:
             "is_shown": was_shown or (rank.is_listed and rumour.is_settled),
             "is_settled": rumour.is_settled,
             "is_typed": any(post.is_typed for post in posts),
+            "total": rank.spread.posts,
+            "first_post": min(post.number or 0 for post in posts),
             "first_moment": min(str(post.moment) for post in posts),
         }
         database.insert("rumours", row)
+        query = """UPDATE claims SET total_when_marked = min(coalesce(total_when_marked, ?1), ?1)
+            WHERE number = ?2 AND mark IS NOT NULL"""
+        database.execute(query, (rank.spread.posts, number))
         summary = {
             "rumour": number,
             "weight": len(rumour.passages),
@@ -155,6 +172,15 @@ class StoredRumours:
             )
         return number
 
+    def save_with_fewer_places(self, passage: Passage) -> None:
+        """Nothing of the places that it has lost stays in its text. `save` has to follow."""
+        number = self._numbers[passage]
+        passage.plain = plain(passage.places[0].text)
+        query = "UPDATE passages SET plain = ?, words = ? WHERE number = ?"
+        self._database.execute(query, (as_cell(passage.plain), _words(passage), number))
+        self._database.execute("DELETE FROM places WHERE passage = ?", [number])
+        self._saved_places[passage] = 0
+
     def delete(self, rumour: int) -> None:
         """Its passages and keys stay, for the caller to move or delete."""
         self._database.execute("DELETE FROM rumours WHERE number = ?", [rumour])
@@ -166,7 +192,7 @@ class StoredRumours:
         self._database.execute(
             """INSERT INTO anchors SELECT number, ?, ?, ? FROM claims
             WHERE rumour = ? AND NOT EXISTS (SELECT * FROM anchors WHERE claim = number)""",
-            (self.posts.numbers[place.post], place.start, place.end, rumour),
+            (place.post.number, place.start, place.end, rumour),
         )
 
     def _save_passage(self, passage: Passage, rumour: int) -> None:
@@ -196,14 +222,14 @@ class StoredRumours:
             vector = np.asarray((passage.leader or passage).vector, "<f2").tobytes()
             database.execute("REPLACE INTO vectors VALUES (?, ?)", (number, vector))
         for post, start, end in passage.places[self._saved_places.get(passage, 0) :]:
-            row = (self.posts.numbers[post], start, number, end)
+            row = (post.number, start, number, end)
             database.execute("REPLACE INTO places VALUES (?, ?, ?, ?)", row)
         self._saved_places[passage] = len(passage.places)
 
 
 def claims_continued(rumour: Rumour) -> list[int]:
-    """The numbers of the known rumours in it: a marked one first, and then the oldest."""
-    known = sorted(rumour.known, key=lambda each: (not (each.mark or each.note), each.number))
+    """The numbers of the known rumours in it: one that the user decided on, then the oldest."""
+    known = sorted(rumour.known, key=lambda each: (each.decided == UNDECIDED, each.number))
     return [each.number for each in known]
 
 
@@ -221,4 +247,5 @@ def in_brief(whole: Row) -> Row:
 def _words(passage: Passage) -> str:
     post, start, end = passage.places[0]
     context = post.text[max(start - _SEARCHED_CONTEXT, 0) : end + _SEARCHED_CONTEXT]
-    return f"{passage.plain}\n{context}".casefold().encode(errors="replace").decode()
+    words = context if passage.plain in context else f"{passage.plain} {context}"
+    return folded(words).encode(errors="replace").decode()

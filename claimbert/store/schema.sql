@@ -7,7 +7,8 @@ CREATE TABLE additions (
   number INTEGER PRIMARY KEY AUTOINCREMENT,
   kind TEXT NOT NULL CHECK (kind IN ('posts', 'checks', 'typed claim')),
   added_at TEXT, -- unknown for one that was made in format 1
-  last_moment TEXT, -- of its new posts. Null for pasted text, which begins no period.
+  after_post INTEGER NOT NULL DEFAULT 0, -- the number of the last post before it
+  last_moment TEXT, -- of its new posts. Null if it has none, or is pasted text.
   is_dated INTEGER NOT NULL DEFAULT 0,
   is_demo INTEGER NOT NULL DEFAULT 0
 );
@@ -17,11 +18,12 @@ CREATE TABLE files (
 );
 
 CREATE TABLE posts (
-  number INTEGER PRIMARY KEY,
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
   addition INTEGER NOT NULL, -- that brought it
   id TEXT NOT NULL,
   text TEXT NOT NULL,
   topic TEXT,
+  source TEXT, -- its file's name
   copies INTEGER NOT NULL, -- 0 for a claim that the user typed
   reposts INTEGER NOT NULL,
   date TEXT,
@@ -39,9 +41,12 @@ CREATE TABLE posts (
   original_date TEXT -- blank if the export told of the original, but its date was unreadable
 );
 CREATE INDEX posts_by_moment ON posts (moment, copies);
-CREATE TABLE held_again ( -- a later addition also held the post, so it outlives its first
+CREATE INDEX posts_by_addition ON posts (addition);
+CREATE TABLE holdings ( -- for a post that several additions hold, the counts that each gave it
   post INTEGER,
   addition INTEGER,
+  copies INTEGER NOT NULL,
+  reposts INTEGER NOT NULL,
   PRIMARY KEY (post, addition)
 ) WITHOUT ROWID;
 CREATE TABLE post_keys ( -- by which another export's copy is known (claimbert/digest/identity.py)
@@ -67,11 +72,13 @@ CREATE TABLE claims ( -- Number 7 has the key "c7". When rumours merge, several 
   number INTEGER PRIMARY KEY AUTOINCREMENT,
   mark TEXT CHECK (mark IN ('keep', 'dismiss', 'follow')),
   note TEXT NOT NULL DEFAULT '',
+  title TEXT NOT NULL DEFAULT '',
   marked_at TEXT,
+  total_when_marked INTEGER, -- its number of posts then
   rumour INTEGER -- derived: its own number, or that of the claim that it merged into
 );
 CREATE INDEX claims_by_rumour ON claims (rumour);
-CREATE INDEX marked_claims ON claims (marked_at) WHERE mark IS NOT NULL OR note != '';
+CREATE INDEX marked_claims ON claims (marked_at) WHERE mark IS NOT NULL OR note != '' OR title != '';
 CREATE TABLE anchors ( -- the words that a key stands for, whatever the models make of them
   claim INTEGER NOT NULL,
   post INTEGER NOT NULL,
@@ -79,6 +86,31 @@ CREATE TABLE anchors ( -- the words that a key stands for, whatever the models m
   end INTEGER NOT NULL
 );
 CREATE INDEX anchors_by_claim ON anchors (claim);
+
+CREATE TABLE corrections ( -- `other` was merged into `claim`, or split from it
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
+  kind TEXT NOT NULL CHECK (kind IN ('merge', 'split')),
+  claim INTEGER NOT NULL,
+  other INTEGER NOT NULL
+);
+CREATE TABLE before_merging ( -- what the user had decided about each of the two, for an undoing
+  correction INTEGER,
+  claim INTEGER,
+  mark TEXT,
+  note TEXT NOT NULL,
+  title TEXT NOT NULL,
+  PRIMARY KEY (correction, claim)
+) WITHOUT ROWID;
+CREATE TABLE merged_places ( -- and where the words of each were
+  correction INTEGER NOT NULL,
+  claim INTEGER NOT NULL,
+  post INTEGER NOT NULL,
+  start INTEGER NOT NULL
+);
+CREATE TABLE rulings ( -- the user says that a wording is a denial, or is none
+  spelling INTEGER PRIMARY KEY, -- as in `passages`
+  denies INTEGER NOT NULL
+);
 
 CREATE TABLE models ( -- one row, once anything has been added
   rumour_model TEXT NOT NULL,
@@ -95,6 +127,8 @@ CREATE TABLE rumours (
   is_shown INTEGER NOT NULL, -- it has been ready to show, so it never leaves the list by itself
   is_settled INTEGER NOT NULL, -- it has been read closely since it last changed
   is_typed INTEGER NOT NULL,
+  total INTEGER NOT NULL, -- its number of posts
+  first_post INTEGER NOT NULL, -- the first to be added
   first_moment TEXT NOT NULL
 );
 CREATE INDEX rumours_by_score ON rumours (score DESC);
@@ -106,10 +140,10 @@ CREATE TABLE summaries (
 );
 CREATE TABLE passages (
   number INTEGER PRIMARY KEY,
-  spelling INTEGER NOT NULL UNIQUE, -- a hash
+  spelling INTEGER NOT NULL, -- a hash. Two passages share one if the user parted their posts.
   rumour INTEGER NOT NULL,
   plain TEXT NOT NULL,
-  words TEXT NOT NULL, -- what a search reads: the passage and its context, in lower case
+  words TEXT NOT NULL, -- what a search reads: the passage and its context, folded
   worthiness REAL NOT NULL,
   routine REAL NOT NULL,
   denial REAL NOT NULL,
@@ -117,6 +151,7 @@ CREATE TABLE passages (
   side TEXT NOT NULL,
   typicality REAL NOT NULL
 );
+CREATE INDEX passages_by_spelling ON passages (spelling);
 CREATE INDEX passages_by_rumour ON passages (rumour);
 CREATE TABLE vectors (
   passage INTEGER PRIMARY KEY,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from claimbert.digest.settings import Settings
 from claimbert.store.database import Database
-from claimbert.store.marks import marks_in
+from claimbert.store.marks import decisions_in
 
 
 def taste_factors(database: Database, rumours: Sequence[int]) -> list[float]:
@@ -16,9 +16,8 @@ def taste_factors(database: Database, rumours: Sequence[int]) -> list[float]:
     It is a ridge regression from a rumour's vector to 1 if it is kept or followed, and to -1 if it
     is dismissed. There are fewer marks than dimensions, so it is solved in its dual form.
     """
-    liked = {
-        n: -1 if mark == "dismiss" else 1 for n, (mark, _) in marks_in(database).items() if mark
-    }
+    marks = {number: each.mark for number, each in decisions_in(database).items() if each.mark}
+    liked = {number: -1 if mark == "dismiss" else 1 for number, mark in marks.items()}
     latest = list(liked)[-Settings.marks_for_taste :]
     if not (latest and rumours):
         return [1.0] * len(rumours)
