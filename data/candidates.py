@@ -51,7 +51,8 @@ def for_text(role: Role, columns: Sequence[Sampled]) -> list[Sampled]:
     better_named = [c for c in columns if usual.get(c.name, best_rank) < best_rank]
     for column in better_named:
         is_varied = len(column.distinct) > len(column.filled) / 2
-        if bare(column.name) == "text" and column.kind in _WORDY and is_varied:
+        is_certain = usual[column.name] == 0 and bare(column.name) in ("text", "claim")
+        if is_certain and is_varied and column.kind in _WORDY:
             return [column]
     rivals = [c for c in better_named if usual[c.name] == 0 and _may_be_posts(c)]
     if bare(best[0].name) != "text":  # a few remarks under "comments" are not the posts
@@ -231,4 +232,6 @@ def _ranked(
     if best and not suits(best[0]):
         nameless = [c for c in columns if c.name in ranks and suits(c)]
         return Candidates(best[:1], named, nameless + passed_over)
+    if best and best[0].is_constant and is_suspect(best[0]):
+        best += [c for c in columns if c.name in ranks and suits(c) and not is_suspect(c)]
     return Candidates(best, named, [] if best else passed_over)

@@ -11,7 +11,7 @@ from pathlib import Path
 from data import corpora, limits
 from data.cells import BLANKS
 from data.columns import choose, only_label, value_at
-from data.doubts import doubts, warn
+from data.doubts import Doubt, doubts, warn
 from data.errors import InputError
 from data.formats import DATA_SUFFIXES, DOCUMENT_SUFFIXES, read_rows
 from data.names import is_usual, split_named, split_of_path
@@ -47,6 +47,7 @@ def read_records(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> It
 def sources_in(path: str | Path) -> list[Source]:
     """The files to read. Documents that lie beside posts are attachments or reports."""
     sources = list(walk(path))
+    _refuse_versioned_tables(sources, path)
     found = [s for s in sources if s.named or _holds_posts(s)]
     found = found or [s for s in sources if s.path.suffix.lower() in DOCUMENT_SUFFIXES]
     skipped = sorted({s.name for s in sources} - {s.name for s in found})
@@ -54,6 +55,24 @@ def sources_in(path: str | Path) -> list[Source]:
     if not found:
         raise InputError(f"{path} holds no file of posts ({', '.join(sorted(DATA_SUFFIXES))})")
     return found
+
+
+def _refuse_versioned_tables(sources: list[Source], path: str | Path) -> None:
+    """Such a table keeps its deleted and outdated rows in Parquet files beside the live ones."""
+    parts = [source for source in sources if source.path.suffix == ".parquet"]
+    if not parts:
+        return
+    cause = "whose files also hold rows that were deleted or changed"
+    remedy = "export its current rows as one Parquet or CSV file, and name that"
+    for source in sources:
+        if "_delta_log" in source.path.parts:
+            raise InputError(f"{path} holds a Delta table, {cause}; {remedy}")
+        if source.path.parent.name == "metadata" and source.name.endswith(".metadata.json"):
+            raise InputError(f"{path} holds an Iceberg table, {cause}; {remedy}")
+    if parts[0].beside(f"_delta_log/{0:020}.json") or parts[0].beside(
+        "_delta_log/_last_checkpoint"
+    ):
+        warn(parts[0].name, Doubt(f"it is part of a Delta table, {cause}", None, remedy))
 
 
 def _holds_posts(source: Source) -> bool:

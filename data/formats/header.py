@@ -18,10 +18,17 @@ log = logging.getLogger(__name__)
 _MAX_TITLE_ROWS = 30
 _MAX_WARNINGS = 3
 _TITLE = re.compile(r":$|\d \w|\w \d")  # "Source:", "3 March"
+_TOTAL = re.compile(
+    r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|итого|合计):?\s*"
+)
+_SUM = re.compile(r"[\d\s.,'’%+-]+[kKmM]?")
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
-    return not any(cell is not None and str(cell).strip() for cell in cells)
+    for cell in cells:  # noqa: SIM110  # twice as fast as any(), and it runs for every row
+        if cell is not None and str(cell).strip():
+            return False
+    return True
 
 
 def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int, int]:
@@ -78,6 +85,9 @@ def named_rows(
         if cells == header and len(names) > 1:
             log.info("%s, line %d: skipped a repeat of the header", name, line)
             continue
+        if _is_a_total(cells):
+            log.info("%s, line %d: skipped a row of totals", name, line)
+            continue
         if not is_blank(cells[len(names) :]):
             raise InputError(
                 f"{name}, line {line}: {len(cells)} cells, but the header has {len(names)}; "
@@ -91,6 +101,19 @@ def named_rows(
         yield line, {names[at]: cell for at, cell in padded if at in named or not is_blank([cell])}
     if short_rows > _MAX_WARNINGS:
         log.warning("%s: %s rows in all have too few cells", name, f"{short_rows:,}")
+
+
+def _is_a_total(cells: Sequence[Any]) -> bool:
+    """A word such as "Total", and then only sums, with a gap. A post's row has no such gap."""
+    for at, cell in enumerate(cells):  # noqa: B007
+        if cell != "":
+            break
+    else:
+        return False
+    if not _TOTAL.fullmatch(str(cell)):
+        return False
+    sums = [str(other) for other in cells[at + 1 :] if not is_blank([other])]
+    return 0 < len(sums) < len(cells) - 1 and all(map(_SUM.fullmatch, sums))
 
 
 def _distinct(header: list[Any]) -> list[str]:

@@ -11,13 +11,13 @@ from data.errors import InputError
 from data.formats.json_stream import file_values, json_values
 from data.formats.speech import segments_in
 from data.names import RANKS, bare, is_usual, split_named
-from data.platforms import as_object, at, bluesky, objects, reddit, sites, telegram, x
+from data.platforms import as_object, at, bluesky, objects, reddit, sites, telegram, x, x_web
 from data.records import Columns, Row
 from data.sources import Source
 
 log = logging.getLogger(__name__)
 
-_SITES = (reddit.posts, bluesky.posts, sites.posts, telegram.posts)
+_SITES = (x_web.posts, reddit.posts, bluesky.posts, sites.posts, telegram.posts)
 _REPLIES = ("replies", "comments", "children")
 # Beside a list with one of these names, a "title" or a "message" is about the file.
 _WRAPPERS = {"data", "posts", "tweets", "statuses", "items", "results", "records", "rows"}

@@ -47,6 +47,12 @@ def archive_notes(items: Iterable[Any]) -> dict[str, str]:
     return notes
 
 
+def iso_date(written: Any) -> Any:
+    """Such as "Sun Mar 01 09:00:00 +0000 2026" in ISO 8601, and anything else as it is."""
+    moment = parsedate_tz(str(written))
+    return iso_time(mktime_tz(moment)) if moment and moment[0] < 9999 else written
+
+
 def _is_page(value: Row) -> bool:
     """Whether `value` is a whole reply from API v2. It may hold users, or only errors."""
     if "data" not in value or "text" in value:
@@ -91,8 +97,7 @@ def _flat_v2(post: Row, users: Mapping[str, Row], included: Mapping[str, Row]) -
 
 def _flat_v1(post: Row, notes: Mapping[str, str]) -> Row:
     user, original = as_object(post.get("user")), as_object(post.get("retweeted_status"))
-    moment = parsedate_tz(str(post.get("created_at")))  # Sun Mar 01 09:00:00 +0000 2026
-    created_at = iso_time(mktime_tz(moment)) if moment and moment[0] < 9999 else None
+    created_at = iso_date(post.get("created_at"))
     text, note = _whole_text(post, original), notes.get(str(created_at)[:19], "")
     # A thread's posts can share a second, so the note must also begin as the post does.
     body = text if note.startswith("@") else re.sub(r"^(@\w+ )+", "", text)
@@ -100,7 +105,7 @@ def _flat_v1(post: Row, notes: Mapping[str, str]) -> Row:
     row = {
         "id": post["id_str"],
         "text": text.removesuffix(body) + note if note and note[:10] == body[:10] else text,
-        "created_at": created_at or post.get("created_at"),
+        "created_at": created_at,
         "author_id": user.get("id_str") or user.get("id") or post.get("author_id"),
         "author": author,
         "lang": post.get("lang"),
