@@ -7,12 +7,13 @@ from typing import Any
 
 from data.cells import is_date_as_number
 from data.contents import Kind, Sampled, is_prose
-from data.roles import POST_ROLES, TITLES, Naming, Role, bare, words_in
+from data.roles import OWNERS, POST_ROLES, TITLES, Naming, Role, bare, words_in
 
 _WORDY = (Kind.PROSE, Kind.PHRASES, Kind.WORDS)
 _PICTURE_OR_FILM = re.compile(r"(?i)\.(jpe?g|png|gif|webp|svg|mp[34])\b")
 _HAS_ONLY_FIGURES = re.compile(r"[\W_]*\d[\W\d_eE]*$")
 _OTHER_ROLES_NAMES = {name for role in ("label", "topic") for name in POST_ROLES[role].ranks}
+_OTHER_ROLES_NAMES |= {*OWNERS.split(), "speaker"}
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,10 @@ def for_text(role: Role, columns: Sequence[Sampled]) -> list[Sampled]:
 
 
 def _is_anothers(column: Sampled, role: Role) -> bool:
-    return role.fit(column.name).naming == Naming.AGAINST or bare(column.name) in _OTHER_ROLES_NAMES
+    words = words_in(column.name)
+    is_a_profile = "description" in words and not words.isdisjoint(OWNERS.split())
+    is_against = role.fit(column.name).naming == Naming.AGAINST
+    return is_a_profile or is_against or bare(column.name) in _OTHER_ROLES_NAMES
 
 
 def _text_rank(column: Sampled, role: Role, prose: Sequence[Sampled]) -> float:

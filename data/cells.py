@@ -78,12 +78,12 @@ def is_count(cell: str) -> bool:
 
 
 def _plain(cell: str) -> str:
-    """With ASCII's digits and spaces, and without direction marks."""
+    """With ASCII's digits and spaces, and without direction marks or JSON's quotes."""
     if not cell.isascii():
         shown = (c for c in unicodedata.normalize("NFKC", cell) if unicodedata.category(c) != "Cf")
         cell = "".join(str(unicodedata.decimal(c, c)) for c in shown).replace("\u2212", "-")
         cell = re.sub(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]", r"\1-\2-\3 ", cell)
-    return " ".join(cell.removeprefix("'").split())
+    return " ".join(cell.removeprefix("'").strip('"').split())
 
 
 def _possible_orders(cells: Collection[str]) -> list[str]:
@@ -102,6 +102,8 @@ def _date(text: str, orders: list[str]) -> str | None:
     if _SERIAL.fullmatch(text):
         seconds_since = round(float(text.replace(",", ".")) * 86_400)
         return _shown(_SERIAL_ZERO + timedelta(seconds=seconds_since))
+    if day_and_time := re.fullmatch(r"([3-5]\d{4})(?:[.,]0+)? (\d\d?:.*)", text):
+        text = f"{_SERIAL_ZERO + timedelta(int(day_and_time[1])):%Y-%m-%d} {day_and_time[2]}"
     if len(text) > 100 or re.fullmatch(r"(?!(\d{8}|\d{14})$)[+-]?\d*[.,]?\d*([eE].*)?", text):
         return None
     readings = {text}

@@ -45,10 +45,11 @@ _FILLERS = (
 _A_POST = "post tweet message msg comment status note document doc mention sentence review"
 _A_CHECK = "review fact check factcheck article analysis"
 # Whose a value is, if it is not the post's own.
+OWNERS = "author user account owner sender creator channel chat group subreddit"
 _OTHERS = (
-    "author user account profile owner sender creator participant member person customer speaker "
-    "from channel chat group subreddit parent root reply replied quote quoted retweeted reposted "
-    "referenced original thread conversation query search input tipster internal private "
+    f"{OWNERS} profile participant member person customer speaker from parent root reply replied "
+    "quote quoted retweeted reposted referenced original thread conversation query search input "
+    "tipster internal private "
     "image images img photo picture avatar thumbnail media attachment attachments place location"
 )
 
@@ -93,8 +94,10 @@ TEXT = Role(
     usual=(_POSTS, f"{_CLAIMS} utterance selftext caption", TITLES),
     telling="text body content sentence message comment tweet post transcript utterance caption "
     "statement claim",
-    against=f"{_OTHERS.replace(' quote ', ' ')} bio alt flair error normalized translated "
-    "translation url link",
+    # A "user comment" may be the post, so only what is surely something else is here.
+    against="bio biography profile name location place parent root quoted retweeted reposted "
+    "referenced original normalized translated translation query search tipster internal private "
+    "image media attachment alt flair error url link",
 )
 ID = Role(
     usual=("idstr tweetid postid statusid", "id", "commentid sentenceid messageid sentencehash"),
@@ -170,8 +173,8 @@ CHECK_ROLES = {
         telling="verdict textual truth",
         general="rating ruling veracity label conclusion",
         harmless="name alternate final claim",
-        against=f"{_OTHERS.replace(' original ', ' ')} note notes comment reason explanation "
-        "draft by date url link id best worst",
+        against=f"{OWNERS} tipster internal private draft note notes comment reason explanation "
+        "by date url link image id best worst sentiment topic category language",
         subjects=_A_CHECK,
     ),
     "title": Role(general="title headline", against=f"{_OTHERS} job", subjects=_A_CHECK),

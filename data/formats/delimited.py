@@ -9,7 +9,7 @@ import csv
 import logging
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -107,17 +107,23 @@ def _cells(
             yield line
         taken.append("")
 
+    def parse(row: Iterable[str]) -> list[str] | None:
+        try:
+            return next(csv.reader(row, delimiter=delimiter, strict=True, skipinitialspace=spaced))
+        except csv.Error:
+            return None
+
     while line := next_line():
         taken = [line]
         cells = line.rstrip("\r\n").split(delimiter) if line.strip() else []
         cells = [cell.lstrip(" ") for cell in cells] if spaced else cells
         if '"' in line and quoted is not False and number >= dialect.header_line:
-            row = chain([line], more(taken, len(line)))
-            try:
-                reader = csv.reader(row, delimiter=delimiter, strict=True, skipinitialspace=spaced)
-                parsed = next(reader)
-            except csv.Error:
-                parsed = None
+            parsed = parse(chain([line], more(taken, len(line))))
+            if parsed is None and quoted and any('\\"' in each for each in taken):
+                put_back.extendleft(reversed(taken[1:]))  # R and MySQL write \" for a quote
+                taken = [line]
+                row = chain([line], more(taken, len(line)))
+                parsed = parse(each.replace('\\"', '""') for each in row)
             joins_rows = len(taken) > 1 and width > 1 and _has_bare_quotes(taken, width)
             may_be_unquoted = delimiter == "\t" and not quoted and len(cells) == width
             if may_be_unquoted and (parsed is None or joins_rows):

@@ -46,6 +46,8 @@ def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int,
     }
     several = statistics.mode(map(len, filled.values())) > 1
     best = max(filled, key=lambda at: (len(usual[at]), several and len(filled[at]) > 1))
+    if not usual[best] and _is_over_an_index(sample[best - 1 : best + 1] if best else []):
+        return best - 1, 0
     names = filled[best]
     if len(usual[best]) < len(names) and columns.text not in usual[best]:
         # A value such as "tweet" makes no header under a row that is as full and is no title.
@@ -54,6 +56,13 @@ def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int,
             if len(filled[at]) >= max(2, len(names) - 1) and not is_title:
                 return at, len(usual[at])
     return best, len(usual[best])
+
+
+def _is_over_an_index(pair: Sequence[Sequence[Any]]) -> bool:
+    """pandas and R give no name to the column that numbers the rows."""
+    if not pair or len(pair[0]) != len(pair[1]) or is_blank(pair[0][-1:]):
+        return False
+    return is_blank(pair[0][:1]) and str(pair[1][0]) in ("0", "1")
 
 
 def named_rows(

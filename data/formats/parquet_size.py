@@ -5,7 +5,8 @@ once, and say that a million rows repeat it.
 """
 
 from collections.abc import Iterator
-from typing import IO, Any
+from io import BufferedIOBase
+from typing import Any
 
 from data import limits
 from data.errors import InputError
@@ -15,7 +16,7 @@ _LIST_ITEM_BYTES = 100  # as a Python object. A row's lists can't be read in par
 _DICTIONARY_ROWS = 2**16
 
 
-def check_size(pa: Any, file: IO[bytes], name: str) -> None:
+def check_size(pa: Any, file: BufferedIOBase, name: str) -> None:
     """Refuse a file that unpacks to more than a zip may. `pa` is the pyarrow package."""
     packed = file.seek(0, 2)
     footer = pa.parquet.read_metadata(file)

@@ -172,6 +172,7 @@ def test_nested_columns_are_chosen_alike(read):
     "columns",
     [
         {"a": CLAIMS, "b": REMARKS},
+        {"User Input": CLAIMS, "Result": REMARKS},
         {"text": [CLAIMS[0]] * 3, "description": REMARKS},  # one post may have been copied
         {"comments": [REMARKS[0], *[""] * 5], "b": CLAIMS * 2},
     ],
@@ -213,6 +214,10 @@ def test_a_first_row_that_is_a_post_is_not_lost_as_a_header(read):
     with pytest.raises(ColumnQuestion, match=r"looks like a post.*--no-header"):
         read(content)
     assert texts(read(content, header=False)) == ["Good morning", *CLAIMS]
+
+
+def test_a_data_frames_one_numbered_column(read):
+    assert texts(read(table({"": range(3), "0": CLAIMS}))) == CLAIMS
 
 
 def test_numbers_alone_are_a_question(read):

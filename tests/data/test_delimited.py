@@ -1,9 +1,10 @@
 import csv
 import gzip
 import io
+import re
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from data import limits
@@ -51,6 +52,9 @@ awkward = st.text(st.sampled_from("ab ,;|\t\"'\n\r\\=@é😷\u2028\x85"), max_si
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_random_quoted_tables_read_back(read, cells, order, delimiter, ending, quoting, encoding):
+    # In a TSV, a cell's second line can look exactly like a row of a table without quoting.
+    looks_like_rows = (re.search(r"(?s)[\r\n].*\t", cell) for pair in cells for cell in pair)
+    assume(delimiter != "\t" or not any(looks_like_rows))
     rows = [["id", "text", "note"], *([str(n), f"w{a}", f"w{b}"] for n, (a, b) in enumerate(cells))]
     rows = [[row[at] for at in order] for row in rows]
     records = read(table(rows, delimiter, ending, quoting).encode(encoding), text="text")
@@ -118,6 +122,12 @@ def test_a_row_with_too_many_cells_is_refused_and_one_with_too_few_is_named(read
 def test_a_quote_that_never_closes_is_refused(read):
     with pytest.raises(ValueError, match="line 2: a quoted cell doesn't close"):
         read('text,label\n"rain,1\nsun,0\n')
+
+
+def test_quotes_that_are_escaped_with_a_backslash(read, caplog):
+    content = '"text","id"\n"say \\"no\\", \\o/",1\n"two\nlines \\"",2\n"C:\\",3\n'
+    assert texts(read(content)) == ['say "no", \\o/', 'two\nlines "', "C:\\"]
+    assert "WARNING" not in caplog.text
 
 
 def test_stray_quotes_are_kept_with_a_warning(read, caplog):
