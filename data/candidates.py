@@ -7,12 +7,13 @@ from typing import Any
 
 from data.cells import is_date_as_number
 from data.contents import Kind, Sampled, is_prose
-from data.roles import POST_ROLES, TITLES, Naming, Role, bare, words_in
+from data.roles import OWNERS, POST_ROLES, TITLES, Naming, Role, bare, words_in
 
 _WORDY = (Kind.PROSE, Kind.PHRASES, Kind.WORDS)
 _PICTURE_OR_FILM = re.compile(r"(?i)\.(jpe?g|png|gif|webp|svg|mp[34])\b")
 _HAS_ONLY_FIGURES = re.compile(r"[\W_]*\d[\W\d_eE]*$")
 _OTHER_ROLES_NAMES = {name for role in ("label", "topic") for name in POST_ROLES[role].ranks}
+_OTHER_ROLES_NAMES |= {*OWNERS.split(), "speaker"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def for_text(role: Role, columns: Sequence[Sampled]) -> list[Sampled]:
     better_named = [c for c in columns if usual.get(c.name, best_rank) < best_rank]
     for column in better_named:
         is_varied = len(column.distinct) > len(column.filled) / 2
-        if bare(column.name) == "text" and column.kind in _WORDY and is_varied:
+        is_certain = usual[column.name] == 0 and bare(column.name) in ("text", "claim")
+        if is_certain and is_varied and column.kind in _WORDY:
             return [column]
     rivals = [c for c in better_named if usual[c.name] == 0 and _may_be_posts(c)]
     if bare(best[0].name) != "text":  # a few remarks under "comments" are not the posts
@@ -60,7 +62,10 @@ def for_text(role: Role, columns: Sequence[Sampled]) -> list[Sampled]:
 
 
 def _is_anothers(column: Sampled, role: Role) -> bool:
-    return role.fit(column.name).naming == Naming.AGAINST or bare(column.name) in _OTHER_ROLES_NAMES
+    words = words_in(column.name)
+    is_a_profile = "description" in words and not words.isdisjoint(OWNERS.split())
+    is_against = role.fit(column.name).naming == Naming.AGAINST
+    return is_a_profile or is_against or bare(column.name) in _OTHER_ROLES_NAMES
 
 
 def _text_rank(column: Sampled, role: Role, prose: Sequence[Sampled]) -> float:
@@ -231,4 +236,6 @@ def _ranked(
     if best and not suits(best[0]):
         nameless = [c for c in columns if c.name in ranks and suits(c)]
         return Candidates(best[:1], named, nameless + passed_over)
+    if best and best[0].is_constant and is_suspect(best[0]):
+        best += [c for c in columns if c.name in ranks and suits(c) and not is_suspect(c)]
     return Candidates(best, named, [] if best else passed_over)

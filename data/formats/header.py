@@ -18,10 +18,17 @@ log = logging.getLogger(__name__)
 _MAX_TITLE_ROWS = 30
 _MAX_WARNINGS = 3
 _TITLE = re.compile(r":$|\d \w|\w \d")  # "Source:", "3 March"
+_TOTAL = re.compile(
+    r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|итого|合计):?\s*"
+)
+_SUM = re.compile(r"[\d\s.,'’%+-]+[kKmM]?")
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
-    return not any(cell is not None and str(cell).strip() for cell in cells)
+    for cell in cells:  # noqa: SIM110  # twice as fast as any(), and it runs for every row
+        if cell is not None and str(cell).strip():
+            return False
+    return True
 
 
 def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int, int]:
@@ -39,6 +46,8 @@ def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int,
     }
     several = statistics.mode(map(len, filled.values())) > 1
     best = max(filled, key=lambda at: (len(usual[at]), several and len(filled[at]) > 1))
+    if not usual[best] and _is_over_an_index(sample[best - 1 : best + 1] if best else []):
+        return best - 1, 0
     names = filled[best]
     if len(usual[best]) < len(names) and columns.text not in usual[best]:
         # A value such as "tweet" makes no header under a row that is as full and is no title.
@@ -47,6 +56,13 @@ def find_header(sample: Sequence[Sequence[Any]], columns: Columns) -> tuple[int,
             if len(filled[at]) >= max(2, len(names) - 1) and not is_title:
                 return at, len(usual[at])
     return best, len(usual[best])
+
+
+def _is_over_an_index(pair: Sequence[Sequence[Any]]) -> bool:
+    """pandas and R give no name to the column that numbers the rows."""
+    if not pair or len(pair[0]) != len(pair[1]) or is_blank(pair[0][-1:]):
+        return False
+    return is_blank(pair[0][:1]) and str(pair[1][0]) in ("0", "1")
 
 
 def named_rows(
@@ -78,6 +94,9 @@ def named_rows(
         if cells == header and len(names) > 1:
             log.info("%s, line %d: skipped a repeat of the header", name, line)
             continue
+        if _is_a_total(cells):
+            log.info("%s, line %d: skipped a row of totals", name, line)
+            continue
         if not is_blank(cells[len(names) :]):
             raise InputError(
                 f"{name}, line {line}: {len(cells)} cells, but the header has {len(names)}; "
@@ -91,6 +110,19 @@ def named_rows(
         yield line, {names[at]: cell for at, cell in padded if at in named or not is_blank([cell])}
     if short_rows > _MAX_WARNINGS:
         log.warning("%s: %s rows in all have too few cells", name, f"{short_rows:,}")
+
+
+def _is_a_total(cells: Sequence[Any]) -> bool:
+    """A word such as "Total", and then only sums, with a gap. A post's row has no such gap."""
+    for at, cell in enumerate(cells):  # noqa: B007
+        if cell != "":
+            break
+    else:
+        return False
+    if not _TOTAL.fullmatch(str(cell)):
+        return False
+    sums = [str(other) for other in cells[at + 1 :] if not is_blank([other])]
+    return 0 < len(sums) < len(cells) - 1 and all(map(_SUM.fullmatch, sums))
 
 
 def _distinct(header: list[Any]) -> list[str]:
