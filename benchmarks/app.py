@@ -31,8 +31,9 @@ from claimbert import make_digest
 from claimbert.app.routes import make_app
 from claimbert.digest.models import Options
 from claimbert.store import marks
-from claimbert.store.listing import View, listing
+from claimbert.store.listing import listing
 from claimbert.store.opening import opened
+from claimbert.store.views import View
 from data import read_records
 from data.records import Row
 

@@ -33,6 +33,15 @@ class Client(requests.Session):
             time.sleep(0.05)
         return job
 
+    def done(self, method, path, **body):
+        """The result of a job that has to succeed."""
+        job = self.ended(self.request(method, f"/api/{path}", json=body or None))
+        assert job["state"] == "done", job
+        return job.get("result")
+
+    def additions(self):
+        return self.get("/api/additions").json()["additions"]
+
     def claims(self, **query):
         return self.get("/api/claims", params=query).json()
 

@@ -173,13 +173,14 @@ class StoredRumours:
         return number
 
     def save_with_fewer_places(self, passage: Passage) -> None:
-        """Nothing of the places that it has lost stays in its text. `save` has to follow."""
+        """Nothing of the places that it has lost stays in its text."""
         number = self._numbers[passage]
         passage.plain = plain(passage.places[0].text)
         query = "UPDATE passages SET plain = ?, words = ? WHERE number = ?"
         self._database.execute(query, (as_cell(passage.plain), _words(passage), number))
         self._database.execute("DELETE FROM places WHERE passage = ?", [number])
         self._saved_places[passage] = 0
+        self._save_places(passage)
 
     def delete(self, rumour: int) -> None:
         """Its passages and keys stay, for the caller to move or delete."""
@@ -221,9 +222,12 @@ class StoredRumours:
         if is_new or passage.is_read_closely:  # a skimmed one's vector changes only by being read
             vector = np.asarray((passage.leader or passage).vector, "<f2").tobytes()
             database.execute("REPLACE INTO vectors VALUES (?, ?)", (number, vector))
+        self._save_places(passage)
+
+    def _save_places(self, passage: Passage) -> None:
         for post, start, end in passage.places[self._saved_places.get(passage, 0) :]:
-            row = (post.number, start, number, end)
-            database.execute("REPLACE INTO places VALUES (?, ?, ?, ?)", row)
+            row = (post.number, start, self._numbers[passage], end)
+            self._database.execute("REPLACE INTO places VALUES (?, ?, ?, ?)", row)
         self._saved_places[passage] = len(passage.places)
 
 

@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import random
 import shutil
+import signal
 import socket
 import sqlite3
 import sys
@@ -16,12 +17,17 @@ from pathlib import Path
 import openpyxl
 import pytest
 import requests
+from fastapi import Request
+from filelock import FileLock
 
 import claimbert
-from claimbert.app import routes
+from claimbert.app import guards
+from claimbert.app.address import lasting_token
 from claimbert.cli import main
-from claimbert.store.listing import View, listing
+from claimbert.store.listing import listing
 from claimbert.store.opening import opened
+from claimbert.store.rumours import StoredRumours
+from claimbert.store.views import View
 from data.starter import FOLDER
 from tests import serving, stand_ins
 
@@ -55,7 +61,7 @@ def test_every_route_needs_the_token_and_our_host_and_origin(app):
     described = app.get("/openapi.json").json()["paths"]
     assert {"/api/predict", "/api/posts", "/api/claims", "/api/claims/{key}/mark"} <= {*described}
     routes = [(method, path) for path in described for method in described[path]]
-    for method, path in [*routes, ("get", "/"), ("get", "/openapi.json"), ("delete", "/api/demo")]:
+    for method, path in [*routes, ("get", "/"), ("get", "/openapi.json"), ("post", "/api/demo")]:
         for headers, status in [
             ({"Authorization": None}, 401),
             ({"Authorization": "Bearer sésame"}, 401),
@@ -68,7 +74,7 @@ def test_every_route_needs_the_token_and_our_host_and_origin(app):
 
 
 def test_bad_input_gets_a_clear_4xx_and_changes_nothing(app, monkeypatch):
-    monkeypatch.setattr(routes, "MOST_UPLOADED", 10**6)
+    monkeypatch.setattr(guards, "MOST_UPLOADED", 10**6)
     before, as_json = app.claims(), {"Content-Type": "application/json"}
     for cause, answer in {
         "at most 1000": app.post("/api/predict", json={"texts": ["a"] * 1001}),
@@ -91,6 +97,11 @@ def test_bad_input_gets_a_clear_4xx_and_changes_nothing(app, monkeypatch):
         "top is from 1": app.get("/api/claims?top=0"),
         "valid date": app.get("/api/claims?day=soon"),
         "out of range": app.get("/api/claims?day=0001-01-01"),
+        "one character": app.upload("a.csv", "text\na", delimiter="abc"),
+        "no addition 9": app.delete("/api/additions/9"),
+        "key 'c9'": app.post("/api/claims/c1/merge", json={"into": "c9"}),
+        "at most 300": app.put("/api/claims/c1/title", json={"title": "a" * 301}),
+        "holds no speech": app.get("/api/additions/1/transcript"),
         "no such job": app.get("/api/jobs/7"),
         "'html'": app.get("/api/digest.db"),
     }.items():
@@ -135,9 +146,11 @@ def test_texts_stay_whole_and_stay_text(app):
     assert app.mark(claim["key"], "keep", note="=1+1").json()["note"] == "=1+1"
     assert app.mark(claim["key"], "follow").json()["note"] == "=1+1"
     assert "</script><b>" not in app.get("/api/digest.html").text
-    book = openpyxl.load_workbook(io.BytesIO(app.get("/api/digest.xlsx?mark=follow").content))
+    book = openpyxl.load_workbook(
+        io.BytesIO(app.get("/api/digest.xlsx?mark=follow&notes=true").content)
+    )
     [_, row] = book.active.rows
-    assert row[-1].value == "=1+1" and all(cell.data_type != "f" for cell in row)
+    assert row[-2].value == "=1+1" and all(cell.data_type != "f" for cell in row)
 
 
 def test_a_document_is_known_again_and_shows_no_path(app):
@@ -146,6 +159,12 @@ def test_a_document_is_known_again_and_shows_no_path(app):
             app.ended(app.upload("memo.txt", "It has 3 legs.", whole_files=True))["result"] == added
         )
     assert app.claims(q="legs")["claims"][0]["ids"] == ["memo.txt"]
+
+
+def remove_demo(app):
+    for addition in app.additions():
+        if addition["is_demo"]:
+            app.done("DELETE", f"additions/{addition['id']}")
 
 
 def test_removing_the_demo_takes_only_what_its_button_added(app):
@@ -157,7 +176,7 @@ def test_removing_the_demo_takes_only_what_its_button_added(app):
     app.mark(typed, "follow", note="ask Bo")
     assert app.claims()["has_demo"] and app.claims()["checked_against"]
 
-    app.ended(app.delete("/api/demo"))
+    remove_demo(app)
     left = app.claims(mark="any")
     assert (left["posts"], left["has_demo"], left["checked_against"]) == (3, False, None)
     assert left["files"] == ["first.txt", "demo.jsonl"] and len(left["claims"]) == 4
@@ -171,7 +190,7 @@ def test_the_users_own_copy_of_the_demo_outlives_it(app):
     app.ended(app.upload("c.jsonl", (FOLDER / "town_checks.jsonl").read_bytes(), "/api/checked"))
     app.mark("c2", "keep", note="ask Bo")
     before = app.claims(day="all")
-    app.ended(app.delete("/api/demo"))
+    remove_demo(app)
     after = app.claims(day="all")
     assert (after["posts"], after["has_demo"]) == (36, False)
     for name in ("key", "ids", "mark", "note", "checked"):
@@ -296,4 +315,109 @@ def test_digest_runs_beside_the_server(cli):
         assert client.mark("c1", "keep").ok
         copy = shutil.copy("story.db", "copy.db")
         assert claimbert.make_digest(db=copy)["marks"] == {"keep": 1}
-        assert "another --port" in cli("serve", "--port", client.root.split(":")[-1], status=2).err
+        port = client.root.split(":")[-1]
+        assert cli("serve", "--port", port).out == f"{client.root}/?token={serving.TOKEN}\n"
+        refused = cli("serve", "--port", port, "--db", "other.db", status=2).err
+        assert "story.db, at http" in refused and not Path("other.db").exists()
+
+
+def test_the_token_lasts_in_a_private_file(monkeypatch, tmp_path):
+    monkeypatch.delenv("CLAIMBERT_TOKEN")
+    monkeypatch.setenv("CLAIMBERT_CACHE", str(tmp_path))
+    assert lasting_token() == lasting_token() and len(lasting_token()) == 32
+    assert sys.platform == "win32" or (tmp_path / "app/token").stat().st_mode & 0o077 == 0
+
+
+def test_a_wrong_token_gets_a_readable_page(app):
+    answer = app.get("/?token=old", headers={"Authorization": None})
+    assert answer.status_code == 401 and "<h1>" in answer.text and "story" not in answer.text
+
+
+@pytest.mark.parametrize(
+    "host, listening, is_ours",
+    [("[::1]:80", "::1", True), ("[fe80::7]", "::", True), ("other.example", "::", False)],
+)
+def test_an_ipv6_host(host, listening, is_ours):
+    scope = {"type": "http", "path": "/", "query_string": b"token=t"}
+    request = Request(scope | {"headers": [(b"host", host.encode())]})
+    assert (guards.refusal(request, "t", listening) is None) == is_ours
+
+
+def test_stopping_ends_a_job_that_waits_for_another_program():
+    with FileLock(".story.db.adding"), serving.serving(Path("story.db")) as client:
+        client.upload("first.txt", BRIDGE)
+        while client.get("/api/jobs").json()["jobs"][0].get("doing") != "waiting":
+            time.sleep(0.05)
+    assert whole()["posts"] == 0
+
+
+def test_a_download_has_notes_only_if_asked_and_no_other_claim(app):
+    app.ended(app.upload("more.txt", "It has 3 legs."))
+    app.mark("c1", "keep", note="ask Bo " * 6000)
+    app.mark("c2", "dismiss", note="ask Al")
+    for extension in ("html", "csv", "json"):
+        plain = app.get(f"/api/digest.{extension}?mark=keep").text
+        assert "harbour" in plain and "ask Bo" not in plain
+        noted = app.get(f"/api/digest.{extension}?mark=keep&notes=true").text
+        assert "ask Bo" in noted and "ask Al" not in noted and "legs" not in noted
+    assert app.get("/api/digest.xlsx?mark=keep&notes=true").ok
+
+
+def test_a_preview_adds_nothing_and_names_no_flag(app):
+    def preview(name, content, **query):
+        return app.upload(name, content, "/api/preview", **query).json()
+
+    shown = preview("a.csv", f"said,posted,shares\n{BRIDGE},2026-03-25 10:00,7\n")
+    assert shown["chosen"] == {"text": "said", "date": "posted", "reposts": "shares"}
+    assert (shown["rows"][0]["date"], shown["rows"][0]["reposts"]) == ("2026-03-25 10:00", 7)
+    assert (shown["kind"], shown["notices"], shown["failure"]) == ("posts", [], None)
+
+    checks = f"claim,verdict\n{BRIDGE},False\n"
+    assert preview("c.csv", checks)["rows"][0]["verdict"] == "False"
+    assert preview("c.csv", checks, kind="posts")["notices"][0]["option"] == "kind"
+    [doubt] = preview("d.csv", f"text,date\n{BRIDGE},01/02/2026\n")["notices"]
+    failure = preview("e.csv", f"a,b\n{BRIDGE},{BRIDGE} Really.\n")["failure"]
+    assert (doubt["option"], failure["option"]) == ("date_order", "text")
+    assert doubt["problem"].startswith("d.csv: ") and failure["problem"].startswith("e.csv: ")
+    assert "--" not in doubt["problem"] + failure["problem"]
+    assert not preview("f.txt", "أعلنت الوزارة إغلاق المدارس غدا")["is_english"]
+    assert app.claims()["posts"] == 1
+
+
+@on_linux
+@pytest.mark.parametrize("fault", ["kill", "full disk"])
+@pytest.mark.parametrize("change", ["removal", "merger"])
+def test_a_removal_or_a_merger_is_whole_or_not_at_all(change, fault, monkeypatch):
+    import resource
+
+    for name, first in (("a.csv", 0), ("b.csv", 20)):
+        Path(name).write_text(export(first, 30))
+        claimbert.make_digest(name, db="story.db")
+    save = StoredRumours.save
+
+    def save_and_fail(*arguments):
+        """Halfway through the transaction, in the server's process."""
+        save(*arguments)
+        if Path("armed").exists() and fault == "kill":
+            os.kill(os.getpid(), signal.SIGKILL)
+        elif Path("armed").exists():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, resource.RLIM_INFINITY))
+
+    def start(client):
+        if change == "removal":
+            return client.delete("/api/additions/1")
+        return client.post("/api/claims/c2/merge", json={"into": "c1"})
+
+    monkeypatch.setattr(StoredRumours, "save", save_and_fail)
+    with server() as (client, _):
+        client.mark("c1", "keep", note="ask Al")
+        client.mark("c2", "follow", note="ask Bo")
+        before = whole()
+        Path("armed").touch()
+        with contextlib.suppress(requests.RequestException):
+            assert "nothing is lost" in client.ended(start(client))["error"]
+    assert whole() == before
+    Path("armed").unlink()
+    with server() as (client, _):
+        assert client.ended(start(client))["state"] == "done"
+    assert whole()["found"] == (30 if change == "removal" else 49)

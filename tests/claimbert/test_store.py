@@ -1,6 +1,7 @@
 """`digest --db`. Most tests use stand-ins for the models, whose answers are plain to see."""
 
 import json
+import re
 import sqlite3
 from datetime import date
 from pathlib import Path
@@ -12,8 +13,9 @@ from claimbert.digest.models import Models
 from claimbert.digest.settings import Settings
 from claimbert.store import marks
 from claimbert.store.facts import StoredPosts
-from claimbert.store.listing import View, listing
+from claimbert.store.listing import listing
 from claimbert.store.opening import opened
+from claimbert.store.views import View
 from data.errors import InputError
 from data.starter import FOLDER
 from tests import stand_ins, toy
@@ -62,17 +64,53 @@ def of(claims, name):
     return {each["text"]: each[name] for each in claims}
 
 
-@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
-def test_new_and_growing_claims_lead_whichever_day_is_added_first(add, order):
-    days = day(1, BRIDGE, BRIDGE, FERRY, LEAD), day(2, BRIDGE, LEAD, LEAD, RENTS)
-    keys = of(add(days[order[0]])["claims"], "key")
-    claims = add(days[order[1]])["claims"]
+def test_new_and_growing_claims_lead(add):
+    keys = of(add(day(1, BRIDGE, BRIDGE, FERRY, LEAD))["claims"], "key")
+    claims = add(day(2, BRIDGE, LEAD, LEAD, RENTS))["claims"]
     assert of(claims, "status") == {RENTS: "new", LEAD: "growing", BRIDGE: "seen", FERRY: "seen"}
     assert [each["status"] for each in claims][2:] == ["seen", "seen"]
     assert keys.items() <= of(claims, "key").items()
     assert of(claims, "timeline")[LEAD] == {"2026-03-01 10": 1, "2026-03-02 10": 2}
     assert of(listed(day=date(2026, 3, 1)), "status") == dict.fromkeys([BRIDGE, FERRY, LEAD], "new")
     assert [each["text"] for each in listed(day="all")][:2] == [BRIDGE, LEAD]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        day(1, RENTS),
+        f"text\n{RENTS}\n",
+        f"text,date\n{RENTS},2026-03-02 22:00\nHi,2026-03-03 00:01",
+    ],
+    ids=["older", "undated", "past midnight"],
+)
+def test_new_is_what_the_latest_addition_brought(add, later):
+    add(day(2, BRIDGE))
+    assert of(add(later)["claims"], "status") == {RENTS: "new", BRIDGE: "seen"}
+
+
+def test_growing_is_more_posts_than_in_the_period_before(add):
+    add(day(1, BRIDGE, LEAD, LEAD, RENTS, "Hello there") + f"{FERRY},2026-02-20 10:00\n")
+    claims = add(day(2, BRIDGE, BRIDGE, BRIDGE, LEAD, LEAD, FERRY))["claims"]
+    assert [each["text"] for each in claims if each["status"] == "growing"] == [BRIDGE]
+    assert claims[0]["growth"] == {"hours": 24, "now": 3, "before": 1, "is_growing": True}
+
+
+@pytest.mark.parametrize("db", [None, "story.db"])
+def test_sorting(add, db):
+    long = f"{RENTS} {'Tenants told of rises far beyond their wages. ' * 5}".strip()
+    files = day(1, LEAD, LEAD, LEAD, long, long), day(2, FERRY, FERRY, LEAD, long)
+    sorts = ("score", "spread", "growth")
+    firsts = [add(*files, db=db, sort=sort, top=1)["claims"][0]["text"] for sort in sorts]
+    assert firsts == [long, LEAD, FERRY]
+
+
+def test_an_addition_is_removed_from_the_command_line(add, cli):
+    add(day(1, BRIDGE))
+    assert [each["id"] for each in add(day(2, LEAD))["additions"]] == [1, 2]
+    assert "it has 1 (0.csv), 2" in cli("digest", "--db", "story.db", "--remove", 9, status=2).err
+    left = json.loads(cli("digest", "--db", "story.db", "--remove", 1).out)
+    assert (left["posts"], list(of(left["claims"], "key"))) == (1, [LEAD])
 
 
 def test_undated_posts_go_by_when_they_were_added_and_a_paste_begins_no_period(add):
@@ -115,8 +153,9 @@ def test_each_post_counts_once_and_none_is_lost(add, first, second, posts):
     assert add(first, second, db=None)["posts"] == posts
     assert found["posts"] == sum(each["count"] for each in found["claims"]) == posts
     before = Path("story.db").read_bytes()
-    assert add(second, first) == add() == found
+    assert add(second) == add() == found
     assert Path("story.db").read_bytes() == before
+    assert add(second, first)["claims"] == found["claims"]
 
 
 def test_reposts_count_once_across_days_and_take_the_later_figure(add):
@@ -132,7 +171,7 @@ def test_only_what_is_new_is_scored_and_a_listing_runs_no_model(add, monkeypatch
     monkeypatch.setattr(Models, "read", lambda _, t: scored.extend(t) or stand_ins.read(_, t))
     add(day(1, A, B), day(2, A, C))
     assert scored == [C]
-    monkeypatch.setattr("claimbert.store.adding.editing", None)
+    monkeypatch.setattr("claimbert.store.updating.editing", None)
     assert len(add()["claims"]) == 3
 
 
@@ -312,11 +351,16 @@ def test_what_is_not_our_database_is_refused_untouched(add, cli):
     assert not Path("typo.db").exists()
 
 
+def without_numbers(entry):
+    """Only a database numbers its posts."""
+    return json.loads(re.sub(r'"number": \d+, ', "", json.dumps(entry)))
+
+
 def test_a_first_day_is_the_plain_digest_and_another_model_rebuilds_it(cli, claim_model):
     posts = toy.read_jsonl((FOLDER / "town.jsonl").read_text(encoding="utf-8"))
     plain, first = (claimbert.make_digest(posts, db=db)["claims"] for db in (None, "story.db"))
     for ours, stored in zip(plain, first, strict=True):
-        assert ours.items() <= stored.items()
+        assert without_numbers(ours).items() <= without_numbers(stored).items()
 
     mark(first[0]["text"], "keep", "ask the harbour master")
     assert "again" in cli("digest", "--db", "story.db", "--model", claim_model).err

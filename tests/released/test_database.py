@@ -14,8 +14,9 @@ import pytest
 
 from claimbert import make_digest
 from claimbert.store import format_1, rumours
-from claimbert.store.listing import View, listing
+from claimbert.store.listing import listing
 from claimbert.store.opening import opened
+from claimbert.store.views import View
 from data.starter import FOLDER
 from tests import stand_ins
 
@@ -58,7 +59,9 @@ def test_its_posts_keys_marks_notes_and_checks_are_all_there():
     assert {each["verdict"] for each in listed()["circulating"]} == {"Mostly true", "False", "True"}
     assert "ask Ina" not in json.dumps(document) and b"ask Ina" in Path("story.db").read_bytes()
 
-    assert make_digest(FOLDER / "town.jsonl", db="story.db")["posts"] == WAS["posts"]
+    again = make_digest(FOLDER / "town.jsonl", db="story.db")
+    assert again["posts"] == WAS["posts"]
+    make_digest(db="story.db", remove=again["additions"][-1]["id"])
     make_digest(db="story.db", model="ready-open")
     assert_whole()
 

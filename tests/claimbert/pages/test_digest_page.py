@@ -232,6 +232,10 @@ def test_what_a_search_finds(opened):
         "2026-03-02": [BRIDGE],
         "false": [BRIDGE],
         "okafor": [MARKUP],
+        '"corby rose in may"': ["Taxes in Corby rose in May."],
+        "“rose corby”": [],
+        "flöod ٣٥": [CLAIMS[-1]["text"]],
+        "https://example.org/1": [BRIDGE],
         "(*[\\": [],
     }.items():
         assert search(window, query) == expected, query
@@ -244,6 +248,7 @@ def test_a_hit_inside_a_fold_opens_it(opened, size):
     for query in ("staged", "princely", "underpass", "Scandalous", "9000002000"):
         assert search(window, query) == [BRIDGE] and on_screen(window, query), query
         assert window.evaluate("[...CSS.highlights.get('found')].map(String)") == [query]
+        assert on_screen(window, BRIDGE)
     search(window, "harbour")
     assert window.locator("[aria-expanded=true]").count() == 0
 
@@ -316,8 +321,20 @@ def test_on_a_phone(opened, size):
     assert warning.evaluate(UNCOVERED)
 
 
-def test_a_print_says_what_it_leaves_out(opened):
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_a_print_is_a_brief_of_one_page(opened, paper):
+    long = [FIRST | {"text": f"{town}: {BRIDGE * 9}", "earliest": POSTS[0]} for town in TOWNS]
+    window = opened(content=document([FIRST | {"earliest": POSTS[0]}, *long, *CLAIMS[1:]]))
+    [page] = pypdf.PdfReader(io.BytesIO(window.pdf(format=paper))).pages
+    text = " ".join(page.extract_text().split())
+    for part in (BRIDGE, "3,000 posts", f"Wow. {BRIDGE}", DENIALS[0], "verdict False", "12 more"):
+        assert part in text
+    assert "check-worthiness" not in text
+
+
+def test_a_full_print_says_what_it_leaves_out(opened):
     window = opened()
+    window.get_by_label("Print every entry in full").check()
     text = on_paper(window)
     assert all(each in text for each in (*TAXES, *DENIALS, "(https://example.org/check)"))
     assert "A claim found is not a claim judged" in text and "list of posts" in text
@@ -325,6 +342,13 @@ def test_a_print_says_what_it_leaves_out(opened):
     search(window, "Corby")
     text = on_paper(window)
     assert "leaves 3 of the 29 claims" in text and TAXES[6] in text and TAXES[9] not in text
+
+
+def test_turning_a_phone_keeps_the_place(opened):
+    window = opened("#20", size=(390, 844))
+    window.set_viewport_size({"width": 844, "height": 390})
+    window.wait_for_function("() => width === 844")
+    assert_at(window, TAXES[15])
 
 
 def test_no_claims(opened):
