@@ -5,21 +5,24 @@ import errno
 import glob
 import io
 import logging
+import os
 import posixpath
 import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from data import archives, limits
 from data.decoding import Text
+from data.errors import InputError
 from data.memory import Rows
 
 log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "standard input"  # the name of the source that "-" gives
+_BLOCK_BYTES = 1 << 18
 _NOT_DATA = re.compile(r"(?i)\.|~\$|(__MACOSX|__pycache__|_temporary|(readme|licen[cs]e)(\.\w+)?)$")
 
 
@@ -102,11 +105,14 @@ def _file(path: Path, folder: PurePosixPath, named: bool) -> Source:
     def beside(name: str) -> Source | None:
         return _file(path.parent / name, folder, False) if (path.parent / name).is_file() else None
 
-    return Source(str(path), _less_gz(folder / path.name), named, lambda: path.open("rb"), beside)
+    def open_raw() -> IO[bytes]:
+        return _unheld(path) if path.is_file() else path.open("rb")  # a pipe opens only once
+
+    return Source(str(path), _less_gz(folder / path.name), named, open_raw, beside)
 
 
 def _zip(path: Path, folder: PurePosixPath, skipped: list[str]) -> Iterator[Source]:
-    archive = archives.open_zip(path, str(path), path.stat().st_size)  # closed with its sources
+    archive = archives.open_zip(_unheld(path), str(path), path.stat().st_size)
     members = {PurePosixPath(m.filename.replace("\\", "/")): m for m in archive.infolist()}
 
     def source(inner: PurePosixPath) -> Source:
@@ -127,3 +133,41 @@ def _zip(path: Path, folder: PurePosixPath, skipped: list[str]) -> Iterator[Sour
 
 def _less_gz(path: PurePosixPath) -> PurePosixPath:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _unheld(path: Path) -> IO[bytes]:
+    return io.BufferedReader(_UnheldFile(path), _BLOCK_BYTES)
+
+
+class _UnheldFile(io.RawIOBase):
+    """A file that is open only while a block of it is being read.
+
+    Rows are read lazily, so whoever stops early, as at an error, leaves a reader waiting. Windows
+    would refuse to delete or replace a file that such a reader held.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.status, self.position = path.absolute(), path.stat(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self.position, os.SEEK_END: self.status.st_size}
+        if origins[whence] + offset < 0:
+            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+        self.position = origins[whence] + offset
+        return self.position
+
+    def readinto(self, buffer: Any) -> int:
+        with self.path.open("rb", buffering=0) as file:
+            now = self.path.stat()  # a network drive may number one file anew
+            if now.st_ino != self.status.st_ino and now.st_mtime_ns != self.status.st_mtime_ns:
+                raise InputError(f"{self.path} was replaced while it was being read; try again")
+            file.seek(self.position)
+            count = file.readinto(buffer)
+        self.position += count
+        return count

@@ -1,6 +1,8 @@
 import bz2
 import gzip
+import io
 import lzma
+import os
 import tarfile
 import zipfile
 
@@ -102,3 +104,33 @@ def test_a_members_name_that_is_not_utf_8(read, tmp_path):
 def test_an_archive_that_we_cannot_open_names_the_command_that_can(read, content, name, command):
     with pytest.raises(ValueError, match=f"{name} is .* archive; unpack it with {command}"):
         read(content, name)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.zip"])
+def test_a_reader_that_waits_holds_no_file_open(tmp_path, monkeypatch, name):
+    """Windows can't delete an open file, as the app does with an upload that it has refused."""
+    table, path = "text\n" + "It rained all day.\n" * 300_000, tmp_path / name
+    if name == "a.zip":
+        zipped(path, {"a.csv": table}, zipfile.ZIP_STORED)
+    else:
+        path.write_text(table)
+    opened, real_open = [], io.open
+
+    def watched(*arguments, **options):
+        opened.append(real_open(*arguments, **options))
+        return opened[-1]
+
+    monkeypatch.setattr(io, "open", watched)
+    records = read_records([path])
+    assert next(records).text == "It rained all day."
+    assert opened and all(file.closed for file in opened)
+
+
+def test_a_file_that_is_replaced_in_mid_read_is_not_mixed_with_its_successor(tmp_path):
+    for name in ("old.txt", "new.txt"):
+        (tmp_path / name).write_text(f"{name}\n" * 1_000_000)
+    os.utime(tmp_path / "old.txt", (0, 0))
+    [source] = walk(tmp_path / "old.txt")
+    with source.open() as stream, pytest.raises(ValueError, match="was replaced while"):
+        (tmp_path / "new.txt").replace(tmp_path / "old.txt")
+        stream.read()
