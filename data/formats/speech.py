@@ -35,6 +35,7 @@ SPEAKER, _ANY_SPEAKER = (re.compile(_LABEL.replace("NAME", n)) for n in (_NAME, 
 HEADING = re.compile(rf"\s*()(\[.+\]|{_NAME})\s+{_TIME}\s*$")  # a line above what was said
 _NEW_VOICE = re.compile(r">>+|- ")
 _TIMED = re.compile(rf"(?=[\[(]|[\d:]+$|\d+:\d\d:\d\d){_TIME}")  # not "10:30 is too late"
+_CLOCK = re.compile(r"(\d{1,2}:\d\d(?::\d\d)?)(?=\s(?!\s*-->)|$|\d+ (?:second|minute|hour))")
 _SOUND = r"applau|laugh|music|cheer|boo(?:s|ing)|cross-? ?talk|inaudible|sigh|chuckl|cough|clapp"
 _NOT_SPEECH = re.compile(  # sounds, and any note in brackets or capitals between sentences
     rf"[♪♫]|[\[(](?:\w+ )?(?i:{_SOUND})[^\[\]()\d]{{0,40}}[\])]"
@@ -61,7 +62,51 @@ class Piece(NamedTuple):
 
 def read_transcript(lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
     """The sentences of a file whose turns start with `SPEAKER:`, or with a `HEADING`."""
-    return _sentences([Piece(_TAG.sub("", line), number) for number, line in enumerate(lines, 1)])
+    pieces = [Piece(_TAG.sub("", line).strip(), number) for number, line in enumerate(lines, 1)]
+    pieces = [piece for piece in pieces if piece.text]
+    clocks = [_CLOCK.match(piece.text) for piece in pieces]
+    found = [clock for clock in clocks if clock]
+    alone = [clock for clock in found if clock[0] == clock.string]
+    # Clocks are a habit of a whole file. Where a few lines start with a time, it was said.
+    if len(found) > 1 and (len(found) > len(pieces) / 2 or len(alone) >= len(pieces) / 4):
+        return _read_clocked(pieces, clocks)
+    return _sentences(pieces)
+
+
+def _read_clocked(
+    pieces: list[Piece], clocks: list[re.Match[str] | None]
+) -> Iterator[tuple[int, Row]]:
+    """Speech with a clock before each line or above it, as is copied from beside a video."""
+    spoken: list[Piece] = []
+    titles: list[tuple[int, Row]] = []  # of chapters, which may start in mid-sentence
+    needs_words = False  # whether the last clock has none yet
+    for piece, clock, next_clock in zip(pieces, clocks, [*clocks[1:], None], strict=True):
+        if clock:
+            said = piece.text[clock.end() :].removeprefix(_in_words(clock[1])).strip()
+            spoken.append(piece._replace(text=f"[{clock[1]}] {said}"))
+            needs_words = not said
+        elif needs_words and piece.text == _in_words(spoken[-1].text.strip("[] ")):
+            continue
+        elif next_clock and not needs_words and _is_title(piece.text, spoken):
+            row = {"text": piece.text, "speaker": None, "time": next_clock[1]}
+            titles.append((piece.line, row))
+        else:
+            spoken.append(piece)
+            needs_words = False
+    return iter(sorted([*titles, *_sentences(spoken)], key=lambda pair: pair[0]))
+
+
+def _in_words(clock: str) -> str:
+    """What YouTube puts after a clock for screen readers: "1 minute, 5 seconds" after 1:05."""
+    counts = zip(map(int, reversed(clock.split(":"))), ("second", "minute", "hour"), strict=False)
+    parts = [f"{count} {unit}{'s' * (count != 1)}" for count, unit in counts if count]
+    return ", ".join(reversed(parts)) or "0 seconds"
+
+
+def _is_title(text: str, spoken: list[Piece]) -> bool:
+    """Whether a line that has no clock of its own is a heading, and not the rest of a long line."""
+    is_short = text[0].isupper() and len(text.split()) <= 8 and text[-1] not in ".,:"
+    return is_short and not SPEAKER.match(text) and not (spoken and len(spoken[-1].text) > 70)
 
 
 def read_captions(text: Text) -> Iterator[tuple[int, Row]]:

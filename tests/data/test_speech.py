@@ -238,3 +238,34 @@ def test_no_word_is_lost_or_doubled(read, name, pieces):
         pieces = [[f"w{number}", *words] for number, words in enumerate(pieces)]
     records = read(WRITERS[name](pieces), name)
     assert " ".join(texts(records)).split() == list(chain(*pieces))
+
+
+def test_youtubes_pane():
+    said = (
+        "welcome to the budget briefing part 2 where we will show that the city spent nine million "
+        "dollars on a bridge that was never opened to the public and crime has gone up by forty "
+        "percent since last year"
+    )
+    records = case("speech/youtube_pane.txt", transcript=True)
+    assert spoken(records, "time") == [("0:00", "Intro"), ("0:00", said)]
+
+
+@pytest.mark.parametrize(
+    "form", ["{0}\t{2}", "{0} {2}", "{0}\n{2}", "{0}\n\n{2}\n", "{0}{1}{2}", "{0}\n{1}\n{2}"]
+)
+def test_a_pane_however_it_was_copied(read, form):
+    cues = [("0:58", "58 seconds", "Crime rose by 40"), ("1:01", "1 minute, 1 second", "percent.")]
+    cues += [("1:00:00", "1 hour", "We met at 10:30.")]
+    first, *others = (form.format(*cue) for cue in cues)
+    content = "\n".join([first, "The figures", *others])
+    assert spoken(read(content, "a.txt", transcript=True), "time") == [
+        ("0:58", "Crime rose by 40 percent."),
+        ("1:01", "The figures"),
+        ("1:00:00", "We met at 10:30."),
+    ]
+
+
+def test_a_time_that_was_said_at_the_start_of_a_line_stays(read):
+    content = "ANN: We met at\n10:30 in the hall and left at\n11:00 with the mayor.\nBO: No."
+    said = "We met at 10:30 in the hall and left at 11:00 with the mayor."
+    assert texts(read(content, "a.txt", transcript=True)) == [said, "No."]
