@@ -12,7 +12,7 @@ from data.columns import answered
 from data.decoding import Text
 from data.errors import InputError
 from data.formats import delimited, speech, whatsapp
-from data.formats.documents import read_document
+from data.formats.documents import read_document, read_telegram_page
 from data.formats.json_rows import read_json
 from data.formats.json_stream import ASSIGNMENT
 from data.formats.parquet import read_parquet
@@ -28,6 +28,7 @@ _TABLES, _CAPTIONS = {".csv", ".tsv", ".tab"}, {".vtt", ".srt"}
 _JSON = {".json", ".jsonl", ".ndjson", ".jsonld"}
 DATA_SUFFIXES = _TABLES | _JSON | _CAPTIONS | {".txt", ".xlsx", ".parquet"}  # in a folder or zip
 DOCUMENT_SUFFIXES = {".html", ".htm", ".pdf", ".docx"}  # read in one that holds nothing else
+_TELEGRAM_PAGE = re.compile(rb'(?s)\W*<.*?class="history".*?class="message (default|service)')
 _SAVE_AS = "save it as CSV, JSON Lines or .xlsx"
 _OTHER_FORMATS = {  # by their first bytes: what each is, and the remedy
     rb"\xd0\xcf\x11\xe0": f"an old Excel or Word file, or one with a password; {_SAVE_AS}",
@@ -49,12 +50,16 @@ def read_rows(source: Source, columns: Columns) -> Iterator[tuple[int, Row]]:
     name, suffix = source.name, source.path.suffix.lower()
     with source.open() as stream:
         start = stream.peek(16)
+        is_telegram = _TELEGRAM_PAGE.match(start[:10_000])
         for magic, kind in _OTHER_FORMATS.items():
-            if re.match(magic, start):
+            if re.match(magic, start) and not is_telegram:
                 raise InputError(f"{name} is {kind}")
         is_page = suffix == ".htm" or re.match(rb"(?i)\W*<(!doctype )?html[\s>]", start)
         kind = ".pdf" if start.startswith(b"%PDF-") else ".html" if is_page else suffix
-        if kind in DOCUMENT_SUFFIXES:
+        rows: Iterator[tuple[int, Row]]
+        if is_telegram:
+            rows = iter(read_telegram_page(stream.read(), name, columns.encoding))
+        elif kind in DOCUMENT_SUFFIXES:
             text = read_document(stream.read(), kind, name, columns.encoding)
             whole = iter([(1, {"id": name, "text": text})])
             rows = speech.read_transcript(text.splitlines()) if columns.transcript else whole

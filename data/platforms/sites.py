@@ -4,20 +4,27 @@
 the pattern's group. `{a}` puts a value into a text. `outer` is the object that holds the post.
 """
 
-import contextlib
 import re
 from collections import Counter
 from typing import Any
 
+from data.masking import masked
 from data.names import bare
-from data.platforms import anonymous, as_object, at, flat_row, from_html, iso_time, paragraphs
+from data.platforms import (
+    as_object,
+    at,
+    flat_row,
+    from_html,
+    iso_time,
+    messenger,
+    paragraphs,
+    slack,
+)
 from data.records import Row
 
 
 def _from_meta(text: str) -> str:
-    with contextlib.suppress(UnicodeError):  # Meta writes each byte of UTF-8 as a character
-        text = text.encode("latin-1").decode()
-    return anonymous(text)
+    return masked(messenger.decoded(text))
 
 
 _HOLDERS = {  # the marks of an object that holds posts, and where they are
@@ -40,7 +47,8 @@ _SITES = (  # the marks of a site's post, where its text is, and what mends that
     ("snippet.textDisplay", "snippet.textDisplay", from_html),
     ("author_is_uploader | id=Ug.* + parent + text", "text", str),  # yt-dlp
     ("outer.webpage_url | outer.extractor", "text", str),
-    ("outer.guild", "content + forwardedMessage.content", anonymous),  # DiscordChatExporter
+    ("outer.guild", "content + forwardedMessage.content", masked),  # DiscordChatExporter
+    ("type=message + ts + text", "text | attachments.text", slack.plain),  # Slack
     ("sender_name | senderName + timestamp_ms | outer.participants", "content | text", _from_meta),
     ("timestamp + data.post", "data.post", _from_meta),  # Messenger above, and Facebook's export
     ("legacy.full_text", "note_tweet.note_tweet_results.result.text | legacy.full_text", from_html),
@@ -54,15 +62,17 @@ _SITES = (  # the marks of a site's post, where its text is, and what mends that
 )
 _KEYS = set(re.findall(r"\w+", str([*_HOLDERS, *(s[0] for s in _SITES)]))) - {"id", "text", "type"}
 _COLUMNS = {  # where these sites keep the rest
-    "id": "outer.item_id | platformId | id",
+    "id": "outer.item_id | platformId | id | ts",
     "created_at": "created_at | published | snippet.publishedAt | timestamp | timestamp_ms | date"
-    " | postcreated | taken_at | taken_at_timestamp | createTime | create_time | legacy.created_at",
+    " | postcreated | taken_at | taken_at_timestamp | createTime | create_time | legacy.created_at"
+    " | ts",
     "author": "account.acct | account.name | attributedTo=.*/(.+) | snippet.authorDisplayName"
-    " | author.uniqueId | author.name | author | user.username | sender_name | senderName",
+    " | author.uniqueId | author.name | author | user.username | sender_name | senderName"
+    r" | user=[UW][A-Z\d]+",
     "lang": "language | lang | languageCode | legacy.lang",
-    "conversation_id": "conversation | snippet.parentId | id=(Ug[^.]+).*",
+    "conversation_id": "conversation | snippet.parentId | id=(Ug[^.]+).* | thread_ts",
     "parent_id": "in_reply_to_id | inReplyTo | snippet.parentId | parent=(?!root$).+"
-    " | reference.messageId | legacy.in_reply_to_status_id_str",
+    " | reference.messageId | legacy.in_reply_to_status_id_str | thread_ts",
     "reposts": "reblogs_count | shares.totalItems | shares | statistics.actual.shareCount"
     " | stats.shareCount | text_post_app_info.repost_count | legacy.retweet_count",
     "url": r"{outer.webpage_url=.*youtube\.com/watch\?.*}&lc={id} | postUrl | url | uri | id=http.*"
@@ -71,11 +81,9 @@ _COLUMNS = {  # where these sites keep the rest
     " | https://www.{outer.source_platform=instagram.com}/p/{code}"
     " | https://www.tiktok.com/@{author.uniqueId}/video/{id} | https://x.com/i/status/{rest_id}",
 }
-_NOTICES = (  # Discord's and Messenger's
-    "outer.guild + type=(?!Default$|Reply$).*",
-    r"outer.participants + content=(?i)(?:.{1,60} )?(?:(?:reacted \S+ to your|liked a) message"
-    r"|sent an attachment|(?:left|joined|to|from) the (?:group|call)|named the group .*"
-    r"|set (?:the|your) nickname .*|(?:started|missed) (?:a|your) (?:video )?call.*)\.? ?",
+_NOTICES = (
+    "outer.guild + type=(?!Default$|Reply$).*",  # Discord's
+    "ts + subtype=(?!(?:bot|me)_message|file_share|file_comment|.*_broadcast).*",  # Slack's
 )
 
 
@@ -92,7 +100,8 @@ def posts(value: Row, unread: Counter[str], outer: Row | None = None) -> list[Ro
     if not (site := next((site for site in _SITES if _has(view, site[0])), None)):
         return None
     is_public = re.search("Public|/followers", f"{view.get('to', 'Public')} {view.get('cc')}")
-    if not is_public or _has(view, "visibility=direct") or any(_has(view, n) for n in _NOTICES):
+    is_notice = any(_has(view, marks) for marks in _NOTICES) or messenger.is_notice(value)
+    if not is_public or _has(view, "visibility=direct") or is_notice:
         unread["direct messages, notices, and entries with no post"] += 1
         return []
     marks, paths, tidy = site
@@ -101,6 +110,8 @@ def posts(value: Row, unread: Counter[str], outer: Row | None = None) -> list[Ro
         text = text.replace(f"@{tidy(str(name))}", "@user")
     row = {name: _value(view, choices) for name, choices in _COLUMNS.items()} | {"text": text}
     row["created_at"] = iso_time(row["created_at"])
+    if row["parent_id"] == row["id"]:  # as Slack writes the first message of a thread
+        row["parent_id"] = None
     row["lang"] = row["lang"] or next(iter(as_object(value.get("contentMap"))), None)
     restated = re.findall(r"\w+", f"{marks} {paths} parent inReplyTo conversation language")
     return [flat_row(value, restated, **row)]

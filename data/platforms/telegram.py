@@ -3,18 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from data.platforms import anonymous, as_object, flat_row, iso_time, objects, paragraphs
+from data.masking import masked
+from data.platforms import as_object, flat_row, iso_time, objects, paragraphs
 from data.records import Row
 
 _RESTATED = ("type", "from", "date_unixtime", "reply_to_message_id")
+_SHARED = ("group", "channel")  # how the types end of all chats but private ones
 
 
 def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
     if "list" in as_object(value.get("chats") or value.get("left_chats")):
         lists = (as_object(value.get(key)).get("list") for key in ("chats", "left_chats"))
         chats = [chat for each in lists for chat in objects(each)]
+        shared = [chat for chat in chats if str(chat.get("type")).endswith(_SHARED)]
+        unread["private chats; to read one, export it alone"] += len(chats) - len(shared)
         # Chats number their messages separately.
-        return [row for chat in chats for row in _chat(chat, f"{chat.get('id')}/", unread)]
+        return [row for chat in shared for row in _chat(chat, f"{chat.get('id')}/", unread)]
     if "type" in value and any(map(_is_message, objects(value.get("messages")))):
         return list(_chat(value, "", unread))
     if _is_message(value) and value.keys() & {"text_entities", "from_id", "actor_id"}:
@@ -27,9 +31,11 @@ def _is_message(value: Row) -> bool:
 
 
 def _text(value: object) -> str:
-    """Styled parts are joined, and the blocks of a rich message are paragraphs."""
+    """Styled parts are joined, and the blocks of a rich message are paragraphs. Struck ones go."""
     if not isinstance(value, dict):
         return "".join(map(_text, value)) if isinstance(value, list) else str(value or "")
+    if value.get("type") == "strikethrough":
+        return ""
     keys = ("title", "caption", "blocks", "items", "rows", "cells")
     blocks = [_text(block) for key in keys for block in objects(value.get(key))]
     return paragraphs(_text(value.get("text")), *blocks) if blocks else _text(value.get("text"))
@@ -51,7 +57,7 @@ def _chat(chat: Row, prefix: str, unread: Counter[str]) -> Iterator[Row]:
             {"chat": chat.get("name"), "chat_id": chat.get("id")} | message,
             _RESTATED,
             id=own,
-            text=text if str(chat.get("type")).endswith("channel") else anonymous(text),
+            text=text if str(chat.get("type")).endswith("channel") else masked(text),
             created_at=iso_time(message.get("date_unixtime")) or message.get("date"),
             author=message.get("from"),
             conversation_id=roots[own],

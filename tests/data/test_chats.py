@@ -1,6 +1,7 @@
 """Chats, as messages with dates and without their senders."""
 
 import json
+import re
 
 import pytest
 
@@ -170,3 +171,143 @@ def test_telegrams_escapes(read):
     assert set(texts(read(many, "a.json"))) == {"C:\\x0C \\\x1b\x01"}
     with pytest.raises(InputError, match="not valid JSON"):
         read(r'["\xZZ", "and some more text after it"]', "a.json")
+
+
+def android(*messages):
+    return "".join(f"14/03/2025, 20:05 - Orla: {message}\n" for message in messages)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("chat_lost_messages.txt", 5), ("whatsapp_link_to_pdf.txt", 3)]
+)
+def test_links_dates_and_sums_stay_in_their_messages(name, count, caplog):
+    typed = re.split(r"(?m)^25/03/2026, .*?: ", (CASES / "chats" / name).read_text())[1:]
+    assert texts(case(f"chats/{name}")) == [message.strip() for message in typed]
+    assert len(typed) == count and not caplog.text
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The ministry hid it in report.pdf",
+        "The deaths are in report.pdf (last page)",
+        "It is at <https://gov.example/report.pdf>",
+        "The mayor said <this is a lie>",
+        "<The mayor took all of the money>",
+        "Deaths omitted",
+        "location: https://news.example/where-the-dam-burst",
+        "The dam burst here: see https://maps.google.com/?q=50.1,8.1",
+        "Choose\nOPTION: leave (and pay 40 million)\nnull",
+        "Messages and calls are end-to-end encrypted, but the police read them",
+        "This message was deleted by the censors",
+        "Timeline\n12.03.2025 10:00 - the dam burst\n12/03/25, 11:00 - 40 died",
+    ],
+)
+def test_a_message_that_looks_like_a_notice_is_kept_whole(read, said):
+    assert texts(read(android("Hi", said), "a.txt")) == ["Hi", said]
+    assert texts(read(f"[14/03/2025, 20:05:01] Orla: {said}", "a.txt")) == [said]
+
+
+def test_no_phone_number_or_address_reaches_a_post():
+    posts = posts_of_one_file(case("chats/phones.txt"))
+    assert [re.findall(r"\d+", post.text) for post in posts] == [
+        [figure] for figure in ("30", "90", "45", "12", "8", "600")
+    ]
+    assert not re.search("(?i)zelda|yorick|xavier|7700", repr(posts))
+
+
+def test_androids_notices_in_other_languages(read, caplog):
+    assert texts(case("chats/whatsapp_de_android.txt")) == ["Die Brücke kostete 40 Millionen Euro."]
+    assert "not read (3)" in caplog.text
+    content = android(
+        *("Se eliminó este mensaje.", "Mensagem apagada", "تم حذف هذه الرسالة", "<Médias omis>"),
+        "ubicación: https://maps.google.com/?q=40.4,-3.7",
+        "\u200eRapport 2025.pdf (plik w załączniku)\nRapport 2025.pdf",
+        "VID-20250314-WA0002.mp4 (fil bifogad)",
+        f"<Media omitted>\n{DAM}",
+        f"{DAM} <Se editó este mensaje.>",
+        f"POLL:\n{DAM}\nOPTION: true (2 votes)",
+    )
+    content += "14/03/2025, 20:06 - Orla hat den Betreff zu „Neu: Damm“ geändert.\n"
+    content += f"14/03/2025, 20:07 - Pim 6'2\": {DAM}\n"
+    assert texts(read(content, "a.txt")) == [DAM] * 4
+
+
+def test_a_whatsapp_time_is_kept_as_the_phone_wrote_it():
+    [record] = case("chats/whatsapp_de_android.txt")
+    assert record.fields["created_at"] == "25.03.26, 10:02"
+    assert dated([record])[0][1] == "2026-03-25 10:02"
+
+
+def test_only_metas_own_words_are_a_notice(read):
+    assert texts(case("chats/messenger_to_the_group.json")) == [
+        *("The mayor gave 2 million euros to the group.", "That is false.")
+    ]
+    said = ["The minister left the group.", "Zoë added 2 million euros to the group."]
+    said += ["The mayor reacted angrily to your message", "The army started a call for recruits"]
+    notices = ["Zoë Orr left the group.", "You sent an attachment.", "Reacted 😮 to your message "]
+    messages = [{"content": content} for content in said + notices]
+    messages += [{"content": "Zoë hat die Gruppe verlassen.", "type": "Unsubscribe"}]
+    messages += [{"content": "The video call ended.", "call_duration": 4}]
+    chat = {"participants": [{"name": "Zoë Orr"}]}
+    chat["messages"] = [{"sender_name": "Zoë Orr"} | message for message in messages]
+    assert texts(read(lines(chat), "message_1.json")) == said
+
+
+def test_slacks_messages(read, caplog):
+    marked_up = "<@U02> <!here> R&amp;D in <#C1|tips>: <https://a.example/1.pdf> <mailto:a@b.org|a>"
+    day = [
+        {"text": marked_up, "ts": "1741982700.000100", "thread_ts": "1741982700.000100"},
+        {"text": "<@U02> has joined", "ts": "1741982710.000100", "subtype": "channel_join"},
+        {"text": "No", "ts": "1741982760.000200", "thread_ts": "1741982700.000100"},
+        {"text": "", "ts": "1741982820.000300", "attachments": [{"text": DAM}]},
+    ]
+    records = read(json.dumps([{"type": "message"} | each for each in day]), "2025-03-14.json")
+    assert dated(records) == [
+        ("@user @here R&D in #tips: https://a.example/1.pdf [email]", "2025-03-14 20:05"),
+        ("No", "2025-03-14 20:06"),
+        (DAM, "2025-03-14 20:07"),
+    ]
+    assert trees(records) == ["1741982700.000100 .1741982760.000200", "1741982820.000300"]
+    assert "not read (1)" in caplog.text
+
+
+def test_telegrams_pages(read, caplog):
+    records = case("chats/telegram_messages.html")
+    assert dated(records) == [
+        ("The new ferry cost the county 40 million dollars.", "2026-03-25 09:00"),
+        ("Tap water in Elmford has three times the legal lead limit.", "2026-03-25 10:00"),
+        ("The council closed nine libraries last year.", "2026-03-25 11:00"),
+    ]
+    assert "Elmford News" not in repr(records)
+    page = """<html><body><div class="page_header"><div class="text bold">Orla</div></div>
+    <div class="history">
+     <div class="message service" id="message-1"><div class="body details">5 March 2026</div></div>
+     <div class="message service" id="message6"><div class="body details">Orla joined</div></div>
+     <div class="message default clearfix" id="message7"><div class="body">
+      <div class="pull_right date details" title="05.03.2026 10:00:00">10:00</div>
+      <div class="forwarded body"><div class="from_name">Pim
+       <span class="date details" title="01.01.2020 08:00:00">01.01.2020</span></div>
+       <div class="text">It cost <s>40</s>4 million &amp; more.<br>Call 07700 900123</div>
+      </div></div></div>
+     <div class="message default clearfix joined" id="message8"><div class="body">
+      <div class="pull_right date details" title="05.03.2026 10:01:00">10:01</div>
+      <div class="reply_to details">In reply to <a href="#go_to_message7">this message</a></div>
+      <div class="media_poll"><div class="question bold">Is it so?</div></div></div></div>"""
+    records = read(page, "messages2.html")
+    assert dated(records) == [
+        ("It cost 4 million & more.\nCall [phone]", "2026-03-05 10:00"),
+        ("Is it so?", "2026-03-05 10:01"),
+    ]
+    assert trees(records) == ["7 .8"] and "not read (1): service messages" in caplog.text
+
+
+def test_a_telegram_accounts_private_chats_are_read_only_one_by_one(read, caplog):
+    kinds = ["personal_chat", "saved_messages", "bot_chat", "public_channel", "private_supergroup"]
+    chats = [
+        {"type": kind, "id": number, "messages": [{"id": 1, "type": "message", "text": kind}]}
+        for number, kind in enumerate(kinds)
+    ]
+    assert texts(read(lines({"chats": {"list": chats}}), "result.json")) == kinds[3:]
+    assert "not read (3): private chats" in caplog.text
+    assert texts(read(lines(chats[0]), "result.json")) == ["personal_chat"]
