@@ -41,8 +41,8 @@ def without_companions(sources: list[Source]) -> list[Source]:
 def _beside_slacks_channels(sources: list[Source]) -> list[Source]:
     """An export has lists at its top, and a folder for each channel with a file for each day."""
     days = [source for source in sources if _SLACK_DAY.fullmatch(source.path.name)]
-    days = [day for day in days if not day.named and day.beside("../channels.json")]
-    tops = {day.path.parent.parent for day in days}
+    tops = {source.path.parent for source in sources if source.path.name == "channels.json"}
+    tops &= {day.path.parent.parent for day in days}
     shared = {day.name for day in days if not _SLACK_DIRECT.fullmatch(day.path.parent.name)}
     exported = (each for each in sources if not tops.isdisjoint(each.path.parents))
     return [each for each in exported if each.path.suffix == ".json" and each.name not in shared]

@@ -36,13 +36,14 @@ def test_slacks_zip(caplog):
     assert "not read (2): Slack's lists" in caplog.text and "not read (1)" in caplog.text
 
 
-def test_slacks_direct_messages(read_export, caplog):
+def test_slacks_direct_messages(read_export, tmp_path, caplog):
     files = dict.fromkeys(["a/channels.json", "a/dms.json", "a/integration_logs.json"], "[]")
     for folder in ("tips", "D04AB12CD", "mpdm-ann--bo--cy-1"):
         message = {"type": "message", "ts": "1774431000.000200", "text": folder}
         files[f"a/{folder}/2026-03-25.json"] = json.dumps([message])
     assert set(read_export(files | {"b.json": '["Rents rose."]'})) == {"tips", "Rents rose."}
     assert "not read (5)" in caplog.text
+    assert texts(read_records([tmp_path / "export/a/D04AB12CD"])) == ["D04AB12CD"]
 
 
 def test_a_telegram_chats_pages_with_their_attachments(read_export):
