@@ -13,6 +13,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from data import limits
 from data.errors import InputError
+from data.formats.documents import read_document
 from tests.data.reading import CASES, case, texts
 from tokenizer import split_sentences
 
@@ -166,8 +167,8 @@ CELL = f"<w:tc>{paragraph('Rents rose.')}</w:tc>"
     ],
     ids=range(9),
 )
-def test_a_word_file(read, body, seen):
-    assert texts(read(word_file(body), "a.docx")) == [seen]
+def test_a_word_file(body, seen):
+    assert read_document(word_file(body), ".docx", "a.docx", None) == seen
 
 
 def test_footnotes_follow_the_text_unless_their_marks_were_deleted(read):
