@@ -120,7 +120,8 @@ class _Table:
         return chosen
 
     def text(self, role: Role, chosen: Mapping[str, str], has_header: bool) -> str:
-        if self.is_from_a_site:
+        is_speech = self.names == ["text", "speaker", "time"]  # as its reader has named them
+        if self.is_from_a_site or is_speech:
             return "text"
         if len(self.names) == 1 and not has_header:
             return self.names[0]

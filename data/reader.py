@@ -11,6 +11,7 @@ from pathlib import Path
 from data import corpora, limits
 from data.cells import BLANKS
 from data.columns import choose, only_label, value_at
+from data.companions import without_companions
 from data.doubts import Doubt, doubts, warn
 from data.errors import InputError
 from data.formats import DATA_SUFFIXES, DOCUMENT_SUFFIXES, read_rows
@@ -46,7 +47,7 @@ def read_records(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> It
 
 def sources_in(path: str | Path) -> list[Source]:
     """The files to read. Documents that lie beside posts are attachments or reports."""
-    sources = list(walk(path))
+    sources = without_companions(list(walk(path)))
     _refuse_versioned_tables(sources, path)
     found = [s for s in sources if s.named or _holds_posts(s)]
     found = found or [s for s in sources if s.path.suffix.lower() in DOCUMENT_SUFFIXES]

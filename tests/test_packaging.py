@@ -21,7 +21,7 @@ ALLOWED = {
     "tokenizer": {"tokenizer", "emoji", "regex", "requests", "urllib3"},
     "data": {
         *("data", "requests", "urllib3", "filelock", "charset_normalizer", "regex", "tqdm"),
-        *("openpyxl", "webvtt", "trafilatura", "pypdf", "docx", "pyarrow", "dateutil"),
+        *("openpyxl", "webvtt", "trafilatura", "pypdf", "docx", "pyarrow", "dateutil", "lxml"),
     },
     "claimbert": OURS
     | {

@@ -14,10 +14,6 @@ from typing import Any
 from data.records import Row
 
 COLUMNS = ("id", "text", "created_at", "author", "lang", "conversation_id", "parent_id")
-_MENTION = re.compile(r"@(?:\u2068[^\u2069]*\u2069|\+?\d{7,})|<@!?\d+>")
-_PHONE = re.compile(
-    r"(?:\+|(?<=wa\.me/)|(?<![\w.,/-])(?<!\d )\(?0)\d(?:[\s()\u2011-]{0,2}\d){8,13}\b(?<!000)"
-)
 
 
 def flat_row(post: Row, restated: Container[str], **columns: Any) -> Row:
@@ -51,11 +47,6 @@ def from_html(text: str) -> str:
     text = re.sub(r"<br ?/?>|</li>", "\n", re.sub(r"</(?:p|blockquote|pre|h\d)>", "\n\n", text))
     text = re.sub(r"</?[a-z]+\d?(?: [\w-]+=[^<>]*+)?>", "", text)
     return html.unescape(re.sub(r"\n{3,}", "\n\n", text))
-
-
-def anonymous(text: str) -> str:
-    """A chat's message without the phone numbers in it, or whom it mentions."""
-    return _PHONE.sub("[phone]", _MENTION.sub("@user", text))
 
 
 def at(value: Any, path: str) -> list[Any]:
