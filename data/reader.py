@@ -99,8 +99,7 @@ def records_of(
 
     def lay_out(where: str) -> Layout:
         layout = choose(sample, columns, where, roles)
-        choices = ", ".join(f"{role} = {name!r}" for role, name in layout.chosen.items())
-        choices += f" (laid out like the {layout.corpus} corpus)" if layout.corpus else ""
+        choices = _described(layout)
         if choices not in announced and list(layout.chosen.values()) != ["text"]:
             announced.add(choices)
             log.info("%s: columns %s", source.name, choices)
@@ -128,6 +127,18 @@ def records_of(
         yield record
     for kind in (kind for kind, count in oddities.items() if count > 1):
         log.warning("%s: %s, %s times in all", source.name, kind, f"{oddities[kind]:,}")
+
+
+def _described(layout: Layout) -> str:
+    """Such as: text = 'Body', reposts = 'Retweets' or 'Shares'."""
+    names = {role: layout.in_turn.get(role, (name,)) for role, name in layout.chosen.items()}
+    for detail in ("speaker", "time"):
+        if own := tuple(
+            n for n in layout.in_turn.get(detail, ()) if n not in names.get("date", ())
+        ):
+            names[detail] = own
+    choices = ", ".join(f"{role} = {' or '.join(map(repr, each))}" for role, each in names.items())
+    return f"{choices} (laid out like the {layout.corpus} corpus)" if layout.corpus else choices
 
 
 def _has_a_role(name: str, columns: Columns, roles: Mapping[str, Role]) -> bool:

@@ -53,7 +53,10 @@ def read_parquet(stream: Any, source: Source) -> Iterator[Row]:
         for batch in table.iter_batches(1024, use_threads=False):
             for cells in zip(*(_values(pa, column) for column in batch.columns), strict=True):
                 row = dict(zip(names, cells, strict=True), **keys)
-                yield from (may_be_from_x and x.posts(row, Counter(), {})) or [row]
+                if may_be_from_x and (posts := x.posts(row, Counter(), {})):
+                    yield from posts
+                else:
+                    yield row
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:

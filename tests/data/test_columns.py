@@ -79,6 +79,8 @@ def test_a_constant_is_not_the_text_and_every_choice_is_printed(caplog):
     record = case("columns/unnamed.csv")[0]
     assert record.layout.chosen == {"text": "col_b", "id": "ref", "date": "when"}
     assert "columns text = 'col_b', id = 'ref', date = 'when'" in caplog.text
+    case("columns/meltwater.csv")
+    assert "reposts = 'Reposts' or 'Shares', time = 'Time'" in caplog.text
 
 
 def test_xs_web_app_gives_whole_ids_and_whole_retweets():

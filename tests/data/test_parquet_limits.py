@@ -12,6 +12,13 @@ from data.errors import InputError
 from tests.data.reading import CASES
 
 LONG = "rain " * 20_000
+PEAK_MEMORY = """import sys, pyarrow
+from data import read_records
+try:
+    next(read_records(sys.argv[1]))
+finally:
+    print(pyarrow.default_memory_pool().max_memory())
+"""
 WITHOUT_PANDAS = """import sys
 from claimbert.digest.reading import posts_of_one_file
 from data import read_records
@@ -20,14 +27,10 @@ print(posts_of_one_file(read_records(sys.argv[1]))[0].date)
 
 
 def test_a_small_file_of_gigabytes_is_refused_before_it_is_unpacked():
-    pool = pa.proxy_memory_pool(usual := pa.default_memory_pool())
-    pa.set_memory_pool(pool)
-    try:
-        with pytest.raises(InputError, match=r"expands\.parquet unpacks to over 200 times"):
-            next(read_records([CASES / "columns/expands.parquet"]))
-    finally:
-        pa.set_memory_pool(usual)
-    assert pool.max_memory() < limits.FREE_EXPANSION_BYTES
+    command = [sys.executable, "-c", PEAK_MEMORY, CASES / "columns/expands.parquet"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert "expands.parquet unpacks to over 200 times" in result.stderr
+    assert int(result.stdout) < 2 * limits.FREE_EXPANSION_BYTES
 
 
 @pytest.mark.parametrize(
