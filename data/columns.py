@@ -120,7 +120,8 @@ class _Table:
         return chosen
 
     def text(self, role: Role, chosen: Mapping[str, str], has_header: bool) -> str:
-        if self.is_from_a_site:
+        is_plain_or_speech = set(self.names) in ({"text"}, {"text", "speaker", "time"})
+        if self.is_from_a_site or is_plain_or_speech:
             return "text"
         if len(self.names) == 1 and not has_header:
             return self.names[0]
