@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from data.cells import is_date_as_number
+from data.cells import is_date_as_number, read_dates
 from data.contents import Kind, Sampled, is_prose
 from data.roles import OWNERS, POST_ROLES, TITLES, Naming, Role, bare, words_in
 
@@ -142,7 +142,19 @@ def for_date(role: Role, columns: Sequence[Sampled], context: Context) -> Candid
         return column.is_constant and not context.text.is_constant
 
     readable = [c for c in columns if c.kind not in (Kind.CLOCKS, Kind.FLAGS)]
-    return _ranked(role, readable, suits, is_suspect, Naming.SILENT)
+    found = _ranked(role, readable, suits, is_suspect, Naming.SILENT)
+    best = [c for c in found.best if not any(_is_the_day_of(c, other) for other in found.best)]
+    return replace(found, best=best)
+
+
+def _is_the_day_of(days: Sampled, times: Sampled) -> bool:
+    """As "created_date" may be of "created_at"."""
+    if days is times:
+        return False
+    day_of, time_of = read_dates(days.distinct), read_dates(times.distinct)
+    pairs = [(day_of[day], time_of[time]) for day, time in days.beside(times)]
+    is_finer = any(day != time for day, time in pairs)
+    return is_finer and all(time and day == f"{time[:10]} 00:00" for day, time in pairs)
 
 
 def for_link(role: Role, columns: Sequence[Sampled], context: Context) -> Candidates:
@@ -222,11 +234,12 @@ def _ranked(
     passed_over = []
     for column in (column for column in columns if column.kind != Kind.NESTED):
         naming, fit = _naming(role, column), role.fit(column.name)
-        order = (role.ranks.get(bare(column.name), len(role.usual)), fit.vagueness, fit.place)
+        order = (role.ranks.get(bare(column.name), len(role.usual)), *fit[1:])
+        too_weak = Naming.LOOSE if column.is_constant else Naming.SILENT  # for suspect cells
         if not suits(column):
             if naming == Naming.CLEAR:
                 ranks[column.name] = (Naming.LOOSE + 0.5, column.kind == Kind.BLANK, *order)
-        elif naming > loosest or (naming == Naming.SILENT and is_suspect(column)):
+        elif naming > loosest or (is_suspect(column) and naming >= too_weak):
             passed_over.append(column)
         else:
             ranks[column.name] = (naming, is_suspect(column), *order)

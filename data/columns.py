@@ -162,7 +162,12 @@ class _Table:
             for detail, usual in DETAILS.items()
         }
         clocks = [c for c in self.columns if TIME.fit(c.name).naming == Naming.CLEAR]
-        clocks = [c for c in clocks if c.kind == Kind.CLOCKS or bare(c.name) == "time"]
+        clocks = [
+            column
+            for column in clocks
+            if column.kind == Kind.CLOCKS
+            or (bare(column.name) == "time" and (found["speaker"] or column.kind != Kind.DATES))
+        ]
         found["time"] = tuple(sorted((column.name for column in clocks), key=TIME.fit))
         return {detail: names for detail, names in found.items() if names}
 

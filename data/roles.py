@@ -33,7 +33,8 @@ class NameFit(NamedTuple):
 
     naming: Naming
     vagueness: int = 0  # 0 for "posted", 1 for "post_date", 2 for "date"
-    place: int = 0  # of its word in the role's list
+    place: int = 0  # of its word in the role's `general` list
+    is_local: bool = False  # "created", as against "created_utc"
 
 
 # Words that change nothing.
@@ -56,11 +57,11 @@ _OTHERS = (
 
 @dataclass(frozen=True)
 class Role:
-    """Each field holds words in lower case, parted by spaces. An earlier one wins."""
+    """Each field holds words in lower case, parted by spaces."""
 
-    usual: tuple[str, ...] = ()  # groups of whole names, as `bare` gives them
+    usual: tuple[str, ...] = ()  # groups of whole names, as `bare` gives them, the best first
     telling: str = ""  # words that alone mark the column as the post's own
-    general: str = ""  # words that say only what sort of value it holds
+    general: str = ""  # words that say only what sort of value it holds, the best first
     harmless: str = ""
     against: str = ""
     subjects: str = _A_POST  # what a row is
@@ -79,9 +80,12 @@ class Role:
         known = _places(f"{_FILLERS} {self.harmless} {self.subjects}")
         if any(word not in keywords and word not in known for word in words):
             return NameFit(Naming.LOOSE)
-        is_telling = not words.isdisjoint(_places(self.telling))
-        vagueness = 0 if is_telling else 2 if words.isdisjoint(_places(self.subjects)) else 1
-        return NameFit(Naming.CLEAR, vagueness, min(keywords[w] for w in words if w in keywords))
+        is_local = words.isdisjoint(("utc", "gmt"))
+        if not words.isdisjoint(_places(self.telling)):
+            return NameFit(Naming.CLEAR, 0, 0, is_local)
+        vagueness = 2 if words.isdisjoint(_places(self.subjects)) else 1
+        place = min(keywords[word] for word in words if word in keywords)
+        return NameFit(Naming.CLEAR, vagueness, place, is_local)
 
 
 _POSTS = (
@@ -119,7 +123,8 @@ LINK = Role(
     general="url link uri href",
     harmless="web canonical",
     against=f"{_OTHERS} video retweet repost linked external expanded outbound shared urls links "
-    "domain website homepage archive archived icon logo banner cover audio music download",
+    "domain website homepage archive archived icon logo banner cover audio music download "
+    "api twarc",
 )
 REPOSTS = Role(
     general="reposts retweets retweet repost shares share reblogs reblog reshares reshare boosts "
@@ -129,7 +134,7 @@ REPOSTS = Role(
     "reactions views view plays impressions reach comments replies quotes bookmarks followers "
     "following friends score votes ups downs upvotes downvotes agrees disagrees rating rank label "
     "class column index unnamed row line page length duration year month day hour age copies "
-    "start end time timestamp date",
+    "start end time timestamp date created updated edited retrieved",
 )
 
 # What a table of posts may hold, in the order in which it is chosen and shown.
@@ -170,6 +175,7 @@ CHECK_ROLES = {
     ),
     "id": replace(ID, subjects=f"{_A_CHECK} claim vclaim statement"),
     "verdict": Role(
+        usual=("verdict",),
         telling="verdict textual truth",
         general="rating ruling veracity label conclusion",
         harmless="name alternate final claim",

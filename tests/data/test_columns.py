@@ -145,6 +145,9 @@ def test_the_words_in_a_name(name):
         ("date", ("timestamp", DAYS), ("date", [OTHER_DAYS[0]] * 3)),
         ("date", ("publishedAt", DAYS), ("updatedAt", OTHER_DAYS)),
         ("date", ("date", DAYS), ("published", [True, False, True])),
+        ("date", ("created_utc", DAYS), ("created", OTHER_DAYS)),
+        ("date", ("created_at", DAYS), ("created_date", [day[:10] for day in DAYS])),
+        ("link", ("Enlace", LINKS), ("feed_url", [OTHER_LINKS[0]] * 3)),
         ("link", ("Enlace", LINKS), ("profile_url", OTHER_LINKS)),
         ("link", ("permalink", LINKS), ("url", OTHER_LINKS)),
         ("link", ("url", LINKS), ("post_url", [OTHER_LINKS[0]] * 3)),
@@ -190,6 +193,7 @@ def test_a_tie_for_the_text_is_a_question(read, columns):
     ("role", "columns"),
     [
         ("date", {"a": DAYS, "b": OTHER_DAYS}),
+        ("date", {"published_at": DAYS, "created_at": OTHER_DAYS}),
         ("link", {"a": LINKS, "b": OTHER_LINKS}),
         ("reposts", {"red_shares": [1, 2, 3], "blue_shares": [4, 5, 6]}),
     ],
