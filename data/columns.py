@@ -120,8 +120,8 @@ class _Table:
         return chosen
 
     def text(self, role: Role, chosen: Mapping[str, str], has_header: bool) -> str:
-        is_speech = self.names == ["text", "speaker", "time"]  # as its reader has named them
-        if self.is_from_a_site or is_speech:
+        is_plain_or_speech = set(self.names) in ({"text"}, {"text", "speaker", "time"})
+        if self.is_from_a_site or is_plain_or_speech:
             return "text"
         if len(self.names) == 1 and not has_header:
             return self.names[0]
@@ -162,7 +162,12 @@ class _Table:
             for detail, usual in DETAILS.items()
         }
         clocks = [c for c in self.columns if TIME.fit(c.name).naming == Naming.CLEAR]
-        clocks = [c for c in clocks if c.kind == Kind.CLOCKS or bare(c.name) == "time"]
+        clocks = [
+            column
+            for column in clocks
+            if column.kind == Kind.CLOCKS
+            or (bare(column.name) == "time" and (found["speaker"] or column.kind != Kind.DATES))
+        ]
         found["time"] = tuple(sorted((column.name for column in clocks), key=TIME.fit))
         return {detail: names for detail, names in found.items() if names}
 

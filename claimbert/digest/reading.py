@@ -17,6 +17,7 @@ from data.cells import BLANKS, CLOCK, DATE_ORDERS, WEB_ADDRESS, read_counts, rea
 from data.cleaning import copies_of
 from data.columns import first_cell, question
 from data.doubts import Doubt, empty_roles, warn
+from data.masking import masked, without_sender
 from data.reader import ROUNDED_ID
 from data.records import SPREAD_NAMES, Layout, Record
 
@@ -129,9 +130,10 @@ def _post(record: Record, cells: dict[str, str], topic: str | None, time: str | 
     id = shown_name(record.source) if record.id == record.source else record.id
     original_id, link = cells.get("original_id"), cells.get("link")
     is_marked = cells.get("is_repost", "").lower() in ("true", "1", "yes")
+    is_pasted = record.source.endswith(PASTED)  # perhaps from a chat, with its sender's number
     return Post(
         id=id or "",
-        text=record.text,
+        text=masked(without_sender(record.text)) if is_pasted else record.text,
         topic=topic,
         copies=copies_of(record),
         url=link if link and WEB_ADDRESS.fullmatch(link) else None,

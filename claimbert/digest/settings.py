@@ -41,7 +41,7 @@ class Settings:
     least_sharp_gain = 5  # so many more
 
     # Searching by meaning
-    near_search = 0.45  # the cosine from which a rumour is found
+    near_search = 0.24  # the cosine from which a rumour is found (read on a dozen short searches)
     near_for_merging = 0.15  # and from which it is offered for a merger
     most_by_meaning = 10
 

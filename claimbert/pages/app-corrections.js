@@ -66,7 +66,8 @@ async function merge(key) {
   formOf("merge").reset();
   formOf("merge").querySelector(".about").textContent = claim.title || claim.text;
   formOf("merge").q.oninput = () => offerForMerging(key);
-  await offerForMerging(key);
+  byId("merge-choices").replaceChildren();
+  offerForMerging(key);
   const { into } = (await form("merge")) ?? {};
   if (!into) return;
   await inTurn(async () => {

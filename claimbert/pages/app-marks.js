@@ -27,16 +27,19 @@ async function saveText(key, kind, text) {
 
 // The `kind` is "note" or "title". What was typed outlives an app that has stopped.
 async function writeText(key, kind) {
-  const [{ claim: shown }] = entriesOf(key);
-  const claim = (await fetchClaim(key).catch(() => null)) ?? shown;
-  const unsaved = `unsaved ${kind} ${content.path} ${key}`;
+  const [{ claim }] = entriesOf(key);
+  const [unsaved, field] = [`unsaved ${kind} ${content.path} ${key}`, formOf(kind).text];
+  let before = claim[kind];
   formOf(kind).querySelector(".about").textContent = claim.text;
-  formOf(kind).text.value = localStorage[unsaved] ?? claim[kind];
+  field.value = localStorage[unsaved] ?? before;
+  fetchClaim(key).then((latest) => { // another tab may have changed it
+    if (latest && field.value === before && field.checkVisibility()) field.value = before = latest[kind];
+  }, () => {});
   const filled = await form(kind);
   if (filled) {
     localStorage[unsaved] = filled.text ?? "";
     await inTurn(() => saveText(key, kind, filled.text ?? ""));
-    offerUndo(`${kind === "note" ? "Noted" : "Titled"}: ${nameOf(claim)}`, () => saveText(key, kind, claim[kind]));
+    offerUndo(`${kind === "note" ? "Noted" : "Titled"}: ${nameOf(claim)}`, () => saveText(key, kind, before));
   }
   delete localStorage[unsaved];
 }

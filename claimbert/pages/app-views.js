@@ -136,6 +136,7 @@ async function speechView() {
 async function showOther() {
   const [other, address] = [byId("other"), addressOf({})];
   const make = { checks: circulatingView, additions: additionsView, brief: briefView, speech: speechView }[view().tab];
+  if (other.dataset.address !== address) other.replaceChildren();
   await refreshCounts();
   const [about, ...parts] = await make();
   if (address !== addressOf({})) return;

@@ -39,5 +39,5 @@ function brief(claims, heading, about) {
     element("p", "quiet two-lines", about),
     element("ol", "", ...items),
     left > 0 && element("p", "", `And ${left.toLocaleString("en")} more, for which this page has no room.`),
-    element("p", "quiet", "A claim found is not a claim judged. A model grouped the posts, and can be wrong. Times are in UTC."));
+    element("p", "quiet", "A claim found is not a claim judged. A model grouped the posts, and can be wrong. Times are in UTC if the export gave their zone."));
 }

@@ -13,7 +13,7 @@ let linkTo = () => null;
 let tickBox = () => null;
 
 const tag = (text, hue) => tinted(element("span", "tag", text), hue);
-const utc = (moment) => moment && `${moment} UTC`;
+const utc = (moment) => moment && `${moment} UTC`; // only for our own clock: a chat's times have no zone
 const repostsOf = ({ reposts }) => reposts > 0 && count(reposts, "repost");
 const disputeTag = ({ disputed_by: posts }) => posts > 0 && tag(`doubted or denied by ${count(posts, "post")}`, RED);
 
@@ -96,7 +96,7 @@ function postsFold(label, { posts, count: total, key, is_cut: isCut }, sought) {
   const draw = (post) => {
     const kind = post.is_repost ? "a repost" : post === earliest && "the earliest here";
     const made = element("li", "", post.number && tickBox({ number: post.number }, post.text), words("post-text", post.text), smallPrint(
-      kind, utc(post.date), post.speaker, post.time, !post.is_repost && repostsOf(post),
+      kind, post.date, post.speaker, post.time, !post.is_repost && repostsOf(post),
       post.source && `in ${post.source}`, hasOwnId(post) && `id ${post.id}`, link("Open", post.url)));
     made.classList.toggle("linked", idsOf(post).includes(sought.id));
     return made;
@@ -109,7 +109,7 @@ function postsFold(label, { posts, count: total, key, is_cut: isCut }, sought) {
 }
 
 function wording({ text, count: posts, date, url }) {
-  return element("li", "", tickBox({ wording: text }, text), words("", text), smallPrint(count(posts, "post"), utc(date), link("Open", url)));
+  return element("li", "", tickBox({ wording: text }, text), words("", text), smallPrint(count(posts, "post"), date, link("Open", url)));
 }
 
 // Under an entry: the posts that deny it, or a version with another figure or name.
@@ -125,7 +125,7 @@ function nearClaim(claim, sought) {
 
 function period({ first_seen: first, last_seen: last }) {
   const end = first !== last && last.replace(first.slice(0, 11), ""); // the same day is said once
-  return utc(end ? `${first} to ${end}` : first);
+  return end ? `${first} to ${end}` : first;
 }
 
 function growing({ growth }) {

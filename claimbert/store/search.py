@@ -45,7 +45,9 @@ def by_meaning(database: Database, meaning: NDArray[np.float32], least: float) -
     )"""
     rows = database.rows(query, Settings.most_known)
     means = np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(-1, len(meaning))
-    cosines = means.astype(np.float32) @ meaning
+    means = means.astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", means, means)) * np.linalg.norm(meaning)
+    cosines = means @ meaning / lengths
     near = np.flatnonzero(cosines >= least)
     return [rows[at][0] for at in near[np.argsort(-cosines[near], kind="stable")]]
 

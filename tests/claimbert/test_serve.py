@@ -153,6 +153,15 @@ def test_texts_stay_whole_and_stay_text(app):
     assert row[-2].value == "=1+1" and all(cell.data_type != "f" for cell in row)
 
 
+def test_pasted_text_loses_its_sender_and_a_chat_its_name(app):
+    app.ended(app.upload("pasted text.txt", "+44 7700 900123: The school spent £9 on 3 chairs."))
+    assert app.claims(q="chairs")["claims"][0]["text"] == "The school spent £9 on 3 chairs."
+    chat = "25/03/2026, 10:01 - Bo: It has 3 legs.\n25/03/2026, 10:02 - Al: It has 4 arms.\n"
+    job = app.ended(app.upload("WhatsApp Chat with Zebedee.txt", chat))
+    assert (job["name"], job["result"]) == ("a WhatsApp chat", 2)
+    assert not any(each in Path("story.db").read_bytes() for each in (b"900123", b"Zebedee"))
+
+
 def test_a_document_is_known_again_and_shows_no_path(app):
     for added in (1, 0):
         assert (

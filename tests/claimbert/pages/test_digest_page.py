@@ -146,13 +146,13 @@ def test_an_entry_shows_its_spread_disputes_and_verdict_without_a_click(opened):
     window = opened()
     for text in ("3,000 posts", "751 reposts", "doubted or denied by 12 posts", "False", *DENIALS):
         assert on_screen(window, text), text
-    assert on_screen(window, "2026-03-01 09:00 to 2026-03-04 18:30 UTC")
+    assert on_screen(window, "2026-03-01 09:00 to 2026-03-04 18:30")
     assert window.get_by_text("the platform says they were shared").evaluate(UNCOVERED)
     header = window.locator("header").inner_text()
     assert "29 entries, drawn from 533 claims in 4,000 posts, from posts.csv." in header
     assert re.search(r"desk\.csv\. Made 20\d\d-\d\d-\d\d \d\d:\d\d UTC", header)
     shown = window.locator("article").first.inner_text()
-    assert "4 posts · 2026-03-02 08:15 UTC · Open" in shown
+    assert "4 posts · 2026-03-02 08:15 · Open" in shown
     assert re.findall(r"and \d+ more", shown) == ["and 1 more", "and 2 more", "and 1 more"]
     assert "staged" not in shown and "princely" not in shown and "tunnel" not in shown
 
@@ -162,13 +162,13 @@ def test_every_post_can_be_opened_and_none_is_drawn_before(opened):
     posts = window.locator("article > div > .posts").first.locator("li")
     assert posts.count() == 0
     window.get_by_role("button", name="All 3,000 posts").click()
-    assert "the earliest here · 2026-03-01 09:00 UTC · id original" in posts.first.inner_text()
+    assert "the earliest here · 2026-03-01 09:00 · id original" in posts.first.inner_text()
     assert posts.first.get_by_role("link").get_attribute("href") == "https://example.org/1"
     assert "a repost" in posts.nth(1).inner_text()
     window.get_by_text("and 2,950 more").press("Enter")
     expect(posts.nth(50)).to_be_focused()
     assert posts.count() == 3000 and posts.last.locator("a").count() == 0
-    assert "Scandalous!\n2026-03-04 18:30 UTC · id 35" in posts.last.inner_text()
+    assert "Scandalous!\n2026-03-04 18:30 · id 35" in posts.last.inner_text()
 
 
 def test_the_posts_of_a_folded_conflict_can_be_opened(opened):
@@ -201,7 +201,7 @@ def test_the_checks_that_are_going_round_again_are_listed(opened):
     shown = window.locator("#circulating").inner_text()
     for text in ("going round again (8)", "Ashby sold its <ferry>.", "9 posts", "verdict: False"):
         assert text in shown
-    assert "2026-03-01 09:00 to 2026-03-02 10:00 UTC" in shown and "Hythe" not in shown
+    assert "2026-03-01 09:00 to 2026-03-02 10:00" in shown and "Hythe" not in shown
     window.locator("#circulating").get_by_role("button", name="and 3 more").click()
     expect(window.locator("#circulating")).to_contain_text("Hythe")
 
