@@ -17,6 +17,7 @@ Sort = Literal["score", "spread", "growth"]
 class Rank:
     worthiness: float  # the chance that it is check-worthy
     worth: float  # the same, and a part of the chance that it is ordinary news
+    worth_of_its_claims: float  # leaving out the wordings that make none, such as questions
     spread: Spread
 
     @property
@@ -32,14 +33,16 @@ class Rank:
     @property
     def is_listed(self) -> bool:
         """No spread makes up for there being nothing to check."""
-        return self.worth >= Settings.least_worth
+        return self.worth_of_its_claims >= Settings.least_worth
 
 
 def rank_of(rumour: Rumour) -> Rank:
-    judged = _judged_by(rumour.passages)
+    judged = _best_known(rumour.passages)
+    claims = _best_known([each for each in rumour.passages if each.is_claim]) or judged
     return Rank(
         worthiness=sum(each.worthiness for each in judged) / len(judged),
         worth=sum(each.merit for each in judged) / len(judged),
+        worth_of_its_claims=sum(each.merit for each in claims) / len(claims),
         spread=spread_of(rumour.posts),
     )
 
@@ -58,7 +61,6 @@ def ranked(
     return listed
 
 
-def _judged_by(passages: list[Passage]) -> list[Passage]:
-    """Its wordings that make a claim and, if some of them were read closely, only those."""
-    claims = [each for each in passages if each.is_claim] or passages
-    return [each for each in claims if each.is_read_closely] or claims
+def _best_known(passages: list[Passage]) -> list[Passage]:
+    """Those that were read closely, if there are any."""
+    return [each for each in passages if each.is_read_closely] or passages

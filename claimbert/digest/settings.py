@@ -61,7 +61,7 @@ class Settings:
     first_reading = 900  # passages
     passages_per_extra_reading = 100  # of the file, for each one more that is read
     share_read_exponent = 0.85  # of a rough group of n leaders, n to this power are read
-    read_per_entry = 25  # doubtful passages
+    read_per_entry = 50  # doubtful passages
     spare_entries = 5  # which may rise onto the page once they are read
     headlines_read = 6  # more, for an entry that is shown
     denials_read = 5

@@ -51,8 +51,7 @@ _SITES = (  # the marks of a site's post, where its text is, and what mends that
     ("type=message + ts + text", "text | attachments.text", slack.plain),  # Slack
     ("sender_name | senderName + timestamp_ms | outer.participants", "content | text", _from_meta),
     ("timestamp + data.post", "data.post", _from_meta),  # Messenger above, and Facebook's export
-    ("legacy.full_text", "note_tweet.note_tweet_results.result.text | legacy.full_text", from_html),
-    ("outer.item_id + desc | cid", "desc | text", str),  # Zeeschuimer: X above, and TikTok
+    ("outer.item_id + desc | cid", "desc | text", str),  # Zeeschuimer: TikTok
     ("outer.item_id", "caption.text | edge_media_to_caption.edges.node.text | caption", str),
     # CrowdTangle's API and CSV. On Instagram `description` is the post, and elsewhere a blurb.
     ("platformId + postUrl + platform=Instagram", "description + imageText", str),
@@ -64,22 +63,22 @@ _KEYS = set(re.findall(r"\w+", str([*_HOLDERS, *(s[0] for s in _SITES)]))) - {"i
 _COLUMNS = {  # where these sites keep the rest
     "id": "outer.item_id | platformId | id | ts",
     "created_at": "created_at | published | snippet.publishedAt | timestamp | timestamp_ms | date"
-    " | postcreated | taken_at | taken_at_timestamp | createTime | create_time | legacy.created_at"
+    " | postcreated | taken_at | taken_at_timestamp | createTime | create_time"
     " | ts",
     "author": "account.acct | account.name | attributedTo=.*/(.+) | snippet.authorDisplayName"
     " | author.uniqueId | author.name | author | user.username | sender_name | senderName"
     r" | user=[UW][A-Z\d]+",
-    "lang": "language | lang | languageCode | legacy.lang",
+    "lang": "language | lang | languageCode",
     "conversation_id": "conversation | snippet.parentId | id=(Ug[^.]+).* | thread_ts",
     "parent_id": "in_reply_to_id | inReplyTo | snippet.parentId | parent=(?!root$).+"
-    " | reference.messageId | legacy.in_reply_to_status_id_str | thread_ts",
+    " | reference.messageId | thread_ts",
     "reposts": "reblogs_count | shares.totalItems | shares | statistics.actual.shareCount"
-    " | stats.shareCount | text_post_app_info.repost_count | legacy.retweet_count",
+    " | stats.shareCount | text_post_app_info.repost_count",
     "url": r"{outer.webpage_url=.*youtube\.com/watch\?.*}&lc={id} | postUrl | url | uri | id=http.*"
     " | https://www.youtube.com/watch?v={outer.snippet.videoId}&lc={id}"
     " | https://discord.com/channels/{outer.guild.id}/{outer.channel.id}/{id}"
     " | https://www.{outer.source_platform=instagram.com}/p/{code}"
-    " | https://www.tiktok.com/@{author.uniqueId}/video/{id} | https://x.com/i/status/{rest_id}",
+    " | https://www.tiktok.com/@{author.uniqueId}/video/{id}",
 }
 _NOTICES = (
     "outer.guild + type=(?!Default$|Reply$).*",  # Discord's
