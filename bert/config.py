@@ -32,10 +32,13 @@ class BertConfig:
     attention_probs_dropout_prob: float = 0.1
     layer_norm_eps: float = 1e-12
     initializer_range: float = 0.02  # the standard deviation of new weights
+    classifier_pooling: str = "cls"  # how the tokens' vectors become one: see `bert.model.POOLINGS`
 
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
+            if field.type is str and not isinstance(value, str):
+                raise ModelError(f"{field.name} must be a name, not {value!r}")
             if field.type is int and not (type(value) is int and value > 0):
                 raise ModelError(f"{field.name} must be a whole number above 0, not {value!r}")
             if field.type is float and not (type(value) in (int, float) and 0 <= value < 1):

@@ -1,7 +1,8 @@
 """The small networks on top of the encoder that turn its vectors into answers.
 
-Each takes what `BertModel` does: padded tensors, or a packed batch. Each returns a tensor of
-logits: scores that a softmax would turn into probabilities.
+Each takes what `BertModel` does: padded tensors, or a packed batch. Either way the encoder hands it
+a `BertOutput`, with every token's state (B, L, H), their mask (B, L) and the pooled vector (B, H).
+Each returns logits: scores that a softmax would turn into probabilities.
 """
 
 import json
@@ -28,13 +29,6 @@ class BertWithHead(nn.Module):
         super().__init__()
         self.bert = bert
 
-    def pooled(
-        self, ids: Tensor | PackedBatch, mask: Tensor | None, segments: Tensor | None
-    ) -> Tensor:
-        """One vector for each text (B, H)."""
-        ids = ids.only() if isinstance(ids, PackedBatch) else ids  # no other token's is needed
-        return self.bert(ids, mask, segments).pooler_output
-
     @classmethod
     def from_pretrained(cls, name_or_folder: str | Path) -> Self:
         """Load a checkpoint that has this head, by its name or folder, in fp32 and eval mode."""
@@ -49,7 +43,7 @@ class BertWithHead(nn.Module):
 
 
 class BertForSequenceClassification(BertWithHead):
-    """One class for each text, from the pooled [CLS] vector."""
+    """One class for each text, from its pooled vector."""
 
     def __init__(self, bert: BertModel, classes: int = 2) -> None:
         super().__init__(bert)
@@ -64,7 +58,8 @@ class BertForSequenceClassification(BertWithHead):
         attention_mask: Tensor | None = None,
         token_type_ids: Tensor | None = None,
     ) -> Tensor:
-        pooled = self.pooled(input_ids, attention_mask, token_type_ids)  # (B, H)
+        output = self.bert(input_ids, attention_mask, token_type_ids)
+        pooled = output.pooler_output  # (B, H)
         return self.classifier(self.dropout(pooled))  # (B, classes)
 
     @classmethod
@@ -143,7 +138,8 @@ class BertForNextSentencePrediction(BertWithHead):
         attention_mask: Tensor | None = None,
         token_type_ids: Tensor | None = None,
     ) -> Tensor:
-        return self.next_sentence(self.pooled(input_ids, attention_mask, token_type_ids))  # (B, 2)
+        output = self.bert(input_ids, attention_mask, token_type_ids)
+        return self.next_sentence(output.pooler_output)  # (B, 2)
 
 
 class BertPretrainer(BertForNextSentencePrediction, BertForMaskedLM):
@@ -151,6 +147,6 @@ class BertPretrainer(BertForNextSentencePrediction, BertForMaskedLM):
 
     def forward(self, batch: PackedBatch, masked: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         """Word logits at the tokens that `masked` indexes, and next-sentence logits by text."""
-        output = self.bert(batch.only(masked))
-        at_masks = output.last_hidden_state[: len(masked)]
+        output = self.bert(batch)
+        at_masks = batch.states_at(output.last_hidden_state, masked)  # (masked tokens, H)
         return self.word_logits(at_masks), self.next_sentence(output.pooler_output)

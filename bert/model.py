@@ -6,7 +6,8 @@ In the shape comments, B is the number of texts in the batch, L their length in 
 size, A the number of attention heads, and D = H / A.
 
 On a first reading, skip `layout`: it does nothing to a padded batch. A batch may also come packed,
-without padding (`bert/packed.py`), and then (B, L, H) is (T, H) everywhere but inside attention.
+without padding (`bert/packed.py`). The layers then see its T tokens as (T, H), but the pooler and
+the heads always get (B, L, H) and a mask.
 
 Everything that trains or predicts runs this file. But to predict, or to train on a GPU,
 `SelfAttention` is swapped for a faster twin (`bert/fused.py`). `claimbert inspect` never swaps it.
@@ -122,20 +123,42 @@ class EncoderLayer(nn.Module):
         return hidden, weights
 
 
+def first_token(hidden: Tensor, is_real: Tensor) -> Tensor:
+    """BERT's own pooling: [CLS] speaks for the text. (B, L, H) and a mask (B, L) -> (B, H)"""
+    return hidden[:, 0]
+
+
+def mean_of_tokens(hidden: Tensor, is_real: Tensor) -> Tensor:
+    """Every token has an equal say, and padding has none."""
+    return (hidden * is_real[:, :, None]).sum(1) / is_real.sum(1, keepdim=True)
+
+
+POOLINGS = {"cls": first_token, "mean": mean_of_tokens}  # the choices of `--pooling`
+
+
+def check_pooling(name: str) -> str:
+    if name not in POOLINGS:
+        raise ModelError(f"bert/model.py has no pooling {name!r}; it has {', '.join(POOLINGS)}")
+    return name
+
+
 class Pooler(nn.Module):
-    """Turns the last vector of [CLS], the first token, into a summary of the whole text."""
+    """Turns the last vectors of a text's tokens into one summary of the whole text."""
 
     def __init__(self, config: BertConfig) -> None:
         super().__init__()
+        self.pooling = check_pooling(config.classifier_pooling)
         self.dense = nn.Linear(config.hidden_size, config.hidden_size)
 
-    def forward(self, first_token: Tensor) -> Tensor:
-        return torch.tanh(self.dense(first_token))  # (B, H)
+    def forward(self, hidden: Tensor, is_real: Tensor) -> Tensor:
+        pooled = POOLINGS[self.pooling](hidden, is_real)  # (B, L, H) -> (B, H)
+        return torch.tanh(self.dense(pooled))
 
 
 @dataclass(frozen=True)
 class BertOutput:
     last_hidden_state: Tensor  # (B, L, H)
+    is_real: Tensor  # (B, L) the mask: false at padding, whose states mean nothing
     pooler_output: Tensor  # (B, H)
     hidden_states: tuple[Tensor, ...] | None  # the embeddings, then each layer: (B, L, H)
     attentions: tuple[Tensor, ...] | None  # each layer: (B, A, L, L), or None if it is fused
@@ -176,18 +199,20 @@ class BertModel(nn.Module):
         self.check_length(is_real.size(1))
 
         hidden = self.embeddings(ids, positions, segments)
-        hidden_states, attentions = [hidden], []
+        hidden_states = [layouts[0].to_grid(hidden)] if output_hidden_states else []
+        attentions = []
         for layer, layout in zip(self.layers, layouts, strict=True):
             hidden, weights = layer(hidden, is_real, layout)
             if output_hidden_states:
-                hidden_states.append(hidden)
+                hidden_states.append(layout.padded(hidden))
             if output_attentions:
                 attentions.append(weights)
 
-        first_tokens = hidden[batch.starts] if isinstance(batch, PackedBatch) else hidden[:, 0]
+        hidden = layouts[-1].padded(hidden)  # (B, L, H)
         return BertOutput(
             last_hidden_state=hidden,
-            pooler_output=self.pooler(first_tokens),
+            is_real=is_real,
+            pooler_output=self.pooler(hidden, is_real),
             hidden_states=tuple(hidden_states) if output_hidden_states else None,
             attentions=tuple(attentions) if output_attentions else None,
         )

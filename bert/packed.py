@@ -5,7 +5,8 @@
     packed (T)       [CLS] so true [SEP] [CLS] bike lanes work . [SEP]
 
 Every step of BERT but attention works on each token alone, so it can skip the padding. Attention
-needs to know which tokens share a text, and for that step a `Layout` pads them again.
+needs to know which tokens share a text, and for that step a `Layout` pads them again. It also
+pads the encoder's output, so a head never sees the difference.
 """
 
 import itertools
@@ -51,6 +52,16 @@ class Layout:
         """(T, H) -> (wanted tokens, H). The others have served as keys and values."""
         return vectors if self.wanted is None else vectors.index_select(0, self.wanted)
 
+    def padded(self, vectors: Tensor) -> Tensor:
+        """(wanted tokens, H) -> (B, L, H). The state of a token that was not wanted is NaN."""
+        if self.sources is None or self.cells is None or self.wanted is None:
+            return self.to_grid(vectors)
+        count, width = vectors.shape
+        rows = torch.full_like(self.sources, count).flatten()  # `count` is the row of NaN
+        rows[self.cells] = torch.arange(count, device=rows.device)
+        with_nan = torch.cat([vectors, vectors.new_full((1, width), torch.nan)])
+        return with_nan.index_select(0, rows).unflatten(0, self.sources.shape)
+
 
 PADDED = Layout()  # a padded batch is a grid already, so each method returns what it is given
 
@@ -62,14 +73,17 @@ class PackedBatch:
     segments: Tensor  # (T)
     cells: Tensor  # (T) each token's place in the flattened B x L grid
     is_real: Tensor  # (B, L) the attention mask: false in the cells that are padding
-    starts: Tensor  # (B) where each text's [CLS] lies in the encoder's output
+    starts: Tensor  # (B) where each text's [CLS] lies among the T tokens
     wanted: Tensor | None = None  # the tokens that the last layer finishes; None for all
 
     def only(self, tokens: Tensor | None = None) -> "PackedBatch":
-        """This batch, asking the encoder for just these `tokens` and then each text's [CLS]."""
+        """This batch, asking for just these `tokens` and each [CLS] (see `bert/shortcut.py`)."""
         wanted = self.starts if tokens is None else torch.cat([tokens, self.starts])
-        rows = torch.arange(len(wanted), device=wanted.device)
-        return replace(self, wanted=wanted, starts=rows[-len(self.starts) :])
+        return replace(self, wanted=wanted)
+
+    def states_at(self, hidden: Tensor, tokens: Tensor) -> Tensor:
+        """From the encoder's (B, L, H), the rows of these `tokens`, each a number below T."""
+        return hidden.flatten(0, 1).index_select(0, self.cells[tokens])
 
     def layouts(self, layers: int) -> list[Layout]:
         """One for each layer. Only the last can leave out the tokens that are not wanted."""
@@ -104,8 +118,8 @@ def pack(inputs: Sequence[Tokens], device: torch.device) -> PackedBatch:
 def encode(model: nn.Module, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
     """A `BertModel`'s last hidden state for every token (T, H), or those that `wanted` indexes."""
     if wanted is None:
-        return model(batch).last_hidden_state
-    return model(batch.only(wanted)).last_hidden_state[: len(wanted)]
+        return model(batch).last_hidden_state[batch.is_real]
+    return batch.states_at(model(batch.only(wanted)).last_hidden_state, wanted)
 
 
 def batches_by_length(

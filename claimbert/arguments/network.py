@@ -99,8 +99,7 @@ class GraphNetwork(nn.Module):
         for batch in batches_by_length(lengths, device):
             packed = pack([windows[index] for index in batch], device)
             out = checkpoint(self.bert, packed, use_reentrant=False) if redo else self.bert(packed)
-            hidden = out.last_hidden_state
-            vectors.update(zip(batch, hidden.split([lengths[i] for i in batch]), strict=True))
+            vectors.update(zip(batch, out.last_hidden_state, strict=True))  # each (L, H)
         return torch.cat([vectors[index][part] for index, part in enumerate(kept)]).float()
 
     def _relate(self, comments: Sequence[Comment], tokens: Tensor) -> tuple[Tensor, Tensor]:

@@ -66,9 +66,9 @@ class PaperNetwork(nn.Module):
         """Each proposition's type logits, and the weighted mean of its last [CLS] vectors."""
         device, logits, vectors = self.classifier.weight.device, [], []
         for some in chunks(proposition_inputs(comment, self.preprocessor), 16):
-            out = self.bert(batch := pack(some, device), output_hidden_states=True)
+            out = self.bert(pack(some, device), output_hidden_states=True)
             last = out.hidden_states[1:][-LAYERS_AVERAGED:]
-            layers = torch.stack([hidden[batch.starts] for hidden in last], dim=2)
+            layers = torch.stack([hidden[:, 0] for hidden in last], dim=2)
             weights = torch.arange(1, layers.size(2) + 1, device=device)  # later layers count more
             vectors.append((layers * weights / weights.sum()).sum(2))
             logits.append(self.classifier(out.pooler_output))

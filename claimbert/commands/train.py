@@ -74,6 +74,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("claim, stance and pair")
     add(group, "teacher", "learn this claim model's probabilities, not labels", metavar="MODEL")
     add(group, "vectors", "learn vectors, close for pairs with this label", metavar="LABEL")
+    pooling = "read [CLS] (the default), or the mean of all the tokens"
+    add(group, "pooling", pooling, metavar="{cls,mean}")
     add(group, "binary", "merge the classes into claim and no_claim")
     add(group, "balance", "weight rare classes (soft: by the root), or sample equal numbers")
     add(group, "meaning", "what your labels mean by a claim, for the model card", metavar="TEXT")
@@ -83,6 +85,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(group, "vocab_size", "pieces in the vocabulary (default: 30522)", type=int)
     add(group, "add_pieces", "keep the vocabulary of --init, and add so many pieces", type=int)
     add(group, "score", "how the next merge is chosen")
+    rate = "the share of tokens to hide in training (default: 0.15, which validation keeps)"
+    add(group, "mask_rate", rate, type=float, metavar="R")
     add(group, "whole_words", "mask all the pieces of a word together")
     show = "at each validation, print the guesses for this text's [MASK]; may be repeated"
     add(group, "show", show, action="append", metavar="TEXT")

@@ -23,7 +23,7 @@ _OF_VOCABULARIES = ("vocab_size", "add_pieces", "score", "hashtag_words")
 _OF_MODELS = (
     *("optimizer", "lr", "head_lr", "layer_decay", "schedule", "warmup", "weight_decay", "dropout"),
     *("batch_size", "max_length", "hashtag_words", "binary", "balance", "hold_out_topic"),
-    *("whole_words", "nsp_alone", "positional_encodings", "vectors"),
+    *("whole_words", "nsp_alone", "positional_encodings", "vectors", "pooling"),
 )
 
 
@@ -79,7 +79,9 @@ def _counts(sizes: dict[str, int]) -> str:
 
 
 def _settings(settings: dict[str, Any], stage: str) -> str:
-    names = _OF_VOCABULARIES if stage == "vocab" else _OF_MODELS
+    names: tuple[str, ...] = _OF_VOCABULARIES if stage == "vocab" else _OF_MODELS
+    if stage in ("mlm", "nsp") and not settings.get("nsp_alone"):
+        names = (*names, "mask_rate")
     given = {name: settings[name] for name in names if settings.get(name) is not None}
     return ", ".join(f"{k} {v}" for k, v in given.items() if v is not False and v != "none")
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from bert.heads import BertForSequenceClassification
 from bert.packed import Tokens, batches_by_length, pack
+from bert.shortcut import with_shortcut
 from claimbert.models.embedder import BiEncoder
 from claimbert.models.loader import TrainedModel
 from claimbert.models.text import chunks
@@ -62,7 +63,7 @@ def text_logits(
     packed = [pack([inputs[index] for index in batch], device) for batch in batches]
     if device.type == "cpu" and width <= 256:
         packed = [batch.rounded_up(64) for batch in packed]
-    results = map_batches(model, packed, device)
+    results = map_batches(model, [with_shortcut(model, batch) for batch in packed], device)
     logits = torch.cat(results).float().cpu().numpy()[np.argsort(np.concatenate(batches))]
     ends = itertools.accumulate(map(len, texts), initial=0)
     return [_combine(logits[start:end], labels) for start, end in itertools.pairwise(ends)]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from bert.hub import find_checkpoint
-from bert.model import BertModel
+from bert.model import BertModel, mean_of_tokens
 from bert.packed import Tokens, batches_by_length, pack
 from bert.precision import prepare_for_inference
 from claimbert import ready
@@ -38,9 +38,9 @@ class BiEncoder(nn.Module):
         bert.pooler.requires_grad_(False)
 
     def vectors(self, inputs: Sequence[Tokens]) -> Tensor:
-        hidden = self.bert(pack(inputs, self.bert.pooler.dense.weight.device)).last_hidden_state
-        texts = hidden.split([len(tokens.ids) for tokens in inputs])
-        return nn.functional.normalize(torch.stack([text.mean(0) for text in texts]).float())
+        output = self.bert(pack(inputs, self.bert.pooler.dense.weight.device))
+        means = mean_of_tokens(output.last_hidden_state, output.is_real)  # (B, H)
+        return nn.functional.normalize(means.float())
 
     def forward(self, pairs: Sequence[Sequence[Tokens]]) -> Tensor:
         """Logits for two classes (B, 2): apart, and close."""

@@ -1,9 +1,9 @@
 """The one loader. Training, predicting and `inspect` all get their model from `SavedModel`."""
 
-import dataclasses
 import functools
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -94,10 +94,12 @@ class SavedModel:
         tokenizer: Tokenizer | None = None,
         resize: Resize = rows_by_piece,
         dropout: float | None = None,
+        pooling: str | None = None,
     ) -> BertModel:
         """Its BERT, with an embedding for each piece of `tokenizer` (by default, its own)."""
         tokenizer = tokenizer or self.tokenizer
-        config = dataclasses.replace(self.config, vocab_size=len(tokenizer))
+        pooling = pooling or self.config.classifier_pooling
+        config = replace(self.config, vocab_size=len(tokenizer), classifier_pooling=pooling)
         config = config if dropout is None else config.with_dropout(dropout)
         if not self.folder:
             return BertModel(config)

@@ -18,7 +18,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from bert.model import BertModel
+from bert.model import BertModel, mean_of_tokens
 from bert.packed import Tokens, batches_by_length, pack
 from claimbert.models.loader import TrainedModel
 from claimbert.models.workers import map_batches
@@ -59,9 +59,7 @@ class RumourNetwork(nn.Module):
 
     def forward(self, inputs: Sequence[Tokens]) -> Outputs:
         encoded = self.bert(pack(inputs, self.denial.weight.device).rounded_up(64))
-        lengths = [len(tokens.ids) for tokens in inputs]
-        texts = encoded.last_hidden_state[: sum(lengths)].split(lengths)
-        means = torch.stack([states.mean(0) for states in texts])  # (B, H)
+        means = mean_of_tokens(encoded.last_hidden_state, encoded.is_real)  # (B, H)
         return Outputs(
             vectors=nn.functional.normalize(means.float()),
             grades=self.classifier(encoded.pooler_output).float(),

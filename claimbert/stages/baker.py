@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from bert.heads import BertPretrainer
 from bert.model import initialise
+from bert.shortcut import with_shortcut
 from claimbert.stages import mlm, nsp
 from claimbert.training.launch import TrainingRun
 from claimbert.training.next_command import suggest_stage
@@ -42,7 +43,8 @@ class BagOfWords(mlm.MaskedLM):
 
     def guess(self, batch: mlm.MaskedBatch) -> tuple[Tensor, Tensor, Tensor]:
         """The summed loss, each text's logits (B, vocabulary), and the text of each masked word."""
-        logits = self.bag["words"](self.model.bert(batch.inputs.only()).pooler_output).float()
+        inputs = with_shortcut(self.model, batch.inputs, masked=batch.positions[:0])
+        logits = self.bag["words"](self.model.bert(inputs).pooler_output).float()
         texts = torch.bucketize(batch.positions, batch.inputs.starts, right=True) - 1
         bag = torch.zeros_like(logits)
         bag[texts, batch.targets] = 1

@@ -12,6 +12,7 @@ from torch import Tensor
 from bert.heads import BertForSequenceClassification
 from bert.model import BertModel
 from bert.packed import pack, to_device
+from bert.shortcut import with_shortcut
 from claimbert.evaluation import metrics
 from claimbert.models.classifier import softmax, text_logits
 from claimbert.models.embedder import BiEncoder
@@ -41,7 +42,8 @@ class Classification(Task):
     def logits(self, examples: Examples) -> Tensor:
         if isinstance(self.model, BiEncoder):
             return self.model([each.windows for each in examples])
-        return self.model(pack([each.windows[0] for each in examples], self.device))
+        batch = pack([each.windows[0] for each in examples], self.device)
+        return self.model(with_shortcut(self.model, batch))
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
         """The cross-entropy: minus the log of the probability given to the right answer."""

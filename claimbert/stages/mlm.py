@@ -18,6 +18,7 @@ from torch.nn.functional import cross_entropy
 from bert.heads import BertPretrainer
 from bert.model import BertModel
 from bert.packed import PackedBatch, Tokens, pack, to_device
+from bert.shortcut import with_shortcut
 from claimbert.models.guessing import mask_guesses
 from claimbert.models.text import Preprocessor, chunks
 from claimbert.output.terminal import describe
@@ -25,12 +26,11 @@ from claimbert.training.launch import StartingModel, TrainingRun
 from claimbert.training.loop import Task, evaluating, fit
 from claimbert.training.next_command import suggest_stage
 from claimbert.training.pretraining_text import Corpus, read_corpus
-from claimbert.training.settings import Settings
+from claimbert.training.settings import MASK_RATE, Settings
 from claimbert.training.world import World
 from data.errors import InputError
 from tokenizer.base import Tokenizer
 
-MASKED_SHARE = 0.15
 VALIDATION = 2**32 - 1  # an "epoch" of its own, so that held-out masks never change
 Figures = dict[str, float]
 
@@ -98,40 +98,47 @@ class MaskedBatch(NamedTuple):
 
 
 class Masker:
-    def __init__(self, tokenizer: Tokenizer, whole_words: bool = False) -> None:
-        self._tokenizer, self._whole_words = tokenizer, whole_words
+    """Hides a share of a text's tokens, `rate`, for the model to guess."""
+
+    def __init__(
+        self, tokenizer: Tokenizer, whole_words: bool = False, rate: float = MASK_RATE
+    ) -> None:
+        self.tokenizer, self.whole_words, self.rate = tokenizer, whole_words, rate
         self._ordinary = [i for i in range(len(tokenizer)) if i not in tokenizer.special_ids]
 
     def __call__(self, ids: Sequence[int], random: np.random.Generator) -> Masked:
-        """Choose 15% of the tokens, and at least one. Special tokens are never chosen.
+        """Of the chosen tokens, 80% become [MASK], 10% a random piece, and 10% stay.
 
-        Of those, 80% become [MASK], 10% a random piece, and 10% stay. [MASK] never occurs after
-        pre-training, so the model must learn to doubt the tokens that it can see as well.
+        [MASK] never occurs after pre-training, so the model must learn to doubt the tokens that it
+        can see as well.
         """
+        positions = self.choose(ids, random)
+        shown = list(ids)
+        for position, draw in zip(positions, random.random(len(positions)), strict=True):
+            if draw < 0.8:
+                shown[position] = self.tokenizer.mask_id
+            elif draw < 0.9:
+                shown[position] = self._ordinary[random.integers(len(self._ordinary))]
+        return Masked(shown, positions, [ids[position] for position in positions])
+
+    def choose(self, ids: Sequence[int], random: np.random.Generator) -> list[int]:
+        """The positions to hide, in order: at least one, and never a special token's."""
         units = self._units(ids)
-        wanted = max(1, round(MASKED_SHARE * sum(map(len, units))))
+        wanted = max(1, round(self.rate * sum(map(len, units))))
         order = [units[index] for index in random.permutation(len(units))]
         positions: list[int] = []
         for unit in order:
             if len(positions) + len(unit) <= wanted:
                 positions += unit
-        positions = sorted(positions or (order[0] if order else []))
-
-        shown = list(ids)
-        for position, draw in zip(positions, random.random(len(positions)), strict=True):
-            if draw < 0.8:
-                shown[position] = self._tokenizer.mask_id
-            elif draw < 0.9:
-                shown[position] = self._ordinary[random.integers(len(self._ordinary))]
-        return Masked(shown, positions, [ids[position] for position in positions])
+        return sorted(positions or (order[0] if order else []))
 
     def _units(self, ids: Sequence[int]) -> list[list[int]]:
         """The positions that may be chosen, in the groups that are chosen together."""
         units: list[list[int]] = []
         for position, token in enumerate(ids):
-            if token in self._tokenizer.special_ids:
+            if token in self.tokenizer.special_ids:
                 continue
-            continues = self._whole_words and self._tokenizer.continues_word(token)
+            continues = self.whole_words and self.tokenizer.continues_word(token)
             if continues and units and units[-1][-1] == position - 1:
                 units[-1].append(position)
             else:
@@ -152,12 +159,33 @@ class Masker:
         return MaskedBatch(pack(shown, device), *tensors)
 
 
+class Maskers(NamedTuple):
+    training: Masker
+    validation: Masker
+
+    def of_epoch(self, epoch: int) -> Masker:
+        return self.validation if epoch == VALIDATION else self.training
+
+
+def maskers(tokenizer: Tokenizer, settings: Settings) -> Maskers:
+    """Validation hides 15% whatever `--mask-rate` is, so that runs can be compared."""
+    return Maskers(
+        training=Masker(tokenizer, settings.whole_words, settings.mask_rate),
+        validation=Masker(tokenizer, settings.whole_words, MASK_RATE),
+    )
+
+
 def generators(seed: int, epoch: int, indices: Sequence[int]) -> list[np.random.Generator]:
     """One for each example, so that its masks are new each epoch, and the same in any batch."""
     return [np.random.default_rng([seed, epoch, index]) for index in indices]
 
 
 # The loss and the score
+
+
+def logits_of(model: BertPretrainer, inputs: PackedBatch, masked: Tensor) -> tuple[Tensor, Tensor]:
+    """Word logits (masked tokens, vocabulary), and next-sentence logits (B, 2)."""
+    return model(with_shortcut(model, inputs, masked), masked)
 
 
 class PretrainingTask(Task):
@@ -194,8 +222,8 @@ class MaskedLM(PretrainingTask):
         self.examples = Passages(corpus, held_out=False)
         self.held_out = Passages(corpus, held_out=True) or self.examples
         self.lengths = self.examples.lengths
-        self.masker = Masker(self.tokenizer, settings.whole_words)
-        self.targets_per_example = max(1.0, MASKED_SHARE * float(self.lengths.mean()))
+        self.maskers = maskers(self.tokenizer, settings)
+        self.targets_per_example = max(1.0, settings.mask_rate * float(self.lengths.mean()))
         self.commonest = corpus.commonest()
         self.shown = {t: ids_with_mask(t, corpus.preprocessor) for t in settings.show}
         model.bert.pooler.requires_grad_(False)  # these two serve only the next sentence
@@ -203,18 +231,19 @@ class MaskedLM(PretrainingTask):
 
     def batch(self, passages: Passages, indices: Sequence[int], epoch: int) -> MaskedBatch:
         inputs = [passages[index] for index in indices]
-        return self.masker.batch(inputs, generators(self.seed, epoch, indices), self.device)
+        masker = self.maskers.of_epoch(epoch)
+        return masker.batch(inputs, generators(self.seed, epoch, indices), self.device)
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
         batch = self.batch(self.examples, indices, epoch)
-        logits, _ = self.model(batch.inputs, batch.positions)  # (masked positions, vocabulary)
+        logits, _ = logits_of(self.model, batch.inputs, batch.positions)
         loss = cross_entropy(logits.float(), batch.targets, reduction="sum")
         # Dividing by a constant, and not by this batch's count, gives every target equal weight.
         return loss / self.targets_per_example
 
     def totals(self, indices: list[int]) -> dict[str, list[float]]:
         batch = self.batch(self.held_out, indices, VALIDATION)
-        logits, _ = self.model(batch.inputs, batch.positions)
+        logits, _ = logits_of(self.model, batch.inputs, batch.positions)
         return {"mlm": loss_and_hits(logits, batch.targets, self.commonest[0])}
 
     def show_progress(self, world: World) -> None:

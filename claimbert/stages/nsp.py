@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from bert.heads import BertForNextSentencePrediction, BertPretrainer
+from bert.heads import BertPretrainer
 from bert.packed import Tokens, pack, to_device
 from claimbert.stages import mlm
 from claimbert.training.dataset import source_of
@@ -36,8 +36,8 @@ def train(run: TrainingRun) -> None:
     pairs = split_pairs(corpus, [consecutive(corpus), replies(corpus)], run)
     output.begin(corpus.hash)
     model = mlm.with_heads(start.encoder(), start)
-    masker = mlm.Masker(start.preprocessor.tokenizer, settings.whole_words)
-    task = NextSentence(model, pairs, settings.seed, None if settings.nsp_alone else masker)
+    maskers = mlm.maskers(start.preprocessor.tokenizer, settings)
+    task = NextSentence(model, pairs, settings.seed, None if settings.nsp_alone else maskers)
     mlm.fit_and_save(task, run)
     suggest_stage(settings, "claim", "--init", output.folder)
 
@@ -128,31 +128,33 @@ def split_pairs(corpus: Corpus, true: list[Halves], run: TrainingRun) -> Splits:
 
 
 class NextSentence(mlm.PretrainingTask):
-    """With a `masker`, BERT's own pre-training: each pair is masked too, and the losses added."""
+    """With `maskers`, BERT's own pre-training: each pair is masked too, and the losses added."""
 
     examples: Pairs
     held_out: Pairs
 
     def __init__(
-        self, model: BertPretrainer, pairs: Splits, seed: int, masker: mlm.Masker | None = None
+        self, model: BertPretrainer, pairs: Splits, seed: int, maskers: mlm.Maskers | None = None
     ) -> None:
         super().__init__()
         self.examples, self.held_out = pairs
         self.model, self.seed, self.lengths = model, seed, self.examples.lengths
-        self.masker = masker
+        self.maskers = maskers
         self.commonest = {"nsp": FOLLOWS, "mlm": self.examples.corpus.commonest()[0]}
-        self.targets_per_example = max(1.0, mlm.MASKED_SHARE * float(self.lengths.mean()))
-        model.masked_words.requires_grad_(masker is not None)
+        mask_rate = maskers.training.rate if maskers else 0.0
+        self.targets_per_example = max(1.0, mask_rate * float(self.lengths.mean()))
+        model.masked_words.requires_grad_(maskers is not None)
 
     def guess(self, pairs: Pairs, indices: Sequence[int], epoch: int) -> dict[str, Guesses]:
         generators = mlm.generators(self.seed, epoch, indices)
         inputs, classes = zip(*map(pairs.draw, indices, generators), strict=True)
         relations = to_device(classes, self.device)
-        if not self.masker:
-            logits = BertForNextSentencePrediction.forward(self.model, pack(inputs, self.device))
+        if not self.maskers:
+            no_masks = relations[:0]
+            _, logits = mlm.logits_of(self.model, pack(inputs, self.device), no_masks)
             return {"nsp": (logits, relations)}
-        batch = self.masker.batch(list(inputs), generators, self.device)
-        word_logits, pair_logits = self.model(batch.inputs, batch.positions)
+        batch = self.maskers.of_epoch(epoch).batch(list(inputs), generators, self.device)
+        word_logits, pair_logits = mlm.logits_of(self.model, batch.inputs, batch.positions)
         return {"mlm": (word_logits, batch.targets), "nsp": (pair_logits, relations)}
 
     def forward(self, indices: Sequence[int], epoch: int) -> Tensor:
@@ -168,5 +170,5 @@ class NextSentence(mlm.PretrainingTask):
 
     def validate(self, world: World) -> mlm.Figures:
         figures = super().validate(world)
-        both = {"loss": figures["mlm_loss"] + figures["nsp_loss"]} if self.masker else {}
+        both = {"loss": figures["mlm_loss"] + figures["nsp_loss"]} if self.maskers else {}
         return both | figures

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 
 from bert.lora import add_lora
-from bert.model import BertModel
+from bert.model import BertModel, check_pooling
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.folder import INFO, MODEL_FILES, RUNS, ModelInfo, holds_model, read_json
 from claimbert.models.loader import SavedModel
@@ -40,6 +40,7 @@ class StartingModel:
 
     def __init__(self, settings: Settings, saved: SavedModel) -> None:
         self._settings, self.saved = settings, saved
+        check_pooling(settings.pooling or saved.config.classifier_pooling)
         if settings.vocab and saved.folder and not isinstance(saved.tokenizer, WordPieceTokenizer):
             raise InputError(
                 f"{settings.init} has a Unigram tokenizer, which --vocab can't replace"
@@ -53,10 +54,11 @@ class StartingModel:
         """The BERT to train. This also seeds the heads that are built after it."""
         settings, info, config = self._settings, self.saved.info, self.saved.config
         torch.manual_seed(settings.seed)  # torch's initialisers take no generator
-        bert = self.saved.encoder(self.preprocessor.tokenizer, resize, settings.dropout)
+        tokenizer = self.preprocessor.tokenizer
+        bert = self.saved.encoder(tokenizer, resize, settings.dropout, settings.pooling)
         name = f"{settings.init} (made by --stage {info.stage})" if info else settings.init
         shape = f"{config.num_hidden_layers} layers, {config.hidden_size} wide"
-        pieces = f"{len(self.preprocessor.tokenizer):,} pieces"
+        pieces = f"{len(tokenizer):,} pieces"
         pieces += f" from {settings.vocab}" if settings.vocab else ""
         log.info("starting from %s: %s, %s", name, shape, pieces)
         if settings.lora:
@@ -175,6 +177,8 @@ def _settle(given: Given, resumed: dict[str, Any] | None) -> tuple[Settings, Sav
     previous = saved.info or (vocab and ModelInfo.read(vocab if vocab.is_dir() else vocab.parent))
     if previous:
         given.setdefault("hashtag_words", previous.text.hashtag_words)
+    if saved.config.classifier_pooling != "cls":  # so that the model's card says so
+        given.setdefault("pooling", saved.config.classifier_pooling)
     settings = settings_for(given, saved.config.hidden_size)
     if settings.max_length > (positions := saved.config.max_position_embeddings):
         if "max_length" in given:

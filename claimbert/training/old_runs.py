@@ -9,7 +9,7 @@ from typing import Any
 
 from claimbert import ready
 from claimbert.training.examples import Example, Examples
-from claimbert.training.settings import VERSION, Settings
+from claimbert.training.settings import MASK_RATE, VERSION, Settings
 from data import Columns, Record
 from tokenizer import normalize_tweet
 
@@ -22,7 +22,7 @@ _ONLY_IN_VERSION_1 |= {"carry_vectors", "bag_of_words", "cut_at_commas"}
 
 def stored_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     known = {name: value for name, value in stored.items() if name not in _ONLY_IN_VERSION_1}
-    return {"version": 1, "positional_encodings": False, **known}
+    return {"version": 1, "positional_encodings": False, "mask_rate": MASK_RATE, **known}
 
 
 def with_old_models(given: Mapping[str, Any], run: Mapping[str, Any]) -> dict[str, Any]:

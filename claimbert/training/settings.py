@@ -12,6 +12,7 @@ from data import Columns
 from data.errors import InputError
 
 VERSION = 3
+MASK_RATE = 0.15  # BERT's share of tokens to hide
 DEFAULT_INIT = "google-bert/bert-base-uncased"
 CHOICES = {
     "stage": ("vocab", "mlm", "nsp", "claim", "graph", "stance", "pair"),
@@ -30,9 +31,10 @@ _ONLY_FOR = {
     **dict.fromkeys(("binary", "meaning", "hold_out_topic", "teacher"), ("claim",)),
     **dict.fromkeys(("vocab_size", "add_pieces", "score"), ("vocab",)),
     "balance": ("claim", "stance", "pair"),
+    "pooling": ("claim", "stance", "pair"),
     "vectors": ("pair",),
     "lora": ("claim", "stance", "graph", "pair"),
-    "whole_words": ("mlm", "nsp"),
+    **dict.fromkeys(("whole_words", "mask_rate"), ("mlm", "nsp")),
     "show": ("mlm",),
     "nsp_alone": ("nsp",),
 }
@@ -72,6 +74,7 @@ class Settings:
     max_length: int = 128
     hashtag_words: bool = True
     dropout: float | None = None  # None: the starting model's
+    pooling: str | None = None  # one of `bert.model.POOLINGS`; None: the starting model's
     lora: int | None = None  # the rank; None trains every weight
     positional_encodings: bool = False  # in phase II of Srivastava 2022
 
@@ -95,6 +98,7 @@ class Settings:
     vocab_size: int = 30522
     add_pieces: int | None = None
     score: str = "frequency"
+    mask_rate: float = MASK_RATE
     whole_words: bool = False
     nsp_alone: bool = False
     show: list[str] = field(default_factory=list)  # texts with a [MASK] to print guesses for
@@ -118,7 +122,7 @@ class Settings:
         counts += ["vocab_size", "add_pieces"]
         for names, kind, what in (
             ([*counts, "max_length", "seed"], int, "a whole number"),
-            (["lr", "dropout", "checkpoint_minutes"], int | float, "a number"),
+            (["lr", "dropout", "mask_rate", "checkpoint_minutes"], int | float, "a number"),
         ):
             for name in names:  # Python counts True as an int, but `lora=True` names no rank
                 is_number = isinstance(values[name], kind) and values[name] is not True
@@ -128,6 +132,7 @@ class Settings:
         require("max_length", self.max_length >= 8, "at least 8")
         require("seed", 0 <= self.seed < 2**32, f"from 0 to {2**32 - 1}")
         require("dropout", 0 <= (self.dropout or 0) < 1, "at least 0 and below 1")
+        require("mask_rate", 0 < self.mask_rate < 1, "above 0 and below 1, such as 0.15")
         require("checkpoint_minutes", self.checkpoint_minutes >= 0, "at least 0")
 
     def total_steps(self, examples: int) -> int:
@@ -173,6 +178,10 @@ def chosen_settings(stage: str, data: Data, options: Mapping[str, Any]) -> dict[
 
     if given.get("show") and given.get("recipe") == "paper":
         raise InputError("the paper's recipe guesses no word at its position; drop --show")
+    if given.get("pooling") and given.get("vectors"):
+        raise InputError("a text's vector is always the mean of its tokens'; drop --pooling")
+    if given.get("mask_rate") and given.get("nsp_alone"):
+        raise InputError("--nsp-alone masks nothing; drop --mask-rate")
     if given.get("teacher"):
         for name in ("binary", "balance", "meaning", "recipe"):
             if given.get(name) not in (None, False, "none", "default"):
