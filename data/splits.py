@@ -21,11 +21,24 @@ def assign_splits(
 
     Records with the same `key`, or in the same conversation, get the same split.
     """
+    labels = [record.label for record in records]
+    return split_groups(tied_rows(records, key), labels, shares, seed)
+
+
+def tied_rows(records: Sequence[Record], key: Callable[[Record], str]) -> Sequence[int]:
+    """For each record, the first that it is tied to, by `key` or by conversation."""
+    return _tied_by([key(record) for record in records], records)
+
+
+def threads_of(records: Sequence[Record]) -> Sequence[int]:
+    """For each record, the first of its conversation."""
+    return _tied_by([None] * len(records), records)
+
+
+def _tied_by(texts: Sequence[Hashable], records: Sequence[Record]) -> Sequence[int]:
     ids = [plain_id(record.id) for record in records]
     known_ids = set(ids)
-    threads = [thread_of(record, known_ids) for record in records]
-    groups = group_rows([key(record) for record in records], threads, ids)
-    return split_groups(groups, [record.label for record in records], shares, seed)
+    return group_rows(texts, [thread_of(record, known_ids) for record in records], ids)
 
 
 def thread_of(record: Record, known_ids: Container[str | None] = ()) -> str | None:

@@ -1,13 +1,14 @@
 """Score a claim, stance or graph model on labelled data, or a pre-trained model on any text.
 
 Data that has a test split is scored on it, and data without splits on every row. For a folder that
---seeds or --folds made, each run is scored.
+--seeds, --folds or --group-column made, each run is scored, and folds are also pooled.
 
 examples:
   claimbert evaluate --model runs/claim --data labelled.csv
   claimbert evaluate --model runs/claim --data corpus/ --split val --json
   claimbert evaluate --model runs/claim --data labelled.csv --report report.html
   claimbert evaluate --model runs/claim --baseline ready --data labelled.csv
+  claimbert evaluate --model runs/folds --baseline tfidf --report report.html
   claimbert evaluate --model runs/mlm --data posts.txt
 """
 
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--topic", help="the topic of every row, for a model that was trained with topics")
     add("--only-topic", metavar="TOPIC", help="score only the rows that have this topic")
     add("--binary", action="store_true", help="merge the classes into claim and no_claim")
-    add("--baseline", metavar="MODEL", help="compare with this model, on the same rows")
+    add("--baseline", metavar="MODEL", help="compare with this model, or tfidf, on the same rows")
     add("--json", action="store_true", help="print the scores as one JSON object")
     add("--report", type=Path, metavar="FILE.html", help="also write a page with charts")
     add_model_arguments(parser, "claim")

@@ -14,6 +14,7 @@ examples:
   claimbert train --stage claim --data labelled.csv --out runs/mine
   claimbert train --stage claim --data checkthat claimbuster labelled.csv --init small --lora 8
   claimbert train --stage claim --data labelled.csv --init small --seeds 3 --out runs/three
+  claimbert train --stage claim --data labelled.csv --init tiny --group-column event --out runs/cv
   claimbert train --stage claim --data posts.csv --teacher runs/mine --init tiny --out runs/fast
   claimbert train --stage pair --data pairs.jsonl --init e5
   claimbert train --stage mlm --data posts.txt
@@ -57,6 +58,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(parser, "overwrite", "replace a model or a stopped run in --out")
     add(parser, "seeds", "train with so many seeds, from --seed up, and print a table", type=int)
     add(parser, "folds", "cross-validate on all but the test split", type=int, metavar="K")
+    groups = "hold out each of this column's groups in turn, or whole groups in each of --folds"
+    add(parser, "group_column", groups, metavar="NAME")
 
     group = parser.add_argument_group("learning (the defaults suit the stage and the model's size)")
     add(group, "epochs", "passes over the data", type=int)
@@ -101,7 +104,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def arguments_of(args: argparse.Namespace) -> dict[str, Any]:
-    names = ("stage", "data", "seeds", "folds", *OPTIONS, *READING_OPTIONS)
+    names = ("stage", "data", "seeds", "folds", "group_column", *OPTIONS, *READING_OPTIONS)
     return {name: getattr(args, name) for name in names}
 
 

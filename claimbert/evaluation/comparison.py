@@ -26,6 +26,8 @@ def difference(model: Sequence[Evaluation], baseline: Sequence[Evaluation]) -> d
     labels = model[0].scores.get("labels")  # a graph model has none
     if labels != baseline[0].scores.get("labels"):
         raise InputError("the two models have different classes; for claim models, add --binary")
+    if not (labels or all("link_f1" in side[0].scores for side in (model, baseline))):
+        raise InputError("graph models are compared by their links, and there are none to score")
     if sorted(rows) != sorted(other_rows):
         cause = "the two models were not scored on the same rows and true labels"
         remedy = "give --data, and --label-column if they were trained on different columns"
@@ -33,17 +35,15 @@ def difference(model: Sequence[Evaluation], baseline: Sequence[Evaluation]) -> d
     mine, theirs = (sorted(range(len(rows)), key=each.__getitem__) for each in (rows, other_rows))
     those = those[:, np.array(theirs)[np.argsort(mine)]]  # in the model's order of rows
 
-    def figures(outcomes: NDArray[Any]) -> dict[str, Any]:
-        """For (seeds, rows, ...) outcomes, each figure by seed."""
+    def figures(outcomes: NDArray[Any]) -> dict[str, float]:
+        """For (seeds, rows, ...) outcomes, each figure's mean over the seeds."""
         if not labels:
-            return {"link_f1": f1(outcomes)}
-        by_seed = [metrics.confusion_matrix(run[:, 0], run[:, 1], len(labels)) for run in outcomes]
-        confusions = np.stack(by_seed)
-        return {"macro_f1": metrics.macro_f1(confusions), "accuracy": metrics.accuracy(confusions)}
+            return {"link_f1": float(np.mean(f1(outcomes)))}
+        return metrics.mean_of_seeds(outcomes, len(labels))
 
     def gains(first: NDArray[Any], second: NDArray[Any]) -> dict[str, float]:
         less = figures(second)
-        return {k: float(np.mean(v) - np.mean(less[k])) for k, v in figures(first).items()}
+        return {name: value - less[name] for name, value in figures(first).items()}
 
     random, samples = np.random.default_rng(0), []
     for _ in range(metrics.RESAMPLES):

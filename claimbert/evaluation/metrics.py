@@ -38,6 +38,15 @@ def accuracy(confusion: NDArray[Any]) -> Floats:
     return ratio(confusion.trace(axis1=-2, axis2=-1), confusion.sum((-2, -1)))
 
 
+def mean_of_seeds(outcomes: NDArray[Any], classes: int) -> dict[str, float]:
+    """The main figures, from each seed's true and predicted classes: (seeds, rows, 2)."""
+    confusions = np.stack([confusion_matrix(run[:, 0], run[:, 1], classes) for run in outcomes])
+    return {
+        "macro_f1": float(macro_f1(confusions).mean()),
+        "accuracy": float(accuracy(confusions).mean()),
+    }
+
+
 def interval(samples: ArrayLike) -> list[float]:
     """The range that holds the middle 95% of the samples."""
     return np.quantile(np.asarray(samples), [0.025, 0.975]).tolist()

@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -32,8 +33,8 @@ _NAMES |= {"mlm_accuracy": "masked-word accuracy", "nsp_accuracy": "next-sentenc
 
 def tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     if "runs" in scores:
-        found = _run_tables(scores)
-    elif "link_f1" in scores:
+        found = _run_tables(scores) | _out_of_fold_tables(scores)
+    elif "end_to_end" in scores:
         found = _graph_tables(scores)
     elif "macro_f1" in scores:
         found = _class_tables(scores, "rows")
@@ -68,8 +69,35 @@ def _run_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     return {"Scores by run": body}
 
 
+def _out_of_fold_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
+    found: dict[str, Table] = {}
+    if "groups" in scores:
+        rows = [["", "rows", *scores["pooled"]["labels"], "accuracy", "macro-F1"]]
+        for group in scores["groups"]:
+            counts = [group["n"], *group["support"].values()]
+            rows.append([group["group"], *counts, group["accuracy"], group["macro_f1"]])
+        if theirs := scores.get("baseline", {}).get("groups"):
+            by_name = {group["group"]: group["macro_f1"] for group in theirs}
+            rows[0].append("baseline's macro-F1")
+            for row in rows[1:]:
+                row.append(by_name.get(row[0], ""))
+        found["Scores by group"] = rows
+    if "pooled" in scores:
+        (title, overall), *counted = _class_tables(scores["pooled"], "rows").items()
+        seeds = scores["pooled"]["seeds"]
+        found[f"{title}, pooled over the folds"] = overall
+        for title, table in counted:
+            found[title if seeds == 1 else f"{title}, with {seeds} seeds' predictions"] = table
+    return found
+
+
+def _overall(scores: Mapping[str, Any]) -> Mapping[str, Any]:
+    """One model's scores, the pooled ones of folds, or the mean of seeds."""
+    return scores.get("pooled") or scores.get("mean") or scores
+
+
 def _comparison_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
-    gains, sides = scores["difference"], [s.get("mean", s) for s in (scores, scores["baseline"])]
+    gains, sides = scores["difference"], [_overall(scores), _overall(scores["baseline"])]
     rows = [["", "model", "baseline", "difference", "95% interval, paired"]]
     for name in (name for name in gains if name in _NAMES):
         interval = "{:+.3f} to {:+.3f}".format(*gains[f"{name}_interval"])
@@ -129,18 +157,28 @@ def _range(scores: Mapping[str, Any], key: str) -> str:
     return "{:.3f} to {:.3f}".format(*scores[f"{key}_interval"])
 
 
-def write_report(evaluation: Evaluation, path: Path) -> None:
+def write_report(evaluation: Evaluation, path: Path, leaks: Sequence[str] = ()) -> None:
+    """`evaluation` is of one model, or of all the folds of a folder."""
     settings, info = evaluation.settings, evaluation.info
     split, *others = {item.split for item in evaluation.items}
     # Reports get passed around, so they name files but not the folders that they lie in.
     model, *files = (Path(name).resolve().name for name in (settings.model, *settings.data))
     part = f"the {split} split" if split and not others else "all"
-    notes = [f"The model “{model}” on {part} of {', '.join(files) or 'the starter set'}."]
+    source = ", ".join(files) or "the starter set"
+    notes = [f"The model “{model}” on {part} of {source}."]
+    if pooled := evaluation.scores.get("pooled"):
+        notes = [f"The folds of “{model}” on {source}, each on the rows that it held out."]
+        if pooled["seeds"] > 1:
+            notes.append(
+                f"Counts of predictions have each row once for each of {pooled['seeds']} seeds."
+            )
+    notes += [f"There is {leak}." for leak in leaks]
     if info.claim_meaning:
         notes.append(f"What the model means by a claim: {info.claim_meaning.rstrip('.')}.")
     if info.starter_only or not settings.data:
         notes.append("The starter set is model-written and model-labelled, and is no real test.")
     sections = [_section(title, _table(rows)) for title, rows in tables(evaluation.scores).items()]
+    evaluation = replace(evaluation, scores=dict(_overall(evaluation.scores)))
     if evaluation.probabilities is not None:
         sections += _probability_sections(evaluation, evaluation.probabilities)
     sections += _training_sections(evaluation.folder / "metrics.jsonl")
@@ -217,7 +255,7 @@ def _thresholds(evaluation: Evaluation, chances: metrics.Floats) -> str:
 def _training_sections(path: Path) -> list[str]:
     try:
         entries = [json.loads(line) for line in path.read_bytes().splitlines()]
-    except FileNotFoundError:  # a ready model ships without its log
+    except FileNotFoundError:  # a ready model ships without its log, and folds each have one
         return []
     except (OSError, ValueError):
         return [_section("Training", "", f"There are no curves, as {path.name} can't be read.")]

@@ -1,5 +1,7 @@
 """A folder of several runs, as `--seeds` and `--folds` make: its list, and their mean scores."""
 
+import json
+import logging
 import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,6 +11,9 @@ from claimbert.models.folder import RUNS, read_json
 from data.errors import InputError
 
 FORMAT_VERSION = 1
+GROUP = "fold_group"  # in a fold's file, the column with the name from `--group-column`
+
+log = logging.getLogger(__name__)
 
 
 class Run(NamedTuple):
@@ -18,18 +23,32 @@ class Run(NamedTuple):
 
     @property
     def fold_file(self) -> Path:
-        """All the rows, with this run's fold marked as the test split."""
+        """The run's rows, with those that it holds out marked as the test split."""
         return self.folder.with_name(f"fold-{self.fold}.jsonl")
+
+    def fold_rows(self) -> list[dict[str, Any]]:
+        try:
+            return [json.loads(line) for line in self.fold_file.read_bytes().splitlines()]
+        except ValueError as error:
+            raise InputError(f"{self.fold_file} is damaged ({error}); train again") from None
 
 
 def plan_of(folder: str | Path) -> dict[str, Any] | None:
-    """What runs.json holds: `seeds`, `folds`, and the settings that were `given`."""
+    """What runs.json holds: `seeds`, `folds`, and the settings that were `given`.
+
+    Folds may also have a `group_column`, each one's `groups`, and any `leaks` that were found.
+    """
     if not (path := Path(folder, RUNS)).is_file():
         return None
     plan, needed = read_json(path), {"seeds", "folds", "given"}
     if plan.get("format_version") != FORMAT_VERSION or not needed <= plan.keys():
         raise InputError(f"{path} is damaged or from a newer claimbert")
     return plan
+
+
+def warn_of_leaks(plan: Mapping[str, Any]) -> None:
+    for leak in plan.get("leaks", ()):
+        log.warning("%s", leak)
 
 
 def runs_in(folder: str | Path, plan: Mapping[str, Any]) -> list[Run]:

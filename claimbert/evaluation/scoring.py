@@ -80,7 +80,7 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
         scores, links = score_graphs(miner, gold)
         return Evaluation(settings, folder, info, scores, gold, links)
 
-    records = _read(paths, settings.columns, info)
+    records = read_like_training(paths, settings.columns, info)
     named = None if settings.is_default else settings.model
     share = foreign_share([record.text for record in records], named)
     if (model := choose_model(named, share)) and not named:
@@ -118,7 +118,7 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
     return Evaluation(settings, folder, info, scores, records, outcomes, probabilities)
 
 
-def _read(paths: list[str], columns: Columns, info: ModelInfo) -> list[Record]:
+def read_like_training(paths: list[str], columns: Columns, info: ModelInfo) -> list[Record]:
     """The rows, read as the model's training data was if they are laid out alike."""
     unset = {name for name, value in vars(columns).items() if value == getattr(Columns, name)}
     trained_on = {Path(path).resolve() for path in info.training["settings"]["data"]}
@@ -147,8 +147,10 @@ def chosen_items(
         hint = "" if any(present) else ". `claimbert clean --split` adds lasting ones"
         raise InputError(f"the data has no split {settings.split!r}; its splits are: {names}{hint}")
     log.info("scoring %s", f"the {split} split" if split else "every row")
-    trained_on = info.training["settings"]["data"] if info else []
-    if split in (None, "train") and share_a_path(trained_on, settings.data):
+    trained = info.training["settings"] if info else {}
+    is_unseen = settings.only_topic and settings.only_topic == trained.get("hold_out_topic")
+    is_same_data = share_a_path(trained.get("data", []), settings.data)
+    if split in (None, "train") and is_same_data and not is_unseen:
         log.warning("the model was trained on these rows, so its scores will flatter it")
     return [item for item in items if split in (None, item.split)]
 

@@ -13,20 +13,27 @@ from claimbert.training.settings import Count, chosen_settings
 
 
 def train(
-    stage: str, data: Data = None, *, seeds: Count = None, folds: Count = None, **options: Any
+    stage: str,
+    data: Data = None,
+    *,
+    seeds: Count = None,
+    folds: Count = None,
+    group_column: str | None = None,
+    **options: Any,
 ) -> Path:
     """Train a vocabulary or a model, as `claimbert train` does, and return its folder.
 
     `data` is a path, a corpus's name, a list of dicts or a DataFrame, or a list of these. The
     options are the command's flags, as in `init="tiny", batch_size=32, text_column="body"`. With
-    `seeds` or `folds`, the folder holds a model for each run, and their scores in scores.json.
+    `seeds`, `folds` or `group_column`, the folder holds a model for each run, and scores.json.
     """
     from claimbert.training import repeats
 
     given = chosen_settings(stage, data, options)
+    asked = repeats.Repeats(seeds, folds, group_column)
     with leaving_no_trace():
-        if repeats.applies(given, seeds, folds):
-            repeats.repeat(run_stage, given, seeds, folds)
+        if repeats.applies(given, asked):
+            repeats.repeat(run_stage, given, asked)
         else:
             run_stage(given)
     return Path(given["out"])
