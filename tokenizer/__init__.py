@@ -1,5 +1,6 @@
 """Text to ids: the post normaliser, the sentence splitter, WordPiece and Unigram."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tokenizer.base import Encoding, Tokenizer
@@ -21,13 +22,17 @@ __all__ = [
 ]
 
 
-def load_tokenizer(model: str | Path) -> Tokenizer:
-    """The tokenizer of a model, given its folder, its hub name or a short name."""
+def load_tokenizer(model: str | Path, placeholders: Sequence[str] | None = None) -> Tokenizer:
+    """The tokenizer of a model, given its folder, its hub name or a short name.
+
+    `placeholders` are for a folder that names none, such as Google's.
+    """
     from tokenizer.by_name import find_vocabulary  # `requests` is slow to import
 
     folder = model if isinstance(model, Path) else find_vocabulary(model)
     path = folder / "tokenizer.json"
     match {} if (folder / "vocab.txt").exists() else read_json(path):
         case {"model": {"vocab": list()}} as stored:  # WordPiece's is a dict, without scores
-            return UnigramTokenizer.from_json(stored, path)
-    return WordPieceTokenizer.from_pretrained(folder)
+            named = read_json(folder / "tokenizer_config.json").get("placeholders", placeholders)
+            return UnigramTokenizer.from_json(stored, path, named)
+    return WordPieceTokenizer.from_pretrained(folder, placeholders)

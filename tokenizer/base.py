@@ -1,7 +1,7 @@
 """What WordPiece and Unigram share. The rest of claimbert knows a tokenizer only by this class.
 
 Both depart from the reference in two ways. A control token typed in a text is ordinary text, so
-that a post can't steer the model. And the four placeholders are always tokens of their own.
+that a post can't steer the model. And the placeholders are always tokens of their own.
 """
 
 from abc import ABC, abstractmethod
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from tokenizer.vocabulary import PLACEHOLDERS, place_placeholders
+from tokenizer.vocabulary import place_placeholders, placeholders_for
 
 _CACHE_ENTRIES = 2**17
 _CACHED_LENGTH = 40  # longer chunks seldom come twice, and would leave the cache's size unbounded
@@ -37,13 +37,16 @@ class Tokenizer(ABC):
     them, because their vectors have yet to be trained.
     """
 
-    def __init__(self, pieces: Sequence[str], controls: tuple[str, ...]) -> None:
+    def __init__(
+        self, pieces: Sequence[str], controls: tuple[str, ...], placeholders: Sequence[str] | None
+    ) -> None:
         self.pieces = list(pieces)
-        self.added = place_placeholders(self.pieces)
+        self.placeholders = placeholders_for(pieces, placeholders)
+        self.added = place_placeholders(self.pieces, self.placeholders)
         self.ids = {piece: row for row, piece in enumerate(self.pieces)}
         control_ids = [self.ids[token] for token in controls]
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = control_ids
-        self.special_ids = frozenset(self.ids[token] for token in controls + PLACEHOLDERS)
+        self.special_ids = frozenset(self.ids[token] for token in controls + self.placeholders)
         self._cache: dict[str, tuple[int, ...]] = {}
 
     @abstractmethod

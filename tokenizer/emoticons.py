@@ -62,14 +62,14 @@ def describe_emoticon(match: regex.Match[str]) -> str:
 
 def describe_emoji(match: regex.Match[str]) -> str:
     """The words for a match of `EMOJI`, with a space on each side. A nameless symbol stays."""
-    names = _emoji_names()
+    names = emoji_names()
     picture = _STYLING.sub("", match[0])
     parts = [picture] if picture in names else picture  # an unknown compound is read part by part
     return "".join(f" {names[part]} " if part in names else part for part in parts)
 
 
 @functools.cache
-def _emoji_names() -> dict[str, str]:
+def emoji_names() -> dict[str, str]:
     import emoji  # slow to load, and most posts never need it
 
     # Flag letters that pair up as no country are being used to write with.

@@ -27,7 +27,7 @@ def read_pieces(path: Path) -> list[str]:
     return pieces
 
 
-def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
+def read_folder(folder: Path) -> tuple[list[str], dict[str, Any]]:
     """The pieces in a model folder, and the tokenizer's keyword arguments."""
     config_path, path = folder / "tokenizer_config.json", folder / "vocab.txt"
     config = read_json(config_path)
@@ -43,9 +43,9 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
         cause = "has no vocab.txt or tokenizer.json"
         raise VocabularyError(f"{folder} {cause}; name a BERT model's folder")
 
+    settings = {"placeholders": config["placeholders"]} if "placeholders" in config else {}
     _append_added_tokens(pieces, extra | _added_tokens(config, config_path), folder)
     _check_length(pieces, config, path)
-    settings = {}
     for name, config_key, normalizer_key in _SETTINGS:
         value = config.get(config_key, normalizer.get(normalizer_key))
         if isinstance(value, bool):
@@ -59,7 +59,7 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, bool]]:
 
 
 def write_folder(
-    folder: Path, pieces: Sequence[str], settings: dict[str, bool], max_length: int | None
+    folder: Path, pieces: Sequence[str], settings: dict[str, Any], max_length: int | None
 ) -> None:
     """Write vocab.txt and tokenizer_config.json."""
     config = {
@@ -67,10 +67,11 @@ def write_folder(
         **{config_key: settings[name] for name, config_key, _ in _SETTINGS},
         **({"model_max_length": max_length} if max_length else {}),
         "piece_count": len(pieces),  # ours alone: it shows when vocab.txt has been cut off
+        "placeholders": settings["placeholders"],
         "added_tokens_decoder": {
             row: {"content": piece, "special": True, "normalized": False}
             for row, piece in enumerate(pieces)
-            if piece in CONTROLS or piece in PLACEHOLDERS
+            if piece in CONTROLS or piece in settings["placeholders"]
         },
     }
     folder.mkdir(parents=True, exist_ok=True)

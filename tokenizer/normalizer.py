@@ -7,6 +7,9 @@ The normaliser is one list of substitutions, applied in order. Three things hold
 - Normalising twice changes nothing, because no rule leaves work for a rule before it.
 - Time is linear: a pattern that can fail late is possessive, or starts only where a word does.
 - `normalize_aligned` runs the same list, and also tracks where each character came from.
+
+Each model's folder gets this file and the three that it imports, joined into one. So they import
+nothing else of ours, and only by name.
 """
 
 import functools
@@ -20,8 +23,9 @@ from typing import NamedTuple
 
 import regex
 
-from tokenizer import emoticons, version_1
-from tokenizer.vocabulary import HASHTAG, MENTION, RETWEET, URL
+from tokenizer.emoticons import EMOJI, EMOTICON, describe_emoji, describe_emoticon
+from tokenizer.version_1 import LINK_1, MENTION_OR_HASHTAG_1
+from tokenizer.vocabulary import HASHTAG, MENTION, RETWEET, STANDARD_PLACEHOLDERS, URL
 
 VERSION = 2  # of these rules and the sentence splitter's. A model keeps the one it was trained on.
 
@@ -157,18 +161,19 @@ class _Rule(NamedTuple):
     pattern: regex.Pattern[str]
     replace: Callable[[Match], str]
     start: Callable[[str], int] | None = None  # a position that no match lies before
+    only_with: str | None = None  # a token of your own: models that lack it skip the rule
 
     def apply(self, text: str, replace: Callable[[Match], str]) -> str:
         return self.pattern.sub(replace, text, 0, self.start(text) if self.start else 0)
 
 
 @functools.cache
-def _rules(hashtag_words: bool, version: int) -> list[_Rule]:
+def _rules(hashtag_words: bool, version: int, placeholders: tuple[str, ...]) -> list[_Rule]:
     mention_or_hashtag = _placeholder_and_words if hashtag_words else _placeholder
     rules = [
         _Rule(lambda text: "\\u" in text, _JSON_ESCAPE, _decode_json_escape),
         _Rule(lambda text: "&" in text, _ENTITY, _decode_entity),
-        _Rule(_SIGN_OF_EMOJI.search, emoticons.EMOJI, emoticons.describe_emoji),
+        _Rule(_SIGN_OF_EMOJI.search, EMOJI, describe_emoji),
         _Rule(lambda text: not (text.isascii() and text.isprintable()), _INVISIBLE, lambda _: ""),
         _Rule(lambda text: not text.isascii(), _STYLED, _unstyle),
         _Rule(lambda text: not unicodedata.is_normalized("NFC", text), _UNCOMPOSED, _compose),
@@ -176,12 +181,13 @@ def _rules(hashtag_words: bool, version: int) -> list[_Rule]:
         _Rule(_SIGN_OF_LINK.search, LINK, lambda _: f" {URL} ", _before_first_link),
         _Rule(lambda text: "@" in text or "#" in text, _MENTION_OR_HASHTAG, mention_or_hashtag),
         _Rule(lambda text: MENTION in text, _RETWEET, lambda _: f" {RETWEET} "),
-        _Rule(re.compile(r"[:;=<^_]\S|xD").search, emoticons.EMOTICON, emoticons.describe_emoticon),
+        _Rule(re.compile(r"[:;=<^_]\S|xD").search, EMOTICON, describe_emoticon),
         _Rule(lambda text: "  " in text or not text.isprintable(), _SPACES, lambda _: " "),
         _Rule(lambda text: text != text.strip(" "), _EDGE_SPACE, lambda _: ""),
     ]
+    rules = [rule for rule in rules if rule.only_with in (None, *placeholders)]
     if check_version(version) == 1:
-        then = {LINK: version_1.LINK, _MENTION_OR_HASHTAG: version_1.MENTION_OR_HASHTAG}
+        then = {LINK: LINK_1, _MENTION_OR_HASHTAG: MENTION_OR_HASHTAG_1}
         rules = [r._replace(pattern=then.get(r.pattern, r.pattern)) for r in rules]
         return [rule for rule in rules if rule.pattern is not _UNCOMPOSED]
     return rules
@@ -193,12 +199,19 @@ def check_version(version: int) -> int:
     return version
 
 
-def normalize_tweet(text: str, hashtag_words: bool = False, *, version: int = VERSION) -> str:
+def normalize_tweet(
+    text: str,
+    hashtag_words: bool = False,
+    *,
+    version: int = VERSION,
+    placeholders: tuple[str, ...] = STANDARD_PLACEHOLDERS,
+) -> str:
     """`text` with placeholders for links, names and tags, and words for emoji and emoticons.
 
-    With `hashtag_words`, `#StayHome` becomes `[TAG] Stay Home` and not just `[TAG]`.
+    With `hashtag_words`, `#StayHome` becomes `[TAG] Stay Home` and not just `[TAG]`. Give a
+    tokenizer's `placeholders` if it has more than the standard four.
     """
-    for rule in _rules(hashtag_words, version):
+    for rule in _rules(hashtag_words, version, placeholders):
         if rule.worth_trying(text):
             text = rule.apply(text, rule.replace)
     return text
@@ -222,10 +235,16 @@ class Aligned:
         return self.starts[start], self.ends[end - 1]
 
 
-def normalize_aligned(text: str, hashtag_words: bool = False, *, version: int = VERSION) -> Aligned:
+def normalize_aligned(
+    text: str,
+    hashtag_words: bool = False,
+    *,
+    version: int = VERSION,
+    placeholders: tuple[str, ...] = STANDARD_PLACEHOLDERS,
+) -> Aligned:
     """What `normalize_tweet` gives, with the way back to positions in `text`."""
     aligned = Aligned(text, range(len(text)), range(1, len(text) + 1))
-    for rule in _rules(hashtag_words, version):
+    for rule in _rules(hashtag_words, version, placeholders):
         if rule.worth_trying(aligned.text):
             aligned = _substitute(aligned, rule)
     return aligned

@@ -72,7 +72,7 @@ _CLAUSE = re.compile(r"(?=\S)[^.,;]*+[.,;]*+")
 def split_sentences(text: str, *, version: int = VERSION) -> list[Span]:
     """The start and end of each sentence. Together they hold all of `text` but its spaces."""
     sentences: list[Span] = []
-    link = version_1.LINK if check_version(version) == 1 else LINK
+    link = version_1.LINK_1 if check_version(version) == 1 else LINK
     for start, end in _cut(text, version):
         # Links, tags and emoji after the full stop belong with what they comment on.
         if sentences and not any(map(str.isalnum, _TAG.sub("", link.sub("", text[start:end])))):

@@ -111,7 +111,7 @@ def _count_words(texts: Iterable[str], splitter: WordSplitter) -> dict[str, int]
         if len(chunks) > _PENDING_CHUNKS:
             split_chunks()
     split_chunks()
-    return {word: n for word, n in words.items() if word not in PLACEHOLDERS}
+    return {word: n for word, n in words.items() if word not in splitter.placeholders}
 
 
 def _alphabet(word_counts: dict[str, int], splitter: WordSplitter) -> list[str]:

@@ -16,7 +16,7 @@ from typing import Any
 
 from tokenizer.base import Token, Tokenizer
 from tokenizer.character_map import CharacterMap
-from tokenizer.vocabulary import MASK, PLACEHOLDERS, REMEDY, VocabularyError
+from tokenizer.vocabulary import MASK, REMEDY, VocabularyError
 from tokenizer.words import split_at_placeholders
 
 CONTROLS = {"pad": "<pad>", "unk": "<unk>", "cls": "<s>", "sep": "</s>", "mask": "<mask>"}
@@ -28,11 +28,12 @@ _WORD = re.compile(rf"[^\s{WORD_START}]+")
 class UnigramTokenizer(Tokenizer):
     """The tokenizer of XLM-RoBERTa and of the multilingual MiniLM, from their tokenizer.json."""
 
-    def __init__(self, stored: dict[str, Any]) -> None:
+    def __init__(self, stored: dict[str, Any], placeholders: Sequence[str] | None = None) -> None:
         """`stored` is what tokenizer.json holds."""
         listed = stored["model"]["vocab"]
         added = [token["content"] for token in stored["added_tokens"] if token["id"] >= len(listed)]
-        super().__init__([piece for piece, _ in listed] + added, tuple(CONTROLS.values()))
+        pieces = [piece for piece, _ in listed] + added
+        super().__init__(pieces, tuple(CONTROLS.values()), placeholders)
         self._scores = [float(score) for _, score in listed]
         self._unknown = min(self._scores) - UNKNOWN_PENALTY
         self._ordinary = dict(self.ids)  # the pieces that can spell a word
@@ -44,9 +45,11 @@ class UnigramTokenizer(Tokenizer):
         self._stored = {**stored, "model": None, "truncation": None, "padding": None}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any], path: Path) -> "UnigramTokenizer":
+    def from_json(
+        cls, stored: dict[str, Any], path: Path, placeholders: Sequence[str] | None = None
+    ) -> "UnigramTokenizer":
         try:
-            return cls(stored)
+            return cls(stored, placeholders)
         except (LookupError, TypeError, AttributeError, ValueError, struct.error) as error:
             cause = f"{path} is corrupt, or is not a tokenizer like XLM-RoBERTa's ({error!r})"
             raise VocabularyError(f"{cause}; {REMEDY}") from None
@@ -80,8 +83,8 @@ class UnigramTokenizer(Tokenizer):
 
     def _ids_of_chunk(self, chunk: str) -> list[int]:
         ids = []
-        for part in split_at_placeholders(chunk):
-            if part in PLACEHOLDERS:
+        for part in split_at_placeholders(chunk, self.placeholders):
+            if part in self.placeholders:
                 ids.append(self.ids[part])
                 continue
             for word in _WORD.findall(self._characters.normalize(part)):
@@ -92,7 +95,8 @@ class UnigramTokenizer(Tokenizer):
         tokens = []
         for chunk in re.finditer("[^ ]+", text):
             at = chunk.start()
-            for index, part in enumerate(split_at_placeholders(chunk[0], allow_mask)):
+            parts = split_at_placeholders(chunk[0], self.placeholders, allow_mask)
+            for index, part in enumerate(parts):
                 if index % 2:
                     row = self.mask_id if part == MASK else self.ids[part]
                     tokens.append((row, (at, at + len(part))))
@@ -137,6 +141,7 @@ class UnigramTokenizer(Tokenizer):
         config = {
             "tokenizer_class": "PreTrainedTokenizerFast",
             **{f"{role}_token": token for role, token in CONTROLS.items()},
+            "placeholders": self.placeholders,
             **({"model_max_length": max_length} if max_length else {}),
         }
         stored = {**self._stored, "model": model, "added_tokens": added}

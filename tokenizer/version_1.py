@@ -6,7 +6,7 @@ _FLAGS = regex.VERBOSE | regex.VERSION1
 _WORD = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]]"
 _PICTURE_HOST = r"pic\.(?:twitter|x)\.com"
 
-LINK = regex.compile(
+LINK_1 = regex.compile(
     rf"""
     __URL__
     | (?: https?://t\.co | {_PICTURE_HOST} ) / (?: (?!https?:|{_PICTURE_HOST}) [A-Za-z0-9] )++
@@ -20,7 +20,7 @@ LINK = regex.compile(
     """,
     _FLAGS,
 )
-MENTION_OR_HASHTAG = regex.compile(
+MENTION_OR_HASHTAG_1 = regex.compile(
     rf"""
     (?: \G | (?<!{_WORD}) | (?<=\bRT) )
     (?: @ (?!\d++(?!{_WORD})) {_WORD}++

@@ -7,9 +7,12 @@ from collections.abc import Sequence
 # BERT's own: filler, an unspellable word, the start of an input, the end of a text, a hidden piece.
 CONTROLS = PAD, UNK, CLS, SEP, MASK = "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"
 # Ours, which the normaliser writes into posts.
-PLACEHOLDERS = RETWEET, MENTION, HASHTAG, URL = "[RT]", "[MEN]", "[TAG]", "[URL]"
+STANDARD_PLACEHOLDERS = RETWEET, MENTION, HASHTAG, URL = "[RT]", "[MEN]", "[TAG]", "[URL]"
+# Those that a new model gets, so add your own here. A saved model keeps the ones that it had.
+PLACEHOLDERS = (RETWEET, MENTION, HASHTAG, URL)
 CONTINUATION = "##"  # marks a piece that goes on with a word, as in play ##ing
 _UNUSED = re.compile(r"\[unused\d+\]")
+_IN_BRACKETS = re.compile(r"\[[^\s\[\]]+\]")
 
 REMEDY = "download or save it again"  # ends each message about a damaged vocabulary
 
@@ -35,11 +38,30 @@ def check_pieces(pieces: Sequence[str], source: object = "the vocabulary") -> No
         log.warning("%s repeats pieces on %d lines; each takes its last row", source, repeats)
 
 
-def place_placeholders(pieces: list[str]) -> dict[str, int]:
+def placeholders_for(pieces: Sequence[str], stored: Sequence[str] | None) -> tuple[str, ...]:
+    """A vocabulary's placeholders: those `stored` with it, or else those that it already holds.
+
+    One that lacks even the standard four, such as Google's, is given all of `PLACEHOLDERS`.
+    """
+    if stored is None:
+        held = [token for token in PLACEHOLDERS if token in pieces]
+        stored = held if set(STANDARD_PLACEHOLDERS) <= set(held) else PLACEHOLDERS
+    if not isinstance(stored, list | tuple) or not stored:
+        raise VocabularyError(f"the placeholders must be a list of tokens, not {stored!r:.40}")
+    for token in stored:
+        if not (isinstance(token, str) and _IN_BRACKETS.fullmatch(token)) or token in CONTROLS:
+            raise VocabularyError(f"{token!r} can't be a placeholder; use a new name such as [NUM]")
+        if token not in PLACEHOLDERS:
+            message = "this model has the token %s, which PLACEHOLDERS lacks; no rule may write it"
+            log.warning(message, token)
+    return tuple(stored)
+
+
+def place_placeholders(pieces: list[str], placeholders: Sequence[str]) -> dict[str, int]:
     """Put the placeholders that `pieces` lacks into unused rows, or at its end. Say where."""
     unused = (row for row, piece in enumerate(pieces) if _UNUSED.fullmatch(piece))
     added = {}
-    for placeholder in PLACEHOLDERS:
+    for placeholder in placeholders:
         if placeholder not in pieces:
             added[placeholder] = row = next(unused, len(pieces))
             pieces[row : row + 1] = [placeholder]

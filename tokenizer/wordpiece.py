@@ -6,7 +6,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from tokenizer import files, vocabulary
 from tokenizer.base import Token, Tokenizer
@@ -26,11 +26,12 @@ class WordPieceTokenizer(Tokenizer):
         *,
         strip_accents: bool | None = None,
         split_chinese: bool = True,
+        placeholders: Sequence[str] | None = None,
     ) -> None:
         vocabulary.check_pieces(pieces)
-        super().__init__(pieces, CONTROLS)
+        super().__init__(pieces, CONTROLS, placeholders)
         self.lowercase = lowercase
-        self.splitter = WordSplitter(lowercase, strip_accents, split_chinese)
+        self.splitter = WordSplitter(lowercase, strip_accents, split_chinese, self.placeholders)
         self._continuations = {
             piece.removeprefix(CONTINUATION): row
             for piece, row in self.ids.items()
@@ -39,16 +40,17 @@ class WordPieceTokenizer(Tokenizer):
         self._longest_piece = max(map(len, self.pieces))
 
     @classmethod
-    def from_pretrained(cls, folder: str | Path) -> Self:
+    def from_pretrained(cls, folder: str | Path, placeholders: Sequence[str] | None = None) -> Self:
         """Load a model's vocab.txt, or else its tokenizer.json, with its settings.
 
-        `folder` may also be a hub name or a short name, as for the model.
+        `folder` may also be a hub name or a short name, as for the model. `placeholders` are for a
+        folder that names none.
         """
         from tokenizer.by_name import find_vocabulary  # `requests` is slow to import
 
         found = folder if isinstance(folder, Path) else find_vocabulary(os.fspath(folder))
         pieces, settings = files.read_folder(found)
-        return cls(pieces, **settings)
+        return cls(pieces, **{"placeholders": placeholders} | settings)
 
     @classmethod
     def from_file(cls, path: str | Path) -> Self:
@@ -61,12 +63,13 @@ class WordPieceTokenizer(Tokenizer):
         files.write_folder(Path(folder), self.pieces, self.settings, max_length)
 
     @property
-    def settings(self) -> dict[str, bool]:
+    def settings(self) -> dict[str, Any]:
         """The keyword arguments that make another vocabulary's tokenizer split words alike."""
         return {
             "lowercase": self.lowercase,
             "strip_accents": self.splitter.strip_accents,
             "split_chinese": self.splitter.split_chinese,
+            "placeholders": self.placeholders,
         }
 
     def spell(self, word: str, continuation: bool = False) -> list[int]:

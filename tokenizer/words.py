@@ -5,6 +5,7 @@ stand it apart as a word of its own. So they fit in one table from a character t
 and splitting a text is `str.translate` followed by `str.split`.
 """
 
+import functools
 import re
 import string
 import unicodedata
@@ -19,19 +20,22 @@ _IDEOGRAPH = re.compile(
     "\U0002b920-\U0002ceaf\U0002f800-\U0002fa1f]"
 )
 _UNPRINTABLE = {"Cc", "Cf", "Co", "Cs"}  # control, format, private use, half a surrogate pair
-_PLACEHOLDER = re.compile("({})".format("|".join(map(re.escape, PLACEHOLDERS))))
-_PLACEHOLDER_OR_MASK = re.compile("({})".format("|".join(map(re.escape, (*PLACEHOLDERS, MASK)))))
 
 
 class WordSplitter(dict[int, str]):
     """Cuts text into words. It is itself the table, filled in as new characters are met."""
 
     def __init__(
-        self, lowercase: bool, strip_accents: bool | None = None, split_chinese: bool = True
+        self,
+        lowercase: bool,
+        strip_accents: bool | None = None,
+        split_chinese: bool = True,
+        placeholders: tuple[str, ...] = PLACEHOLDERS,
     ) -> None:
         self.lowercase = lowercase
         self.strip_accents = lowercase if strip_accents is None else strip_accents
         self.split_chinese = split_chinese
+        self.placeholders = placeholders
 
     def __missing__(self, code_point: int) -> str:
         self[code_point] = replacement = self._replace(chr(code_point))
@@ -57,14 +61,14 @@ class WordSplitter(dict[int, str]):
         if "[" not in text:
             return text.translate(self).split()
         words: list[str] = []
-        for index, part in enumerate(_PLACEHOLDER.split(text)):
+        for index, part in enumerate(split_at_placeholders(text, self.placeholders)):
             words += [part] if index % 2 else part.translate(self).split()
         return words
 
     def split_aligned(self, text: str, allow_mask: bool = False) -> Iterator[tuple[str, list[int]]]:
         """The same words, each with the position in `text` that each of its characters is from."""
         start = 0
-        for index, part in enumerate(split_at_placeholders(text, allow_mask)):
+        for index, part in enumerate(split_at_placeholders(text, self.placeholders, allow_mask)):
             replacements = part if index % 2 else [self[ord(character)] for character in part]
             origins = [at for at, new in enumerate(replacements, start) for _ in new]
             for word in re.finditer("[^ ]+", "".join(replacements)):
@@ -72,9 +76,16 @@ class WordSplitter(dict[int, str]):
             start += len(part)
 
 
-def split_at_placeholders(text: str, allow_mask: bool = False) -> list[str]:
+def split_at_placeholders(
+    text: str, placeholders: tuple[str, ...], allow_mask: bool = False
+) -> list[str]:
     """The parts with odd indices are the placeholders, and the rest are the text between them."""
-    return (_PLACEHOLDER_OR_MASK if allow_mask else _PLACEHOLDER).split(text)
+    return _any_of((*placeholders, MASK) if allow_mask else placeholders).split(text)
+
+
+@functools.cache
+def _any_of(tokens: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("({})".format("|".join(map(re.escape, tokens))))
 
 
 def _is_punctuation(character: str) -> bool:

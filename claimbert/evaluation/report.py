@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from claimbert.evaluation import metrics
 from claimbert.evaluation.scoring import Evaluation
+from claimbert.models.classifier import sought_label
 from claimbert.output.files import write_text
 from claimbert.output.screen import as_cell
 from claimbert.output.terminal import printable
@@ -29,6 +30,15 @@ FEWEST_ROWS = 10  # that advice on a threshold may rest on
 _NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "agreement": "agreement"}
 _NAMES |= {"link_f1": "link F1", "type_macro_f1": "type macro-F1"}
 _NAMES |= {"mlm_accuracy": "masked-word accuracy", "nsp_accuracy": "next-sentence accuracy"}
+
+
+class _Cut(NamedTuple):
+    """What a threshold does."""
+
+    threshold: float
+    said: int  # the rows that reach it
+    precision: float
+    recall: float
 
 
 def tables(scores: Mapping[str, Any]) -> dict[str, Table]:
@@ -133,24 +143,24 @@ def _class_tables(scores: Mapping[str, Any], unit: str) -> dict[str, Table]:
 
 
 def _graph_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
+    found = _class_tables(scores["types"], "propositions")
+    if (common := scores.get("type_macro_f1_without_reference")) is not None:
+        next(iter(found.values())).append(["macro-F1 without 'reference'", common, "", ""])
+    titles = {"span_f1": "span F1", "typed_span_f1": "typed span F1", "link_f1": "link F1"}
+    found["From raw text, where a span must match exactly"] = [
+        ["", *map(titles.get, scores["end_to_end"])],
+        ["the model's spans", *scores["end_to_end"].values()],
+        ["sentences", *scores["sentence_baseline"].values()],
+    ]
+    if "link_f1" not in scores:
+        return found
     links = [
         ["", "score", "95% interval", "each linked to the one before"],
         ["F1", scores["link_f1"], _range(scores, "link_f1"), scores["link_f1_of_a_chain"]],
         *([name, scores[f"link_{name}"], "", ""] for name in ("precision", "recall")),
     ]
-    raw = [
-        ["", "span F1", "typed span F1", "link F1"],
-        ["the model's spans", *scores["end_to_end"].values()],
-        ["sentences", *scores["sentence_baseline"].values()],
-    ]
-    types = _class_tables(scores["types"], "propositions")
-    if (common := scores.get("type_macro_f1_without_reference")) is not None:
-        next(iter(types.values())).append(["macro-F1 without 'reference'", common, "", ""])
-    return {
-        f"Links, given the spans ({scores['links']:,} in {scores['comments']:,} comments)": links,
-        **types,
-        "From raw text, where a span must match exactly": raw,
-    }
+    title = f"Links, given the spans ({scores['links']:,} in {scores['comments']:,} comments)"
+    return {title: links} | found
 
 
 def _range(scores: Mapping[str, Any], key: str) -> str:
@@ -198,6 +208,9 @@ def _in_words(scores: Mapping[str, Any]) -> str:
             f"and {1 - scores['link_precision']:.0%} of those that it draws are wrong. It gives "
             f"{1 - scores['types']['accuracy']:.0%} of the propositions the wrong type."
         )
+    if "end_to_end" in scores:
+        wrong = 1 - scores["types"]["accuracy"]
+        return f"Given the propositions, the model gives {wrong:.0%} of them the wrong type."
     always = scores["majority_baseline"]
     return (
         f"The model is wrong about {100 * (1 - scores['accuracy']):.0f} rows in 100. Always "
@@ -217,38 +230,52 @@ def _probability_sections(evaluation: Evaluation, probabilities: metrics.Floats)
     lines: dict[str, Any] = {"this model": (confidence, right), "perfect": ([0, 1], [0, 1])}
     calibration = line_chart(lines, "confidence", "share that is right", unit_square=True)
     return [
-        _thresholds(evaluation, probabilities[:, 1]) if labels == ["no_claim", "claim"] else "",
+        _thresholds(evaluation, probabilities) if len(labels) == 2 else "",
         _section("Precision against recall", trade_off, "Finding more means more false alarms."),
         _section("Calibration", calibration, "Below the diagonal, the model is too sure."),
         _mistakes(evaluation, probabilities),
     ]
 
 
-def _thresholds(evaluation: Evaluation, chances: metrics.Floats) -> str:
-    info, is_claim = evaluation.info, evaluation.outcomes[:, 0] == 1
-    own = info.thresholds.get("claim", 0.5)
-    # predict has no threshold for classes that were merged, nor for check-worthiness.
-    is_worthiness = getattr(evaluation.items[0], "corpus", None) == "checkthat-1a"
-    has_flag = not is_worthiness if info.graded else len(info.labels) == 2
-    option = "predict --threshold" if has_flag else "a cut at"
-    rows: Table = [["threshold", "called a claim", "precision", "recall"]]
-    advice = ""
-    note = f"The model says claim from a probability of {own:g}, the threshold of these scores. "
-    for at in sorted({own, *(percent / 100 for percent in range(1, 100))}):
-        said = int((chances >= at).sum())
-        precision, recall = metrics.ratio(is_claim[chances >= at].sum(), [said, is_claim.sum()])
-        if at in (own, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9):
-            name = f"{at:g} (in use)" if at == own else f"{at:g}"
-            rows.append([name, said, precision if said else "–", recall])
-        if at == own and said and is_claim.any():
-            note += f"At {own:g}, it misses {1 - recall:.0%} of the claims, and "
-            note += f"{1 - precision:.0%} of what it calls a claim is not one. "
-        if precision >= 0.9 and said >= FEWEST_ROWS and not advice:
-            advice = (
-                f"For 90% precision, use {option} {at:g}, which finds {recall:.0%} of the claims. "
-                "That value was chosen on these rows, so confirm it on new ones."
-            )
-    note += advice or f"No threshold gives 90% precision on {FEWEST_ROWS} rows or more."
+def _thresholds(evaluation: Evaluation, probabilities: metrics.Floats) -> str:
+    info, labels = evaluation.info, evaluation.scores["labels"]
+    label = sought_label(labels)
+    chances = probabilities[:, labels.index(label)]
+    is_sought = evaluation.outcomes[:, 0] == labels.index(label)
+    one, all_of_them = (
+        ("a claim", "the claims") if label == "claim" else (label, f"the {label} rows")
+    )
+
+    def cut_at(threshold: float) -> _Cut:
+        said = chances >= threshold
+        precision, recall = metrics.ratio(is_sought[said].sum(), [said.sum(), is_sought.sum()])
+        return _Cut(threshold, int(said.sum()), precision, recall)
+
+    own = cut_at(info.thresholds.get("claim", 0.5))
+    note = f"The model says {label} from a probability of {own.threshold:g}, "
+    note += "the threshold of these scores. "
+    if own.said and is_sought.any():
+        note += f"At {own.threshold:g}, it misses {1 - own.recall:.0%} of {all_of_them}, and "
+        note += f"{1 - own.precision:.0%} of what it calls {one} is not one. "
+
+    shown = {own.threshold, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9}
+    cuts = map(cut_at, sorted({own.threshold, *(percent / 100 for percent in range(1, 100))}))
+    if advised := next((c for c in cuts if c.precision >= 0.9 and c.said >= FEWEST_ROWS), None):
+        shown.add(advised.threshold)
+        # predict has no threshold for classes that were merged, nor for check-worthiness.
+        is_worthiness = getattr(evaluation.items[0], "corpus", None) == "checkthat-1a"
+        has_flag = not is_worthiness if info.graded else len(info.labels) == 2
+        option = "predict --threshold" if has_flag and info.stage != "stance" else "a cut at"
+        note += f"For 90% precision, use {option} {advised.threshold:g}, which finds "
+        note += f"{advised.recall:.0%} of {all_of_them}. "
+        note += "That value was chosen on these rows, so confirm it on new ones."
+    else:
+        note += f"No threshold gives 90% precision on {FEWEST_ROWS} rows or more."
+
+    rows: Table = [["threshold", f"called {one}", "precision", "recall"]]
+    for cut in map(cut_at, sorted(shown)):
+        name = f"{cut.threshold:g}" + (" (in use)" if cut.threshold == own.threshold else "")
+        rows.append([name, cut.said, cut.precision if cut.said else "–", cut.recall])
     return _section("The threshold", _table(rows), note)
 
 

@@ -27,7 +27,8 @@ _OF_MODELS = (
 )
 
 
-def model_card(info: ModelInfo) -> str:
+def model_card(info: ModelInfo, snippet: str = "") -> str:
+    """`snippet` is the Markdown that tells how to use the model without claimbert."""
     training, settings, purpose = info.training, info.training["settings"], _PURPOSES[info.stage]
     finds_claims = info.stage == "claim" and not set(NOTHING_FOUND).isdisjoint(info.labels)
     if info.stage == "claim" and not finds_claims:
@@ -64,14 +65,8 @@ def model_card(info: ModelInfo) -> str:
         facts[f"Corpus {name}"] = f"{corpus.summary} ({corpus.credit}; terms: {corpus.terms})"
     lines = [f"- {name}: {_as_text(value)}" for name, value in facts.items() if value]
     card = Template(resources.files("claimbert.models").joinpath("card.txt").read_text("utf-8"))
-    text = card.substitute(stage=info.stage, purpose=purpose, facts="\n".join(lines))
-    if info.base:
-        return text
-    return (
-        f"{text}\nIn transformers, normalise each text first, or the results will differ: "
-        f"`tokenizer.normalize_tweet(text, hashtag_words={info.text.hashtag_words})`, "
-        "from claimbert.\n"
-    )
+    listed = "\n".join(lines)
+    return card.substitute(stage=info.stage, purpose=purpose, snippet=snippet, facts=listed)
 
 
 def _counts(sizes: dict[str, int]) -> str:

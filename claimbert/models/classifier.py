@@ -20,7 +20,7 @@ from claimbert.models.loader import TrainedModel
 from claimbert.models.text import chunks
 from claimbert.models.workers import map_batches
 from data.errors import InputError
-from data.labels import CLAIM, NO_CLAIM
+from data.labels import CLAIM
 
 CACHE_SIZE = 8192  # recent inputs whose results are kept, since posts repeat
 # A text is a claim if any part of it is, so the window least like these labels speaks for it.
@@ -40,11 +40,20 @@ def claim_probability(probabilities: Mapping[str, float]) -> float:
     raise InputError(f"can't tell which of the labels {', '.join(probabilities)} are claims")
 
 
+def sought_label(labels: Sequence[str]) -> str:
+    """Of two labels, the one that a threshold is for: `claim`, or else the second."""
+    first, second = labels
+    return first if first == CLAIM or second in NOTHING_FOUND else second
+
+
 def choose_label(probabilities: Mapping[str, float], threshold: float | None) -> str:
-    """The likeliest label or, for two classes, `claim` from the `threshold` upwards."""
+    """The likeliest label or, for two classes, the sought one from the `threshold` upwards."""
     if threshold is None:
         return max(probabilities, key=probabilities.__getitem__)
-    return CLAIM if probabilities[CLAIM] >= threshold else NO_CLAIM
+    first, second = labels = list(probabilities)[:2]  # a claim's grades may follow these
+    sought = sought_label(labels)
+    other = first if sought == second else second
+    return sought if probabilities[sought] >= threshold else other
 
 
 def text_logits(

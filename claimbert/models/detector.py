@@ -56,13 +56,14 @@ class ClaimDetector:
         """One prediction for each text, in order.
 
         A model that was trained with topics needs one for all the texts, or one for each. With
-        `threshold`, a two-class model says `claim` from that probability upwards.
+        `threshold`, a two-class model says `claim`, or else its second label, from that
+        probability upwards.
         """
         check_texts(texts)
         if threshold is None:
             threshold = self._classifier.info.thresholds.get("claim")
-        elif self.labels != TWO_CLASSES:
-            raise InputError(f"a threshold needs the labels claim and no_claim, not {self.labels}")
+        elif len(self.labels) != 2:
+            raise InputError(f"a threshold needs two labels, not {', '.join(self.labels)}")
         else:
             check_threshold(threshold)
         if topics is None or isinstance(topics, str):
@@ -115,7 +116,7 @@ class PairClassifier(ClaimDetector):
         inputs = pair_inputs(model.preprocessor, texts, model.info.is_bi_encoder)
         inputs = [each if pair[0].strip() else [] for each, pair in zip(inputs, texts, strict=True)]
         for scores in model.probabilities(inputs):
-            yield Prediction(choose_label(scores, None) if scores else None, scores)
+            yield Prediction(choose_label(scores, threshold) if scores else None, scores)
 
 
 def detector_for(classifier: Classifier, each_grade: bool = False) -> ClaimDetector:

@@ -23,6 +23,7 @@ from claimbert.models.text import Preprocessor
 from tokenizer import load_tokenizer
 from tokenizer.base import Tokenizer
 from tokenizer.files import SPARE_ROWS
+from tokenizer.vocabulary import STANDARD_PLACEHOLDERS
 
 _WORDS = stored_name("bert.embeddings.word.weight")
 _WORD_BIAS = stored_name("masked_words.bias")
@@ -70,7 +71,8 @@ class SavedModel:
     def tokenizer(self) -> Tokenizer:
         """Random weights have no vocabulary, and borrow Google's."""
         folder = self._checkpoint(False) if self.folder else find_checkpoint("base", weights=False)
-        return load_tokenizer(folder)
+        is_adapter = self.info and self.info.base  # which has no vocabulary to name its tokens
+        return load_tokenizer(folder, STANDARD_PLACEHOLDERS if is_adapter else None)
 
     @functools.cached_property
     def checksums(self) -> dict[str, str]:

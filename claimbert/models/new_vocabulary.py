@@ -14,6 +14,7 @@ from tokenizer import WordPieceTokenizer
 from tokenizer.base import Tokenizer
 
 # Google's BERT has never seen the placeholders, so each starts from the mean of these words.
+# One that isn't listed starts from its own name.
 RELATED_WORDS = {
     "[URL]": "link website web",
     "[RT]": "quote share repeat",
@@ -44,7 +45,8 @@ def rows_by_piece(table: Tensor, old: Tokenizer, new: Tokenizer) -> Tensor:
 
 def _spell(piece: str, old: Tokenizer) -> list[int]:
     if piece in old.added:
-        return old.encode(RELATED_WORDS[piece]).ids[1:-1]
+        words = RELATED_WORDS.get(piece, piece.strip("[]").lower())
+        return old.encode(words).ids[1:-1]
     if piece in old.ids:
         return [old.ids[piece]]
     if not (piece.startswith("##") and isinstance(old, WordPieceTokenizer)):

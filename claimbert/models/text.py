@@ -38,7 +38,8 @@ class Preprocessor:
     rules: TextRules
 
     def normalize(self, text: str) -> str:
-        return normalize_tweet(text, self.rules.hashtag_words, version=self.rules.version)
+        rules, own = self.rules, self.tokenizer.placeholders
+        return normalize_tweet(text, rules.hashtag_words, version=rules.version, placeholders=own)
 
     def sentences(self, text: str) -> list[tuple[int, int]]:
         return split_sentences(text, version=self.rules.version)
@@ -49,7 +50,10 @@ class Preprocessor:
 
     def pieces_and_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """The ids of one text, and the stretch of the raw text that each came from."""
-        aligned = normalize_aligned(text, self.rules.hashtag_words, version=self.rules.version)
+        rules, own = self.rules, self.tokenizer.placeholders
+        aligned = normalize_aligned(
+            text, rules.hashtag_words, version=rules.version, placeholders=own
+        )
         encoding = self.tokenizer.encode(aligned.text)
         return encoding.ids[1:-1], [aligned.original_span(*span) for span in encoding.offsets[1:-1]]
 

@@ -41,9 +41,12 @@ def train(run: TrainingRun) -> None:
     output.begin(data.hash())
     model = GraphNetwork(start.encoder(), start.preprocessor, len(data.types), len(data.link_types))
     before = start.saved.info
-    same_types = before and (before.labels, before.link_labels) == (data.types, data.link_types)
-    if same_types and start.saved.has_head("graph.tags"):
-        start.saved.load_head(model.graph, "graph")
+    if before and before.labels == data.types and start.saved.has_head("graph.tags"):
+        if before.link_labels == data.link_types:
+            start.saved.load_head(model.graph, "graph")
+        elif not (before.link_labels and data.link_types):  # one of them has no links
+            start.saved.load_head(model.graph.tags, "graph.tags")
+            start.saved.load_head(model.graph.types, "graph.types")
 
     figures = fit(GraphTask(model, data), run).best
     save(model, data, figures, run)
@@ -95,7 +98,9 @@ def read_graph_data(run: TrainingRun) -> GraphData:
     elif before and before.stage == "graph":
         log.warning("the data has types that %s lacks, so its heads start anew", start.saved.name)
     if not any(graph.links for graph in train):
-        raise InputError(f"{source}: no training comment has a link, so none can be learnt")
+        log.info("no training comment has a link, so only the spans and their types are learnt")
+        link_types = []
+        val = [replace(graph, links=[]) for graph in val]
     if not any(graph.propositions for graph in val):
         raise InputError(f"{source}: no validation comment has a proposition; mark up more")
     if far := sum(abs(k.source - k.target) > MAX_DISTANCE for graph in train for k in graph.links):
@@ -147,15 +152,14 @@ class GraphTask(Task):
         both = given + [replace(comment, spans=None) for comment in given]
         graphs = world.map(lambda x: read_graphs(self.model, x, data.types, data.link_types), both)
         on_given, on_raw = graphs[: len(gold)], graphs[len(gold) :]
-        types, links = type_summary(gold, on_given, data.types), link_scores(gold, on_given)
+        types = type_summary(gold, on_given, data.types)
         span_f1 = f1(overlap(gold, on_raw, spans))
-        return {
-            # Accuracy stands for the types here, as a rare type makes their macro-F1 jump about.
-            "score": (links["link_f1"] + types["accuracy"] + span_f1) / 3,
-            "type_macro_f1": types["macro_f1"],
-            "span_f1": span_f1,
-            **links,
-        }
+        figures = {"type_macro_f1": types["macro_f1"], "span_f1": span_f1}
+        # Accuracy stands for the types here, as a rare type makes their macro-F1 jump about.
+        if not data.link_types:
+            return {"score": (types["accuracy"] + span_f1) / 2, **figures}
+        links = link_scores(gold, on_given)
+        return {"score": (links["link_f1"] + types["accuracy"] + span_f1) / 3, **figures, **links}
 
 
 # Saving
@@ -165,7 +169,7 @@ def save(model: nn.Module, data: GraphData, figures: dict[str, float], run: Trai
     sizes = {"train": len(data.train), "val": len(data.val)}
     run.output.facts |= {"sizes": sizes, "validation": figures}
     info: dict[str, Any] = {"labels": data.types, "link_labels": data.link_types}
-    info["thresholds"] = {"link": figures["threshold"]}
+    info["thresholds"] = {"link": figures.get("threshold", 0.5)}
     info["starter_only"] = is_starter_only(run.settings, run.start.saved.info)
     run.output.save(model, run.start.preprocessor, **info)
     text = "Buses should run later, because night staff need to get home."

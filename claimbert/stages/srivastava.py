@@ -33,6 +33,8 @@ PHASE_II = {"epochs": 100, "patience": 10, "lr": 1e-4, "schedule": "constant", "
 def train(run: TrainingRun) -> None:
     settings, start, output, world = run
     data = graph.read_graph_data(run)
+    if not data.link_types:
+        raise InputError("the paper learns no spans, and this data has no links; drop --recipe")
     if len(data.link_types) > 1:
         raise InputError(f"the paper knows one kind of link, not {data.link_types}; drop --recipe")
     output.begin(data.hash())

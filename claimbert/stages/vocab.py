@@ -12,6 +12,7 @@ from claimbert.training.pretraining_text import pretraining_records
 from data.errors import InputError
 from tokenizer import WordPieceTokenizer, train_vocabulary
 from tokenizer.trainer import coverage, extend_vocabulary
+from tokenizer.vocabulary import PLACEHOLDERS
 
 HOLD_OUT_EVERY, MOST_HELD_OUT = 20, 5000
 
@@ -26,12 +27,16 @@ def train(run: TrainingRun) -> None:
     if not isinstance(old, WordPieceTokenizer):
         cause = f"{init} has a Unigram tokenizer, and --stage vocab trains only WordPiece"
         raise InputError(f"{cause}; skip this stage, or start from a model such as --init small")
+    reader = start.preprocessor
+    if not settings.add_pieces:  # a new vocabulary has today's placeholders, whatever the old had
+        with_all = WordPieceTokenizer(old.pieces, old.lowercase, placeholders=PLACEHOLDERS)
+        reader = Preprocessor(with_all, reader.rules)
     held_out: list[str] = []
     digest = hashlib.sha256()
 
     def texts() -> Iterator[str]:
         for number, record in enumerate(pretraining_records(run), start=1):
-            text = start.preprocessor.normalize(record.text)
+            text = reader.normalize(record.text)
             digest.update(ascii(text).encode())
             has_room = len(held_out) < MOST_HELD_OUT
             if record.split != "val" and not (has_room and number % HOLD_OUT_EVERY == 0):

@@ -12,6 +12,7 @@ import torch
 
 from bert.lora import add_lora
 from bert.model import BertModel, check_pooling
+from claimbert.models import snippet
 from claimbert.models.devices import choose_device, choose_precision
 from claimbert.models.folder import INFO, MODEL_FILES, RUNS, ModelInfo, holds_model, read_json
 from claimbert.models.loader import SavedModel
@@ -119,7 +120,8 @@ def check_folder(folder: Path, given: Given) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         ours = (folder / ".lock").exists() or (folder / INFO).exists()
-        for name in ("checkpoint", "README.md", "metrics.jsonl", "tensorboard", *MODEL_FILES):
+        written = ("checkpoint", "README.md", "metrics.jsonl", "tensorboard", snippet.NORMALIZER)
+        for name in (*written, *MODEL_FILES):
             if (folder / name).exists() and not ours:
                 raise InputError(f"{folder} has a {name} of its own; choose another --out")
         (folder / ".lock").touch()

@@ -24,6 +24,7 @@ from bert.lora import merge_lora
 from claimbert import __version__
 from claimbert.models.card import model_card
 from claimbert.models.folder import ModelInfo, holds_model, publishing
+from claimbert.models.snippet import NORMALIZER, snippet, standalone_normalizer
 from claimbert.models.text import Preprocessor
 from claimbert.output.files import write_text
 from claimbert.training.settings import Settings
@@ -101,7 +102,9 @@ class Output:
                 architecture = _ARCHITECTURES.get(type(model), "BertModel")
                 pad_id = preprocessor.tokenizer.pad_id
                 write_checkpoint(fresh, model, config, architecture, labels, pad_token_id=pad_id)
-            (fresh / "README.md").write_text(model_card(described), encoding="utf-8")
+            (fresh / NORMALIZER).write_bytes(standalone_normalizer(preprocessor).encode())
+            card = model_card(described, snippet(described, preprocessor))
+            (fresh / "README.md").write_text(card, encoding="utf-8")
             described.write(fresh)
         if curves != self.folder:
             shutil.rmtree(self.folder / "tensorboard", ignore_errors=True)
