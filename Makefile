@@ -7,7 +7,7 @@ TRAIN := $(BIN)/python train.py --overwrite
 PYTEST := $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 TWEETS ?= tweeteval
 
-.PHONY: app demo test test-all lint parity pipeline scratch
+.PHONY: app demo examples exercises test test-all lint parity pipeline scratch
 
 demo: .venv/base
 	$(BIN)/python -m claimbert predict --model ready data/starter/examples.txt
@@ -18,6 +18,14 @@ demo: .venv/base
 
 app: .venv/all
 	$(BIN)/python -m claimbert serve
+
+examples: .venv/base
+	$(BIN)/python examples/train_wordpiece.py
+	$(BIN)/python examples/train_bert.py
+
+# These fail until you have done the exercises (docs/exercises.md).
+exercises: .venv/dev
+	$(BIN)/python -m pytest --tb=line exercises
 
 test: .venv/dev
 	$(PYTEST) -m "not corpus"

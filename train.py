@@ -4,7 +4,12 @@
     python train.py --stage nsp --data posts.txt --init runs/mlm
     python train.py --stage claim --data labelled.csv --init runs/nsp
 
-To see how BERT learns, read these in order:
+To see how BERT learns, start with the two short scripts that do the same with no bookkeeping:
+
+    examples/train_wordpiece.py    learns a vocabulary, and prints its merges
+    examples/train_bert.py         masked words and the next sentence, and then fine-tuning
+
+Then follow this command, in order:
 
     claimbert/stages/__init__.py   picks the stage
     claimbert/stages/mlm.py        its data, masking and loss

@@ -28,7 +28,7 @@ def with_shortcut(
 
 
 def _answers_without_the_rest(model: nn.Module, device: torch.device, takes_masks: bool) -> bool:
-    trial = pack([Tokens([0] * 6, 3), Tokens([0] * 4, 4)], device)
+    trial = pack([Tokens([0] * 6, 6), Tokens([0] * 4, 4)], device)
     was_training = model.training
     model.eval()  # dropout would use up random numbers of the training step
     # Under autocast, weights that were converted without gradients would be reused by that step.

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -52,6 +53,21 @@ def test_it_learns_spans_types_and_both_kinds_of_link(cli, graph_model, tmp_path
     assert toy.about(graph_model)["link_labels"] == ["attack", "support"]
     assert found["links"] == 30 and min(found["link_f1"], found["type_macro_f1"]) > 0.95
     assert found["end_to_end"]["link_f1"] > 0.9 > found["sentence_baseline"]["span_f1"]
+
+
+def test_comments_without_links_teach_spans_and_get_no_link_score(cli, graph_model, tmp_path):
+    draw = random.Random(0).choice
+    rows = [replace(comment(draw), links=[]).to_json() for _ in range(20)]
+    data, page = toy.write_jsonl(tmp_path / "spans.jsonl", rows), tmp_path / "report.html"
+    model = toy.train("graph", graph_model, data, tmp_path / "model", "--max-steps", 2)
+    assert "link_f1" not in toy.about(model)["training"]["validation"]
+    scoring = ["evaluate", "--data", data, "--model"]
+    found = json.loads(cli(*scoring, model, "--json", "--report", page).out)
+    assert found["end_to_end"]["span_f1"] > 0.9 and "link_f1" not in json.dumps(found)
+    assert "link F1" not in page.read_text() + cli(*scoring, graph_model).out
+    assert "none to score" in cli(*scoring, model, "--baseline", graph_model, status=2).err
+    [graph] = ArgumentMiner.load(model).mine([rows[0]["text"]])
+    assert graph.propositions and not graph.links
 
 
 def test_the_papers_two_phases_learn(cli, toy_folder, tmp_path):

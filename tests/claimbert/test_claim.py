@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -227,3 +228,16 @@ def test_batches_hold_each_example_once_and_are_of_like_length():
     assert sorted(np.concatenate(batches)) == list(range(500)) and len(batches) == 32
     assert np.mean([np.ptp(lengths[batch]) for batch in batches]) < 20
     assert not np.array_equal(batches[0], epoch_batches(lengths, 16, seed=0, epoch=1)[0])
+
+
+@pytest.mark.parametrize("other, sought", [("other", "rumour"), ("other", "claim")])
+def test_a_threshold_works_with_two_labels_of_ones_own(cli, toy_folder, tmp_path, other, sought):
+    rows = [row | {"label": sought if row["label"] == "claim" else other} for row in toy.posts(60)]
+    data, page = toy.write_jsonl(tmp_path / "own.jsonl", rows), tmp_path / "report.html"
+    model = toy.train("claim", toy_folder, data, tmp_path / "model", "--max-steps", 25)
+    for threshold, label in ((0, sought), (1, other)):
+        said = toy.read_jsonl(cli("predict", "--model", model, data, "--threshold", threshold).out)
+        assert {row["prediction"] for row in said} == {label}
+    cli("evaluate", "--model", model, "--data", data, "--report", page)
+    advised = re.search(r"use predict --threshold ([\d.]+),", page.read_text())[1]
+    assert re.search(rf"<tr><td>{advised}( \(in use\))?</td>", page.read_text())

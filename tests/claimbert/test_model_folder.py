@@ -74,13 +74,13 @@ def test_rows_from_other_weights_are_not_reused(cli, model, posts_file, tmp_path
 def test_a_vocabulary_leaves_nothing_of_the_model_that_it_overwrites(toy_folder, model, posts_file):
     toy.train("vocab", toy_folder, posts_file, model, "--overwrite")
     left = {path.name for path in model.iterdir()}
-    assert left == {".lock", "README.md", "claimbert.json", "tokenizer_config.json", "vocab.txt"}
+    about = {".lock", "README.md", "claimbert.json"}
+    assert left == about | {"normalizer.py", "tokenizer_config.json", "vocab.txt"}
 
 
-def test_transformers_truncates_to_our_length_and_the_card_says_to_normalise(claim_model):
+def test_transformers_truncates_to_our_length(claim_model):
     tokenizer = transformers.AutoTokenizer.from_pretrained(claim_model)
     assert len(tokenizer("rent " * 99, truncation=True).input_ids) == 16
-    assert "normalize_tweet(text, hashtag_words=True)" in (claim_model / "README.md").read_text()
 
 
 def test_a_model_remembers_its_columns(cli, toy_folder, tmp_path):

@@ -196,7 +196,7 @@ def test_the_paired_interval_is_that_of_a_plain_bootstrap(train, claim_model, po
         ("claim", ["--seeds", 0], "from 1 up"),
         ("claim", ["--folds", 1], "from 2 up"),
         ("claim", ["--folds", 500], "too few different texts"),
-        ("mlm", ["--folds", 2], "--folds is for"),
+        ("graph", ["--group-column", "a"], "goes with neither"),
         ("vocab", ["--seeds", 2], "the same for every seed"),
     ],
 )
