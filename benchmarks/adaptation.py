@@ -20,7 +20,7 @@ from benchmarks.common import corpus, gain, pretraining_texts, print_table, spre
 from claimbert.api import as_paths, leaving_no_trace
 from claimbert.commands.process import tune_for_torch
 from claimbert.stages import run_stage
-from claimbert.training.repeats import repeat
+from claimbert.training.repeats import Repeats, repeat
 from data import read_records
 
 CELLS = {
@@ -64,7 +64,7 @@ def fine_tune(init: str | Path, labels: str, out: Path, args: argparse.Namespace
     if labels != "all" and args.init == "tiny":
         given["lr"] = FEW_LABELS_LR
     with leaving_no_trace():
-        repeat(on_a_sample, given | {"data": as_paths(val)}, args.seeds, None)
+        repeat(on_a_sample, given | {"data": as_paths(val)}, Repeats(args.seeds))
 
 
 def plot(results: Results, path: Path) -> None:

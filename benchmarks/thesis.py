@@ -26,7 +26,7 @@ from claimbert.commands.process import tune_for_torch
 from claimbert.models.folder import read_json
 from claimbert.models.new_vocabulary import rows_by_piece
 from claimbert.stages import baker, mlm, run_stage
-from claimbert.training.repeats import repeat
+from claimbert.training.repeats import Repeats, repeat
 from tokenizer import split_sentences
 
 
@@ -115,7 +115,7 @@ def run_cell(cell: Cell, args: argparse.Namespace) -> dict[str, str]:
         }
         given |= {**start, **cell.settings, **more, "resume": True}
         with leaving_no_trace():
-            repeat(partial(run_changed, cell), given, args.seeds, None)
+            repeat(partial(run_changed, cell), given, Repeats(args.seeds))
         start.clear()
         start["init"] = str(out)
         runs = read_json(out / "scores.json")["runs"]

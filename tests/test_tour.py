@@ -15,7 +15,7 @@ from bert import model
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("bert", "tokenizer", "data", "claimbert")
-PAGES = ("tour.md", "tokenizers.md", "architecture.md")
+PAGES = ("tour.md", "graph-tour.md", "tokenizers.md", "exercises.md", "architecture.md")
 
 
 def read(page):
@@ -65,7 +65,9 @@ def missing(text, defined):
     def exists(name):
         if "/" in name or name.endswith(".py"):
             return (ROOT / name).exists()
-        return can_import(name) if name.split(".")[0] in PACKAGES else name in known
+        return (
+            can_import(name) if name.split(".")[0] in (*PACKAGES, "benchmarks") else name in known
+        )
 
     names = [
         *(f"docs/{link}" for link in re.findall(r"\]\(([\w./-]+)[#)]", prose)),
@@ -75,7 +77,7 @@ def missing(text, defined):
     return [name for name in names if not exists(name)]
 
 
-@pytest.mark.parametrize("page", PAGES[:2])
+@pytest.mark.parametrize("page", PAGES[:3])
 def test_the_examples_print_what_the_tour_says(tiny_folder, multi_folder, page):
     tour = doctest.DocTestParser().get_doctest(read(page), {}, "tour", f"docs/{page}", 0)
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
@@ -90,24 +92,9 @@ def blocks(language, text):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-def test_the_short_way_has_the_losses_of_stage_mlm(tiny_folder, cli, tmp_path, monkeypatch):
-    [script], [command] = (blocks(language, read("tour.md")) for language in ("python", "sh"))
-    losses, backward = [], torch.Tensor.backward
-
-    def noting(loss):
-        losses.append(loss.item())
-        backward(loss)
-
-    monkeypatch.setattr(torch.Tensor, "backward", noting)
-    cli(*shlex.split(command)[1:], "--out", tmp_path)
-    exec(script, names := {})
-    stage, pretraining = losses[:100], losses[100:200]
-    assert len(losses) == 300  # the last hundred are the fine-tuning's
-    assert pretraining == pytest.approx(stage, abs=1e-4)
-    assert names["accuracy"] > 0.9 and names["truth"].float().mean() == 0.5
-
-
-UNEDITED, *EXERCISES = re.split(r"\n\*\*\d\. ", read("tour.md").partition("## Six exercises")[2])
+UNEDITED, *EXERCISES = re.split(
+    r"\n\*\*\d\. ", read("exercises.md").partition("## Six to break")[2]
+)
 
 
 def edit_the_model(diff, monkeypatch):

@@ -50,7 +50,8 @@ class WordPieceTokenizer(Tokenizer):
 
         found = folder if isinstance(folder, Path) else find_vocabulary(os.fspath(folder))
         pieces, settings = files.read_folder(found)
-        return cls(pieces, **{"placeholders": placeholders} | settings)
+        settings.setdefault("placeholders", placeholders)
+        return cls(pieces, **settings)
 
     @classmethod
     def from_file(cls, path: str | Path) -> Self:

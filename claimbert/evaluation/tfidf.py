@@ -18,6 +18,7 @@ import torch
 from torch import Tensor
 
 from claimbert.evaluation import metrics
+from claimbert.evaluation.runs import plan_of
 from claimbert.evaluation.scoring import Evaluation, paths_to_score, read_like_training
 from claimbert.models.text import text_pair
 from data import Columns, Record, read_records
@@ -135,6 +136,8 @@ def _training_rows(model: Evaluation) -> list[Record]:
     """The model's or, where those aren't at hand, the training split of the data being scored."""
     info, trained = model.info, model.info.training["settings"]
     own = trained["data"] or [starter_file(info.stage)]
+    if (plan := plan_of(model.folder.parent)) and plan["folds"]:  # which may have been moved
+        own = [str(model.folder.with_name(Path(own[0]).name))]
     is_at_hand = all(name in CORPORA or Path(name).exists() for name in own)
     if is_at_hand and not (info.base or trained.get("teacher")):
         records = list(read_records(locate(own), Columns(**info.columns)))

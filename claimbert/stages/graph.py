@@ -128,7 +128,7 @@ class GraphTask(Task):
         self.model, self.data = model, data
         self.lengths = np.array([len(example.comment.ids) for example in data.train])
         self.mean_propositions = float(np.mean([len(example.types) for example in data.train]))
-        weights = torch.tensor([1, *[LINKED_WEIGHT] * len(data.link_types)])
+        weights = torch.tensor([1.0, *[LINKED_WEIGHT] * len(data.link_types)])
         self.register_buffer("link_weights", weights, persistent=False)
         model.bert.pooler.requires_grad_(False)
 

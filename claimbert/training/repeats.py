@@ -221,7 +221,9 @@ def _results(folder: Path, plan: Plan | None) -> set[Path]:
     if not plan:
         return set()
     paths = [path for run in runs_in(folder, plan) for path in (run.folder, run.fold_file)]
-    paths += [folder / SCORES, folder / PREDICTIONS] if plan["folds"] else [folder / SCORES]
+    paths.append(folder / SCORES)
+    if "groups" in plan:  # which folds have had for as long as they have had predictions
+        paths.append(folder / PREDICTIONS)
     return {path for path in paths if path.exists()}
 
 

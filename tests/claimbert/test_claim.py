@@ -232,9 +232,9 @@ def test_batches_hold_each_example_once_and_are_of_like_length():
 
 @pytest.mark.parametrize("other, sought", [("other", "rumour"), ("other", "claim")])
 def test_a_threshold_works_with_two_labels_of_ones_own(cli, toy_folder, tmp_path, other, sought):
-    rows = [row | {"label": sought if row["label"] == "claim" else other} for row in toy.posts(60)]
+    rows = [row | {"label": sought if row["label"] == "claim" else other} for row in toy.posts()]
     data, page = toy.write_jsonl(tmp_path / "own.jsonl", rows), tmp_path / "report.html"
-    model = toy.train("claim", toy_folder, data, tmp_path / "model", "--max-steps", 25)
+    model = toy.train("claim", toy_folder, data, tmp_path / "model", "--epochs", 6)
     for threshold, label in ((0, sought), (1, other)):
         said = toy.read_jsonl(cli("predict", "--model", model, data, "--threshold", threshold).out)
         assert {row["prediction"] for row in said} == {label}
