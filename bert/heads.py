@@ -29,6 +29,12 @@ class BertWithHead(nn.Module):
         super().__init__()
         self.bert = bert
 
+    def pooled(
+        self, ids: Tensor | PackedBatch, mask: Tensor | None, segments: Tensor | None
+    ) -> Tensor:
+        """One vector for each text (B, H). `bert.model.Pooler` makes it from all the states."""
+        return self.bert(ids, mask, segments).pooler_output
+
     @classmethod
     def from_pretrained(cls, name_or_folder: str | Path) -> Self:
         """Load a checkpoint that has this head, by its name or folder, in fp32 and eval mode."""
@@ -58,8 +64,7 @@ class BertForSequenceClassification(BertWithHead):
         attention_mask: Tensor | None = None,
         token_type_ids: Tensor | None = None,
     ) -> Tensor:
-        output = self.bert(input_ids, attention_mask, token_type_ids)
-        pooled = output.pooler_output  # (B, H)
+        pooled = self.pooled(input_ids, attention_mask, token_type_ids)  # (B, H)
         return self.classifier(self.dropout(pooled))  # (B, classes)
 
     @classmethod
@@ -138,8 +143,7 @@ class BertForNextSentencePrediction(BertWithHead):
         attention_mask: Tensor | None = None,
         token_type_ids: Tensor | None = None,
     ) -> Tensor:
-        output = self.bert(input_ids, attention_mask, token_type_ids)
-        return self.next_sentence(output.pooler_output)  # (B, 2)
+        return self.next_sentence(self.pooled(input_ids, attention_mask, token_type_ids))  # (B, 2)
 
 
 class BertPretrainer(BertForNextSentencePrediction, BertForMaskedLM):

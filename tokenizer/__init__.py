@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tokenizer.base import Encoding, Tokenizer
-from tokenizer.files import read_json
+from tokenizer.files import read_json, read_placeholders
 from tokenizer.normalizer import normalize_aligned, normalize_tweet
 from tokenizer.sentences import split_sentences
 from tokenizer.trainer import train_vocabulary
@@ -33,6 +33,6 @@ def load_tokenizer(model: str | Path, placeholders: Sequence[str] | None = None)
     path = folder / "tokenizer.json"
     match {} if (folder / "vocab.txt").exists() else read_json(path):
         case {"model": {"vocab": list()}} as stored:  # WordPiece's is a dict, without scores
-            named = read_json(folder / "tokenizer_config.json").get("placeholders", placeholders)
+            named = read_placeholders(folder) or placeholders
             return UnigramTokenizer.from_json(stored, path, named)
     return WordPieceTokenizer.from_pretrained(folder, placeholders)

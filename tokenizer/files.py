@@ -43,9 +43,9 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, Any]]:
         cause = "has no vocab.txt or tokenizer.json"
         raise VocabularyError(f"{folder} {cause}; name a BERT model's folder")
 
-    settings = {"placeholders": config["placeholders"]} if "placeholders" in config else {}
     _append_added_tokens(pieces, extra | _added_tokens(config, config_path), folder)
     _check_length(pieces, config, path)
+    settings: dict[str, Any] = {"placeholders": read_placeholders(folder)}
     for name, config_key, normalizer_key in _SETTINGS:
         value = config.get(config_key, normalizer.get(normalizer_key))
         if isinstance(value, bool):
@@ -56,6 +56,15 @@ def read_folder(folder: Path) -> tuple[list[str], dict[str, Any]]:
     if "lowercase" not in settings:
         settings["lowercase"] = vocabulary.is_lowercase(pieces)
     return pieces, settings
+
+
+def read_placeholders(folder: Path) -> list[str] | None:
+    """Those that a model was saved with. Other people's folders name none."""
+    path = folder / "tokenizer_config.json"
+    placeholders = read_json(path).get("placeholders")
+    if placeholders is not None:
+        vocabulary.check_placeholders(placeholders, path)
+    return placeholders
 
 
 def write_folder(

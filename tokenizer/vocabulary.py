@@ -46,15 +46,23 @@ def placeholders_for(pieces: Sequence[str], stored: Sequence[str] | None) -> tup
     if stored is None:
         held = [token for token in PLACEHOLDERS if token in pieces]
         stored = held if set(STANDARD_PLACEHOLDERS) <= set(held) else PLACEHOLDERS
-    if not isinstance(stored, list | tuple) or not stored:
-        raise VocabularyError(f"the placeholders must be a list of tokens, not {stored!r:.40}")
+    check_placeholders(stored, "PLACEHOLDERS")
     for token in stored:
-        if not (isinstance(token, str) and _IN_BRACKETS.fullmatch(token)) or token in CONTROLS:
-            raise VocabularyError(f"{token!r} can't be a placeholder; use a new name such as [NUM]")
         if token not in PLACEHOLDERS:
             message = "this model has the token %s, which PLACEHOLDERS lacks; no rule may write it"
             log.warning(message, token)
     return tuple(stored)
+
+
+def check_placeholders(tokens: object, source: object) -> None:
+    if not isinstance(tokens, list | tuple) or not tokens:
+        raise VocabularyError(f"{source}: the placeholders must be a list, not {tokens!r:.40}")
+    for token in tokens:
+        if not (isinstance(token, str) and _IN_BRACKETS.fullmatch(token)) or token in CONTROLS:
+            cause = f"{token!r} can't be a placeholder"
+            raise VocabularyError(
+                f"{source}: {cause}, which is a new name in brackets, as [NUM] is"
+            )
 
 
 def place_placeholders(pieces: list[str], placeholders: Sequence[str]) -> dict[str, int]:

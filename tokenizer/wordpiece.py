@@ -50,7 +50,7 @@ class WordPieceTokenizer(Tokenizer):
 
         found = folder if isinstance(folder, Path) else find_vocabulary(os.fspath(folder))
         pieces, settings = files.read_folder(found)
-        settings.setdefault("placeholders", placeholders)
+        settings["placeholders"] = settings["placeholders"] or placeholders
         return cls(pieces, **settings)
 
     @classmethod
