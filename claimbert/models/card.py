@@ -23,11 +23,12 @@ _OF_VOCABULARIES = ("vocab_size", "add_pieces", "score", "hashtag_words")
 _OF_MODELS = (
     *("optimizer", "lr", "head_lr", "layer_decay", "schedule", "warmup", "weight_decay", "dropout"),
     *("batch_size", "max_length", "hashtag_words", "binary", "balance", "hold_out_topic"),
-    *("whole_words", "nsp_alone", "positional_encodings", "vectors"),
+    *("whole_words", "nsp_alone", "positional_encodings", "vectors", "pooling"),
 )
 
 
-def model_card(info: ModelInfo) -> str:
+def model_card(info: ModelInfo, snippet: str = "") -> str:
+    """`snippet` is the Markdown that tells how to use the model without claimbert."""
     training, settings, purpose = info.training, info.training["settings"], _PURPOSES[info.stage]
     finds_claims = info.stage == "claim" and not set(NOTHING_FOUND).isdisjoint(info.labels)
     if info.stage == "claim" and not finds_claims:
@@ -64,14 +65,8 @@ def model_card(info: ModelInfo) -> str:
         facts[f"Corpus {name}"] = f"{corpus.summary} ({corpus.credit}; terms: {corpus.terms})"
     lines = [f"- {name}: {_as_text(value)}" for name, value in facts.items() if value]
     card = Template(resources.files("claimbert.models").joinpath("card.txt").read_text("utf-8"))
-    text = card.substitute(stage=info.stage, purpose=purpose, facts="\n".join(lines))
-    if info.base:
-        return text
-    return (
-        f"{text}\nIn transformers, normalise each text first, or the results will differ: "
-        f"`tokenizer.normalize_tweet(text, hashtag_words={info.text.hashtag_words})`, "
-        "from claimbert.\n"
-    )
+    listed = "\n".join(lines)
+    return card.substitute(stage=info.stage, purpose=purpose, snippet=snippet, facts=listed)
 
 
 def _counts(sizes: dict[str, int]) -> str:
@@ -79,7 +74,9 @@ def _counts(sizes: dict[str, int]) -> str:
 
 
 def _settings(settings: dict[str, Any], stage: str) -> str:
-    names = _OF_VOCABULARIES if stage == "vocab" else _OF_MODELS
+    names: tuple[str, ...] = _OF_VOCABULARIES if stage == "vocab" else _OF_MODELS
+    if stage in ("mlm", "nsp") and not settings.get("nsp_alone"):
+        names = (*names, "mask_rate")
     given = {name: settings[name] for name in names if settings.get(name) is not None}
     return ", ".join(f"{k} {v}" for k, v in given.items() if v is not False and v != "none")
 

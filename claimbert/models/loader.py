@@ -1,9 +1,9 @@
 """The one loader. Training, predicting and `inspect` all get their model from `SavedModel`."""
 
-import dataclasses
 import functools
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,6 +23,7 @@ from claimbert.models.text import Preprocessor
 from tokenizer import load_tokenizer
 from tokenizer.base import Tokenizer
 from tokenizer.files import SPARE_ROWS
+from tokenizer.vocabulary import STANDARD_PLACEHOLDERS
 
 _WORDS = stored_name("bert.embeddings.word.weight")
 _WORD_BIAS = stored_name("masked_words.bias")
@@ -70,7 +71,8 @@ class SavedModel:
     def tokenizer(self) -> Tokenizer:
         """Random weights have no vocabulary, and borrow Google's."""
         folder = self._checkpoint(False) if self.folder else find_checkpoint("base", weights=False)
-        return load_tokenizer(folder)
+        is_adapter = self.info and self.info.base  # which has no vocabulary to name its tokens
+        return load_tokenizer(folder, STANDARD_PLACEHOLDERS if is_adapter else None)
 
     @functools.cached_property
     def checksums(self) -> dict[str, str]:
@@ -94,10 +96,12 @@ class SavedModel:
         tokenizer: Tokenizer | None = None,
         resize: Resize = rows_by_piece,
         dropout: float | None = None,
+        pooling: str | None = None,
     ) -> BertModel:
         """Its BERT, with an embedding for each piece of `tokenizer` (by default, its own)."""
         tokenizer = tokenizer or self.tokenizer
-        config = dataclasses.replace(self.config, vocab_size=len(tokenizer))
+        pooling = pooling or self.config.classifier_pooling
+        config = replace(self.config, vocab_size=len(tokenizer), classifier_pooling=pooling)
         config = config if dropout is None else config.with_dropout(dropout)
         if not self.folder:
             return BertModel(config)
