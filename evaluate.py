@@ -3,7 +3,8 @@
     python evaluate.py --model runs/claim --data labelled.csv
     python evaluate.py --model runs/claim --data corpus/ --split val --json
 
-The work starts in claimbert/scorecard.py, and the metrics are in claimbert/evaluation/metrics.py.
+The work starts in claimbert/stages/scorecard.py.
+The metrics are in claimbert/evaluation/metrics.py.
 """
 
 import sys

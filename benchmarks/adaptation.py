@@ -17,11 +17,12 @@ from typing import Any
 
 import claimbert
 from benchmarks.common import corpus, gain, pretraining_texts, print_table, spread
-from claimbert.api import as_paths, leaving_no_trace
 from claimbert.commands.process import tune_for_torch
+from claimbert.output.no_trace import leaving_no_trace
 from claimbert.stages import run_stage
 from claimbert.training.repeats import Repeats, repeat
 from data import read_records
+from data.options import as_paths
 
 CELLS = {
     "none": "none",

@@ -28,12 +28,12 @@ from benchmarks import stories
 from benchmarks.common import corpus, print_machine, print_table, spliced, write_jsonl
 from benchmarks.digest import digest, real_posts
 from claimbert import make_digest
-from claimbert.app.routes import make_app
-from claimbert.digest.models import Options
-from claimbert.store import marks
-from claimbert.store.listing import listing
-from claimbert.store.opening import opened
-from claimbert.store.views import View
+from claimbert.analyst.app.routes import make_app
+from claimbert.analyst.digest.models import Options
+from claimbert.analyst.store import marks
+from claimbert.analyst.store.listing import listing
+from claimbert.analyst.store.opening import opened
+from claimbert.analyst.store.views import View
 from data import read_records
 from data.records import Row
 

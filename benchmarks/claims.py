@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 from benchmarks import labelled
 from benchmarks.common import corpus, print_table
 from claimbert import ClaimComparer, ClaimDetector
-from claimbert.digest.check_index import CheckIndex
-from claimbert.digest.checks import as_check
-from claimbert.digest.matching import match_posts
-from claimbert.digest.models import Choice, Models, Options
-from claimbert.digest.scoring import Reader
+from claimbert.analyst.digest.check_index import CheckIndex
+from claimbert.analyst.digest.checks import as_check
+from claimbert.analyst.digest.matching import match_posts
+from claimbert.analyst.digest.models import Choice, Models, Options
+from claimbert.analyst.digest.scoring import Reader
 from claimbert.evaluation import metrics
 from data import Columns, read_records
 from data.checked import read_checked

@@ -14,7 +14,7 @@ from pathlib import Path
 from xml.sax.saxutils import unescape
 
 from benchmarks.common import corpus
-from claimbert.digest.sentences import sentence_spans, words_of
+from claimbert.analyst.digest.sentences import sentence_spans, words_of
 from claimbert.models.text import plain
 from data import Columns, read_records
 

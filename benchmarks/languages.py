@@ -16,11 +16,11 @@ import numpy as np
 from benchmarks.claims import auc, figure, macro_f1
 from benchmarks.common import corpus, print_table
 from claimbert import ClaimDetector
-from claimbert.digest.check_index import CheckIndex
-from claimbert.digest.matching import match_posts
-from claimbert.digest.models import MULTILINGUAL, Choice, Models, Options
-from claimbert.digest.records import Check
-from claimbert.digest.scoring import Reader
+from claimbert.analyst.digest.check_index import CheckIndex
+from claimbert.analyst.digest.matching import match_posts
+from claimbert.analyst.digest.models import MULTILINGUAL, Choice, Models, Options
+from claimbert.analyst.digest.records import Check
+from claimbert.analyst.digest.scoring import Reader
 from data import Columns, read_records
 from data.labels import labelled as with_classes
 

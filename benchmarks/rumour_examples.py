@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from benchmarks import labelled, stories
 from benchmarks.common import corpus
-from claimbert.digest.sentences import trimmed
+from claimbert.analyst.digest.sentences import trimmed
 from claimbert.models.text import plain
 from data import read_records
 

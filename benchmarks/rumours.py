@@ -30,14 +30,14 @@ from benchmarks.common import print_table
 from benchmarks.stories import Listed, Row
 from bert.hub import find_checkpoint
 from claimbert import ready
-from claimbert.digest import shortlist
-from claimbert.digest.entries import entry
-from claimbert.digest.models import Models, Options, choose
-from claimbert.digest.passages import passages_in
-from claimbert.digest.pipeline import rumours_among
-from claimbert.digest.ranking import ranked
-from claimbert.digest.records import Post, Rumour, Side, posts_of
-from claimbert.digest.scoring import Reader
+from claimbert.analyst.digest import shortlist
+from claimbert.analyst.digest.entries import entry
+from claimbert.analyst.digest.models import Models, Options, choose
+from claimbert.analyst.digest.passages import passages_in
+from claimbert.analyst.digest.pipeline import rumours_among
+from claimbert.analyst.digest.ranking import ranked
+from claimbert.analyst.digest.records import Post, Rumour, Side, posts_of
+from claimbert.analyst.digest.scoring import Reader
 
 TOP = 20
 PEER_THRESHOLD = 0.54

@@ -21,10 +21,10 @@ from unittest.mock import patch
 
 import claimbert
 from benchmarks.common import corpus, gain, pretraining_texts, print_table, spread, write_jsonl
-from claimbert.api import leaving_no_trace
 from claimbert.commands.process import tune_for_torch
 from claimbert.models.folder import read_json
 from claimbert.models.new_vocabulary import rows_by_piece
+from claimbert.output.no_trace import leaving_no_trace
 from claimbert.stages import baker, mlm, run_stage
 from claimbert.training.repeats import Repeats, repeat
 from tokenizer import split_sentences

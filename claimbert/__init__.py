@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from claimbert.arguments.miner import ArgumentMiner
     from claimbert.commands.digest import make_digest
     from claimbert.models.comparer import ClaimComparer
     from claimbert.models.detector import ClaimDetector
     from claimbert.models.embedder import Embedder
-    from claimbert.models.miner import ArgumentMiner
-    from claimbert.scorecard import evaluate
     from claimbert.stages import train
+    from claimbert.stages.scorecard import evaluate
 
 __all__ = [
     "ArgumentMiner",
@@ -36,9 +36,11 @@ def __getattr__(name: str) -> Any:
     """Import torch only when it is needed, so that `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'claimbert' has no attribute {name!r}")
-    from claimbert import scorecard, stages
+    from claimbert import stages
+    from claimbert.arguments import miner
     from claimbert.commands import digest
-    from claimbert.models import comparer, detector, embedder, miner
+    from claimbert.models import comparer, detector, embedder
+    from claimbert.stages import scorecard
 
     homes = (miner, comparer, detector, embedder, scorecard, digest, stages)
     return getattr(dict(zip(__all__, homes, strict=True))[name], name)

@@ -8,8 +8,8 @@ import time
 import requests
 import uvicorn
 
-from claimbert.app.routes import make_app
-from claimbert.digest.models import Options
+from claimbert.analyst.app.routes import make_app
+from claimbert.analyst.digest.models import Options
 
 TOKEN = "sesame"
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from claimbert.digest.identity import hashed
-from claimbert.digest.models import Models
-from claimbert.digest.settings import Settings
+from claimbert.analyst.digest.identity import hashed
+from claimbert.analyst.digest.models import Models
+from claimbert.analyst.digest.settings import Settings
 from claimbert.models.rumour_model import Scores
 from data.mixing import FIVE_GRADES
 

@@ -53,22 +53,14 @@ def test_each_package_imports_only_what_it_may(package):
         assert "MultiheadAttention" not in source and "nn.Transformer" not in source
 
 
-# A part of claimbert may import only what lies in a later layer.
-LAYERS = [
-    ["__main__"],
-    ["cli"],
-    ["commands"],
-    ["scorecard", "app"],
-    ["store"],
-    ["stages", "digest"],
-    ["predicting", "labelling", "collecting", "look_inside"],
-    ["training"],
-    ["evaluation"],
-    ["models"],
-    ["arguments"],
-    ["models.text", "ready", "pages", "api"],
-    ["output"],
+# A part of claimbert may import the parts after it in its own wing, and the base.
+TOP = ["__main__", "cli", "commands"]
+READERS_WING = ["stages", "training", "evaluation"]
+ANALYSTS_WING = [
+    f"analyst.{part}"
+    for part in ("app", "store", "digest", "labelling", "collecting", "predicting", "pages")
 ]
+BASE = ["arguments", "models", "ready", "output"]
 
 
 def imports_of(path):
@@ -79,19 +71,27 @@ def imports_of(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def may_import(part):
+    """The part itself, and all that lies below it."""
+    chains = [[*TOP, *wing, *BASE] for wing in (READERS_WING, ANALYSTS_WING)]
+    return {lower for chain in chains if part in chain for lower in chain[chain.index(part) :]}
+
+
+def part_of(module):
+    parts = may_import("__main__")
+    (part,) = (part for part in parts if f"{module}.".startswith(f"claimbert.{part}."))
+    return part
+
+
 def test_imports_run_one_way_and_none_is_dynamic():
-    depth = {f"claimbert.{part}.": n for n, layer in enumerate(LAYERS) for part in layer}
-
-    def part_of(name):
-        return max((part for part in depth if f"{name}.".startswith(part)), key=len)
-
+    fronts = {ROOT / "claimbert/__init__.py", ROOT / "claimbert/analyst/__init__.py"}
     for path in (ROOT / "claimbert").rglob("*.py"):
         assert "import_module" not in path.read_text(encoding="utf-8"), path
-        if path != ROOT / "claimbert/__init__.py":
+        if path not in fronts:
             own = part_of(".".join(path.relative_to(ROOT).with_suffix("").parts))
             for name in imports_of(path):
                 if name.startswith("claimbert.") and name != "claimbert.__version__":
-                    assert part_of(name) == own or depth[part_of(name)] > depth[own], (path, name)
+                    assert part_of(name) in may_import(own), (path, name)
 
 
 @pytest.mark.parametrize("command", HELPS)

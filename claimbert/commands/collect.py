@@ -24,8 +24,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from claimbert.collecting.collector import Collector
-from claimbert.collecting.page_file import PageFile, open_page_file
+from claimbert.analyst.collecting.collector import Collector
+from claimbert.analyst.collecting.page_file import PageFile, open_page_file
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.output.files import check_output
 from data.errors import InputError

@@ -16,21 +16,15 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal
 
-from claimbert.api import (
-    READING_OPTIONS,
-    Data,
-    as_paths,
-    columns_from,
-    leaving_no_trace,
-    refuse_unknown,
-)
+from claimbert.analyst.pages.digest import check_digest_format, write_digest
+from claimbert.analyst.predicting.partial import Partial, saved_work
 from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.commands.model_flags import add_checked_arguments, add_hardware_arguments, positive
 from claimbert.output.files import check_output
-from claimbert.pages.digest import check_digest_format, write_digest
-from claimbert.predicting.partial import Partial, saved_work
+from claimbert.output.no_trace import leaving_no_trace
 from data.checked import read_checked
 from data.errors import InputError
+from data.options import READING_OPTIONS, Data, as_paths, columns_from, refuse_unknown
 
 SORTS = ("score", "spread", "growth")
 
@@ -100,13 +94,13 @@ def make_digest(
     `data` is a path, a list of dicts or a DataFrame, or a list of these. `checked` is one of them.
     `partial` is where the command saves its progress.
     """
-    from claimbert.digest.checks import as_check
-    from claimbert.digest.models import Models, Options, choose
-    from claimbert.digest.pipeline import digest_of
-    from claimbert.digest.reading import read_exports, texts_in
-    from claimbert.digest.scoring import Reader
-    from claimbert.store.updating import Update, update_and_list
-    from claimbert.store.views import View
+    from claimbert.analyst.digest.checks import as_check
+    from claimbert.analyst.digest.models import Models, Options, choose
+    from claimbert.analyst.digest.pipeline import digest_of
+    from claimbert.analyst.digest.reading import read_exports, texts_in
+    from claimbert.analyst.digest.scoring import Reader
+    from claimbert.analyst.store.updating import Update, update_and_list
+    from claimbert.analyst.store.views import View
 
     refuse_unknown(reading, (), "digest")
     if not (isinstance(top, Integral) and top > 0):

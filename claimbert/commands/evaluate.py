@@ -16,9 +16,9 @@ import argparse
 import json
 from pathlib import Path
 
-from claimbert.api import READING_OPTIONS
 from claimbert.commands.file_flags import DATA_HELP, add_reading_arguments
 from claimbert.commands.model_flags import add_model_arguments, named_model
+from data.options import READING_OPTIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from claimbert.evaluation.report import print_tables
-    from claimbert.scorecard import evaluate
+    from claimbert.stages.scorecard import evaluate
 
     names = ("baseline", "split", "topic", "only_topic", "binary", "report", "device", "precision")
     options = {name: getattr(args, name) for name in (*names, *READING_OPTIONS)}

@@ -2,8 +2,7 @@
 
 import argparse
 
-from claimbert import api
-from data import Columns
+from data import Columns, options
 
 DATA_HELP = "files, folders, zips or corpora's names (default: the starter set)"
 _ROLES = {
@@ -40,7 +39,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def columns_from(args: argparse.Namespace) -> Columns:
-    return api.columns_from(vars(args))
+    return options.columns_from(vars(args))
 
 
 def _delimiter(value: str) -> str:

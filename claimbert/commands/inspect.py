@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"--attention needs the plot extra; {remedy}")
         check_output(args.attention)
 
-    from claimbert.look_inside import Inspection
+    from claimbert.models.look_inside import Inspection
 
     inspection = Inspection(args.text, args.model)
     print("normalised:", printable(inspection.normalized))

@@ -17,11 +17,11 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from claimbert.analyst.labelling import picking, session
+from claimbert.analyst.labelling.answers import Answers
+from claimbert.analyst.labelling.keyboard import full_screen
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.commands.model_flags import positive
-from claimbert.labelling import picking, session
-from claimbert.labelling.answers import Answers
-from claimbert.labelling.keyboard import full_screen
 from claimbert.output.files import check_output, labelling_lock, locked
 from claimbert.output.tables import check_format
 from claimbert.output.terminal import bar

@@ -14,10 +14,10 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from claimbert.analyst.digest.records import Match
 from claimbert.commands import model_flags
 from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.commands.model_flags import positive
-from claimbert.digest.records import Match
 from claimbert.output.files import check_output
 from claimbert.output.tables import check_format, with_columns, write_rows
 from claimbert.output.terminal import bar
@@ -49,11 +49,11 @@ def run(args: argparse.Namespace) -> None:
     # A bad file of posts should fail before the checks are read.
     first = list(itertools.islice(records, model_flags.look_ahead(args)))
 
-    from claimbert.digest.check_index import CheckIndex
-    from claimbert.digest.checks import as_check
-    from claimbert.digest.matching import match_posts
-    from claimbert.digest.models import Models, Options, choose_for_matching
-    from claimbert.digest.scoring import Reader
+    from claimbert.analyst.digest.check_index import CheckIndex
+    from claimbert.analyst.digest.checks import as_check
+    from claimbert.analyst.digest.matching import match_posts
+    from claimbert.analyst.digest.models import Models, Options, choose_for_matching
+    from claimbert.analyst.digest.scoring import Reader
     from claimbert.models.text import CHUNK, chunks
 
     checks = [as_check(row) for row in checked]

@@ -11,13 +11,13 @@ import dataclasses
 import logging
 from pathlib import Path
 
+from claimbert.analyst.pages import check_graph_format, write_graphs
 from claimbert.commands import model_flags
 from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.models.checks import check_threshold
 from claimbert.models.languages import choose_for_records
 from claimbert.output.files import check_output
 from claimbert.output.terminal import bar
-from claimbert.pages import check_graph_format, write_graphs
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         check_output(args.out, [*args.files, args.model])
     records = list(choose_for_records(args.model, model_flags.input_records(args))[1])
 
-    from claimbert.models.miner import ArgumentMiner, check_size
+    from claimbert.arguments.miner import ArgumentMiner, check_size
     from claimbert.models.text import chunks
 
     for record in records:

@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     args.model, records = choose_for_records(named, records, model_flags.look_ahead(args))
     args.model = model_flags.chosen_model(args, "claim")
 
-    from claimbert.predicting.rows import Job, predict_rows
+    from claimbert.analyst.predicting.rows import Job, predict_rows
 
     job = Job(args.model, args.device, args.precision, args.topic, args.threshold, args.sentences)
     mine = itertools.islice(enumerate(records, start=1), rank, None, size)

@@ -15,7 +15,7 @@ import sys
 import webbrowser
 from pathlib import Path
 
-from claimbert.app.address import Running, announced, lasting_token, running_on
+from claimbert.analyst.app.address import Running, announced, lasting_token, running_on
 from claimbert.commands.model_flags import add_hardware_arguments
 from data.errors import InputError, missing_extra
 
@@ -49,14 +49,14 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _serve(listener: socket.socket, running: Running, token: str, args: argparse.Namespace) -> None:
-    from claimbert.digest.models import Options
-    from claimbert.store.editing import editing
-    from claimbert.store.opening import opened
+    from claimbert.analyst.digest.models import Options
+    from claimbert.analyst.store.editing import editing
+    from claimbert.analyst.store.opening import opened
 
     try:
         import uvicorn
 
-        from claimbert.app.routes import make_app
+        from claimbert.analyst.app.routes import make_app
     except ModuleNotFoundError:
         raise missing_extra("the app and its API", "app") from None
     options, is_new = Options(args.model, args.device, args.precision), not args.db.exists()

@@ -13,12 +13,12 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from claimbert.analyst.pages import check_thread_format, write_threads
 from claimbert.commands.file_flags import add_reading_arguments, columns_from
 from claimbert.commands.model_flags import add_model_arguments, chosen_model
 from claimbert.models.languages import choose_for_records
 from claimbert.output.files import check_output
 from claimbert.output.terminal import bar
-from claimbert.pages import check_thread_format, write_threads
 from data import read_records
 from data.conversations import build_conversations
 

@@ -25,10 +25,10 @@ examples:
 import argparse
 from typing import Any
 
-from claimbert.api import READING_OPTIONS
 from claimbert.commands.file_flags import DATA_HELP, add_reading_arguments
 from claimbert.stages import train
 from claimbert.training.settings import CHOICES, OPTIONS, flag
+from data.options import READING_OPTIONS
 
 _INIT_HELP = (
     "the model to start from: base (the default), small, tiny, e5, multi, ready, a hub name, "

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from claimbert.arguments.miner import ArgumentMiner
 from claimbert.evaluation import metrics
-from claimbert.models.miner import ArgumentMiner
 from data.errors import InputError
 from data.graphs import ArgumentGraph, Link
 from tokenizer import split_sentences

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import resources
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
@@ -13,13 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from claimbert.evaluation import metrics
+from claimbert.evaluation.charts import line_chart
 from claimbert.evaluation.scoring import Evaluation
 from claimbert.models.classifier import sought_label
 from claimbert.output.files import write_text
 from claimbert.output.screen import as_cell
 from claimbert.output.terminal import printable
-from claimbert.pages.charts import line_chart
-from claimbert.pages.page import read
 from data.labels import glossed
 from data.platforms import unescape
 
@@ -192,8 +192,9 @@ def write_report(evaluation: Evaluation, path: Path, leaks: Sequence[str] = ()) 
     if evaluation.probabilities is not None:
         sections += _probability_sections(evaluation, evaluation.probabilities)
     sections += _training_sections(evaluation.folder / "metrics.jsonl")
-    page = Template(read("report.html")).substitute(
-        style=read("report.css"),
+    assets = resources.files("claimbert.evaluation")
+    page = Template(assets.joinpath("report.html").read_text("utf-8")).substitute(
+        style=assets.joinpath("report.css").read_text("utf-8"),
         notes=html.escape(" ".join(notes)),
         verdict=html.escape(_in_words(evaluation.scores)),
         sections="".join(sections),

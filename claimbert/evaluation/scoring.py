@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from claimbert.arguments.miner import ArgumentMiner
 from claimbert.evaluation import metrics
 from claimbert.evaluation.graphs import score_graphs
 from claimbert.evaluation.metrics import Floats
@@ -18,7 +19,6 @@ from claimbert.models.detector import Prediction, detector_for, topic_for
 from claimbert.models.folder import ModelInfo
 from claimbert.models.languages import choose_model, foreign_share
 from claimbert.models.loader import TrainedModel
-from claimbert.models.miner import ArgumentMiner
 from claimbert.models.stance import in_context, stance_windows
 from claimbert.models.text import CHUNK, chunks
 from claimbert.output.terminal import progress_bar

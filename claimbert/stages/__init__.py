@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from claimbert.api import Data, leaving_no_trace
+from claimbert.output.no_trace import leaving_no_trace
 from claimbert.training.settings import Count, chosen_settings
+from data.options import Data
 
 
 def train(

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from claimbert.api import Data, as_paths, columns_from, refuse_unknown
 from claimbert.training import recipes
 from data import Columns
 from data.errors import InputError
+from data.options import Data, as_paths, columns_from, refuse_unknown
 
 VERSION = 3
 MASK_RATE = 0.15  # BERT's share of tokens to hide

@@ -8,11 +8,10 @@ import pytest
 import torch
 
 from claimbert import ArgumentMiner
-from claimbert.arguments import network
+from claimbert.arguments import miner, network
 from claimbert.arguments.comments import BEGIN, MAX_DISTANCE, Comment, candidate_pairs
 from claimbert.arguments.paper import Linker
 from claimbert.evaluation.graphs import f1, link_set, overlap
-from claimbert.models import miner
 from claimbert.models.stance import in_context, stance_windows
 from claimbert.models.text import Preprocessor, TextRules
 from data import Record

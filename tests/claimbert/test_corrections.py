@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import claimbert
-from claimbert.digest.settings import Settings
+from claimbert.analyst.digest.settings import Settings
 from tests import serving, stand_ins
 
 BRIDGE = "The new harbour bridge cost the city 84 million pounds."

@@ -10,8 +10,8 @@ from sentence_transformers import SentenceTransformer
 
 import claimbert
 from claimbert import ClaimComparer, Embedder
-from claimbert.digest.models import Models
-from claimbert.digest.sentences import sentence_spans, without_links
+from claimbert.analyst.digest.models import Models
+from claimbert.analyst.digest.sentences import sentence_spans, without_links
 from data import read_records
 from data.checked import read_checked
 from tests import toy

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimbert.digest.reading import shown_name
-from claimbert.digest.reposts import spread_of
+from claimbert.analyst.digest.reading import shown_name
+from claimbert.analyst.digest.reposts import spread_of
 from data.cells import read_counts, read_dates
 from tests.data.reading import CASES, posts_in
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from claimbert import make_digest
-from claimbert.digest import clustering
-from claimbert.digest.clustering import average_linkage
+from claimbert.analyst.digest import clustering
+from claimbert.analyst.digest.clustering import average_linkage
 from tests import stand_ins
 
 BRIDGE = "The new harbour bridge cost the city 84 million pounds."

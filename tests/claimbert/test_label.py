@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from claimbert.analyst.labelling import picking, session
+from claimbert.analyst.labelling.answers import Answers, post_key
 from claimbert.cli import main
-from claimbert.labelling import picking, session
-from claimbert.labelling.answers import Answers, post_key
 from claimbert.output.files import labelling_lock
 from data import Record, read_records
 from data.labels import labelled

@@ -9,16 +9,16 @@ import pytest
 
 import claimbert
 from claimbert import ready
-from claimbert.digest.models import Choice, Models
-from claimbert.digest.sentences import words_of
+from claimbert.analyst.digest.models import Choice, Models
+from claimbert.analyst.digest.sentences import words_of
+from claimbert.analyst.store.models import stored_choice
+from claimbert.analyst.store.opening import opened
 from claimbert.models.languages import (
     choose_for_records,
     choose_model,
     english_vocabulary,
     foreign_share,
 )
-from claimbert.store.models import stored_choice
-from claimbert.store.opening import opened
 from data import Record, read_records, starter
 from tests import stand_ins, toy
 from tokenizer import split_sentences

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import transformers
 
-from claimbert.predicting import rows as predicting
+from claimbert.analyst.predicting import rows as predicting
 from tests import toy
 from tests.claimbert.test_claim import topic_rows
 from tests.claimbert.test_mixture import write_claimbuster

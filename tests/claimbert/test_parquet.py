@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from claimbert.digest.reading import posts_of_one_file
+from claimbert.analyst.digest.reading import posts_of_one_file
 from claimbert.output import tables
 from claimbert.output.tables import check_format, write_rows
 from data import Columns, read_records

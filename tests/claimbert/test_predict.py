@@ -7,10 +7,10 @@ import torch
 
 from bert.precision import has_onednn
 from claimbert import ClaimDetector
+from claimbert.analyst.predicting import rows as predicting
 from claimbert.models import classifier, devices
 from claimbert.models.devices import choose_device
 from claimbert.models.text import Preprocessor, TextRules
-from claimbert.predicting import rows as predicting
 from data import read_records
 from tests import toy
 

@@ -11,9 +11,9 @@ from benchmarks import rumours, stories
 from benchmarks.ready import RECIPES, base_of
 from bert.hub import find_checkpoint
 from claimbert import ArgumentMiner, ClaimDetector, make_digest, ready
-from claimbert.digest.models import Choice, Models, Options
-from claimbert.digest.ranking import ranked
-from claimbert.digest.records import Side, posts_of
+from claimbert.analyst.digest.models import Choice, Models, Options
+from claimbert.analyst.digest.ranking import ranked
+from claimbert.analyst.digest.records import Side, posts_of
 from claimbert.models.rumour_model import RumourModel
 from claimbert.models.text import plain
 from data import read_records

@@ -9,10 +9,10 @@ import pytest
 from sklearn.metrics import f1_score
 
 import claimbert
-from claimbert.api import as_paths
 from claimbert.evaluation.comparison import difference
 from claimbert.evaluation.scoring import EvaluationSettings, evaluate
 from claimbert.stages import classification
+from data.options import as_paths
 from data.starter import starter_file
 from tests import toy
 

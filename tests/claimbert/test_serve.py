@@ -21,13 +21,13 @@ from fastapi import Request
 from filelock import FileLock
 
 import claimbert
-from claimbert.app import guards
-from claimbert.app.address import lasting_token
+from claimbert.analyst.app import guards
+from claimbert.analyst.app.address import lasting_token
+from claimbert.analyst.store.listing import listing
+from claimbert.analyst.store.opening import opened
+from claimbert.analyst.store.rumours import StoredRumours
+from claimbert.analyst.store.views import View
 from claimbert.cli import main
-from claimbert.store.listing import listing
-from claimbert.store.opening import opened
-from claimbert.store.rumours import StoredRumours
-from claimbert.store.views import View
 from data.starter import FOLDER
 from tests import serving, stand_ins
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from claimbert import make_digest
-from claimbert.digest import pipeline
-from claimbert.digest.models import Models
-from claimbert.digest.settings import Settings
+from claimbert.analyst.digest import pipeline
+from claimbert.analyst.digest.models import Models
+from claimbert.analyst.digest.settings import Settings
 from data import read_records
 from data.starter import FOLDER
 from tests import toy

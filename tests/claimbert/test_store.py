@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 import claimbert
-from claimbert.digest.models import Models
-from claimbert.digest.settings import Settings
-from claimbert.store import marks
-from claimbert.store.facts import StoredPosts
-from claimbert.store.listing import listing
-from claimbert.store.opening import opened
-from claimbert.store.views import View
+from claimbert.analyst.digest.models import Models
+from claimbert.analyst.digest.settings import Settings
+from claimbert.analyst.store import marks
+from claimbert.analyst.store.facts import StoredPosts
+from claimbert.analyst.store.listing import listing
+from claimbert.analyst.store.opening import opened
+from claimbert.analyst.store.views import View
 from data.errors import InputError
 from data.starter import FOLDER
 from tests import stand_ins, toy
@@ -171,7 +171,7 @@ def test_only_what_is_new_is_scored_and_a_listing_runs_no_model(add, monkeypatch
     monkeypatch.setattr(Models, "read", lambda _, t: scored.extend(t) or stand_ins.read(_, t))
     add(day(1, A, B), day(2, A, C))
     assert scored == [C]
-    monkeypatch.setattr("claimbert.store.updating.editing", None)
+    monkeypatch.setattr("claimbert.analyst.store.updating.editing", None)
     assert len(add()["claims"]) == 3
 
 

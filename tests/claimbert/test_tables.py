@@ -9,9 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from claimbert.analyst.pages.digest import check_digest_format
 from claimbert.output.screen import width_of
 from claimbert.output.tables import check_format, write_rows
-from claimbert.pages.digest import check_digest_format
 from data import read_records
 
 FORMATS = ["csv", "tsv", "jsonl", "json", "xlsx", "parquet", "csv.gz", "jsonl.gz"]

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from claimbert.digest.identity import sort_out
-from claimbert.digest.reading import read_exports
-from claimbert.digest.reposts import tie_to_originals
+from claimbert.analyst.digest.identity import sort_out
+from claimbert.analyst.digest.reading import read_exports
+from claimbert.analyst.digest.reposts import tie_to_originals
 from data import Columns, read_records
 from data.conversations import build_conversations
 

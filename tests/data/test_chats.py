@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from claimbert.digest.identity import sort_out
-from claimbert.digest.reading import posts_of_one_file
+from claimbert.analyst.digest.identity import sort_out
+from claimbert.analyst.digest.reading import posts_of_one_file
 from data.errors import InputError
 from tests.data.reading import CASES, case, lines, texts, trees
 from tests.data.test_reader_fuzz import zipped

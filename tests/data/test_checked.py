@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import pytest
 
-from claimbert.digest.checks import as_check
+from claimbert.analyst.digest.checks import as_check
 from data.checked import looks_like_checks, read_checked
 from data.errors import ColumnQuestion, InputError
 from tests.data.reading import CASES

@@ -8,12 +8,12 @@ import random
 
 import pytest
 
-from claimbert.api import columns_from
-from claimbert.digest.reading import posts_of_one_file
-from claimbert.digest.reposts import spread_of
+from claimbert.analyst.digest.reading import posts_of_one_file
+from claimbert.analyst.digest.reposts import spread_of
 from data import Columns, read_records
 from data.errors import ColumnQuestion, InputError
 from data.names import standard_row
+from data.options import columns_from
 from data.roles import words_in
 from tests.data.reading import CASES, case, lines, posts_in, texts, trees
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from claimbert.digest.reading import posts_of_one_file
+from claimbert.analyst.digest.reading import posts_of_one_file
 from data import read_records
 from tests.data.reading import CASES, case, texts
 from tests.data.test_reader_fuzz import zipped

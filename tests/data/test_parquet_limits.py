@@ -20,7 +20,7 @@ finally:
     print(pyarrow.default_memory_pool().max_memory())
 """
 WITHOUT_PANDAS = """import sys
-from claimbert.digest.reading import posts_of_one_file
+from claimbert.analyst.digest.reading import posts_of_one_file
 from data import read_records
 print(posts_of_one_file(read_records(sys.argv[1]))[0].date)
 """

@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 from claimbert import make_digest
-from claimbert.store import format_1, rumours
-from claimbert.store.listing import listing
-from claimbert.store.opening import opened
-from claimbert.store.views import View
+from claimbert.analyst.store import format_1, rumours
+from claimbert.analyst.store.listing import listing
+from claimbert.analyst.store.opening import opened
+from claimbert.analyst.store.views import View
 from data.starter import FOLDER
 from tests import stand_ins
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from claimbert.labelling import picking
-from claimbert.labelling.answers import Answers
+from claimbert.analyst.labelling import picking
+from claimbert.analyst.labelling.answers import Answers
 from data import read_records
 from data.graphs.reader import read_arguments
 from tests import toy

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import claimbert
-from claimbert.pages.digest import write_digest
+from claimbert.analyst.pages.digest import write_digest
 
 BRIDGE = "The harbour bridge cost twice its budget."
 MARKUP = "The mayor took a bribe </script><img src=x> in March."

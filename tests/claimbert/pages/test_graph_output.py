@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from claimbert.pages import check_graph_format, write_graphs
+from claimbert.analyst.pages import check_graph_format, write_graphs
 from data.graphs import ArgumentGraph, Link, Proposition, without_implied
 from data.graphs.reader import read_arguments
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from claimbert.pages import check_thread_format, write_threads
+from claimbert.analyst.pages import check_thread_format, write_threads
 from data import Record
 from data.conversations import build_conversations
 

@@ -1,0 +1,76 @@
+"""Step 4, match: which published checks are about a rumour or, for `claimbert match`, a post."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from claimbert.analyst.digest.check_index import CheckIndex, Hit
+from claimbert.analyst.digest.models import Models
+from claimbert.analyst.digest.records import Match, Rumour
+from claimbert.analyst.digest.settings import Settings
+from claimbert.models.comparer import CONFLICT, DIFFERENT, SAME
+from claimbert.models.text import plain
+
+
+class _Query(NamedTuple):
+    plain: str
+    denial: float
+
+
+def hits_for(rumours: Sequence[Rumour], index: CheckIndex, margin: float = 0) -> list[list[Hit]]:
+    """A rumour's cosine with a check is the mean of all its wordings' cosines."""
+    texts = [rumour.headline.plain for rumour in rumours]
+    means = np.array([rumour.mean for rumour in rumours])
+    return index.search(texts, means, Settings.candidate_checks, index.least_about - margin)
+
+
+def match_rumours(rumours: Sequence[Rumour], index: CheckIndex, models: Models) -> None:
+    queries = [_Query(each.headline.plain, each.headline.denial) for each in rumours]
+    found = _matches(queries, hits_for(rumours, index), index, models)
+    for rumour, matches in zip(rumours, found, strict=True):
+        rumour.matches = matches
+
+
+def match_posts(
+    posts: Sequence[str], index: CheckIndex, models: Models, count: int
+) -> list[list[Match]]:
+    """The `count` nearest checks to each, however far. A post with no words has none."""
+    texts = [plain(post) for post in posts]
+    scores = models.read(texts)
+    hits = index.search(texts, scores.vectors, count)
+    hits = [some if text else [] for text, some in zip(texts, hits, strict=True)]
+    return _matches(list(map(_Query, texts, scores.denial.tolist())), hits, index, models)
+
+
+def _matches(
+    queries: list[_Query], hits: list[list[Hit]], index: CheckIndex, models: Models
+) -> list[list[Match]]:
+    """A check that is worded as a denial is about the rumour, and no post contradicts it."""
+    near = [
+        (query, hit.number)
+        for query, some in zip(queries, hits, strict=True)
+        for hit in some
+        if hit.score >= index.least_about
+    ]
+    claims = {number: plain(index.checks[number].text) for _, number in near}
+    chances = models.read(list(claims.values())).denial.tolist() if claims else []
+    denial_of = dict(zip(claims, chances, strict=True))
+    at_odds = models.conflicts([(query.plain, claims[number]) for query, number in near])
+    conflicts = dict(zip(near, at_odds, strict=True))
+
+    def as_match(query: _Query, hit: Hit) -> Match:
+        match = functools.partial(Match, index.checks[hit.number], round(hit.score, 4))
+        if hit.score < index.least_about:
+            return match(DIFFERENT, is_denial=False)
+        is_at_odds, denial = conflicts[query, hit.number], denial_of[hit.number]
+        doubts_it = is_at_odds and denial >= max(Settings.denial_if_conflicting, query.denial)
+        if denial >= Settings.denial or doubts_it:
+            return match(SAME, is_denial=True)
+        is_opposite = is_at_odds or query.denial >= Settings.denial
+        return match(CONFLICT if is_opposite else SAME, is_denial=False)
+
+    return [
+        [as_match(query, hit) for hit in some] for query, some in zip(queries, hits, strict=True)
+    ]

@@ -1,0 +1,73 @@
+"""Which of a database's rumours are new, and how each is growing."""
+
+import functools
+import itertools
+from collections import Counter
+from datetime import date, timedelta
+
+from claimbert.analyst.digest.growth import Growth, Period, Periods, periods_of
+from claimbert.analyst.store.database import Database
+
+_NO_END = "9999"
+
+
+class Movement:
+    """As of the latest additions, or else of a `day`."""
+
+    def __init__(self, database: Database, day: date | None = None) -> None:
+        self._database, self._day = database, day
+        query = "SELECT * FROM additions WHERE last_moment IS NOT NULL ORDER BY number DESC"
+        self._additions = database.rows(query)  # of files that brought posts, the latest first
+        self._periods = self._periods_of_day(day) if day else self._latest_periods()
+        self.now = self._posts_in(self._periods.latest)  # by rumour
+        self._before = self._periods.previous and self._posts_in(self._periods.previous)
+
+    def growth_of(self, rumour: int) -> Growth:
+        before = None if self._before is None else self._before[rumour]
+        return Growth(self._periods.hours, self.now[rumour], before)
+
+    def is_new(self, first_post: int, first_moment: str) -> bool:
+        """For a rumour's first post to be added, and its earliest moment."""
+        if self._day:
+            return first_moment > self._periods.latest.start
+        return first_post > self.last_old_post
+
+    @functools.cached_property
+    def last_old_post(self) -> int:
+        """Those after it are the latest addition's. Exports that end on one day count as one."""
+        if not self._additions:
+            return 0
+        latest, *earlier = self._additions
+        same_day = itertools.takewhile(
+            lambda each: (
+                latest["is_dated"]
+                and each["is_dated"]
+                and each["last_moment"][:10] == latest["last_moment"][:10]
+            ),
+            earlier,
+        )
+        return int([latest, *same_day][-1]["after_post"])
+
+    def _latest_periods(self) -> Periods:
+        if self._additions and self._additions[0]["is_dated"]:
+            last = max(each["last_moment"] for each in self._additions if each["is_dated"])
+            first = self._database.cell("SELECT min(moment) FROM posts") or last
+            query = "SELECT max(moment) FROM posts WHERE moment <= ?"
+            return periods_of(first, last, functools.partial(self._database.cell, query))
+        ends = ["", "", *sorted(each["last_moment"] for each in self._additions[1:])]
+        previous = Period(*ends[-2:]) if ends[-1] else None
+        return Periods(None, Period(ends[-1], _NO_END), previous)
+
+    def _periods_of_day(self, day: date) -> Periods:
+        # Moments are compared as text, so "2026-03-01 24" comes after every moment of that day.
+        ends = [f"{day - timedelta(days)} 24" for days in (2, 1, 0)]
+        return Periods(24, latest=Period(*ends[1:]), previous=Period(*ends[:2]))
+
+    def _posts_in(self, period: Period) -> Counter[int]:
+        query = """SELECT rumour, sum(copies) FROM (
+            SELECT DISTINCT rumour, post, copies
+            FROM posts CROSS JOIN places ON post = posts.number
+            CROSS JOIN passages ON passages.number = passage
+            WHERE moment > ? AND moment <= ?
+        ) GROUP BY rumour"""
+        return Counter(dict(map(tuple, self._database.rows(query, *period))))

@@ -1,0 +1,142 @@
+"""Take an addition or a post out of a database, and out of its file's bytes.
+
+What remains keeps its keys, marks and notes. A rumour goes when its last post does.
+"""
+
+import logging
+import sqlite3
+
+from claimbert.analyst.digest import pipeline
+from claimbert.analyst.digest.records import Rumour
+from claimbert.analyst.digest.sides import find_sides
+from claimbert.analyst.store.database import Database
+from claimbert.analyst.store.editing import Editor
+from claimbert.analyst.store.facts import stored_checks
+from claimbert.analyst.store.marks import NotFoundError, decisions_in
+from claimbert.analyst.store.rumours import StoredRumours
+
+log = logging.getLogger(__name__)
+
+
+def remove_addition(editor: Editor, addition: int) -> int:
+    """A post that another addition also holds stays. Returns the number of posts that went."""
+    database = editor.database
+    with database.writing():
+        if not database.execute("DELETE FROM additions WHERE number = ?", [addition]).rowcount:
+            raise NotFoundError(f"there is no addition {addition}")
+        database.execute("DELETE FROM files WHERE addition = ?", [addition])
+        changed = _hand_over_shared_posts(database, addition)
+        posts = database.column("SELECT number FROM posts WHERE addition = ?", addition)
+        changed |= _delete_posts(database, posts)
+        _save_what_remains(editor, changed, _delete_checks(database, addition))
+    _erase_traces(database)
+    return len(posts)
+
+
+def remove_post(editor: Editor, post: int) -> None:
+    """Whichever additions hold it."""
+    database = editor.database
+    with database.writing():
+        text = database.cell("SELECT text FROM posts WHERE number = ?", post)
+        if text is None:
+            raise NotFoundError(f"there is no post {post}")
+        # In speech, its neighbours quote it.
+        query = "SELECT number FROM posts WHERE before = ?1 OR after = ?1"
+        changed = _rumours_with(database, database.column(query, text))
+        for side in ("before", "after"):
+            database.execute(f"UPDATE posts SET {side} = '' WHERE {side} = ?", [text])
+        _save_what_remains(editor, changed | _delete_posts(database, [post]), set())
+    _erase_traces(database)
+
+
+def _hand_over_shared_posts(database: Database, addition: int) -> set[int]:
+    """They get the counts that their other holders gave. Returns the rumours that hold them."""
+    shared = database.column("SELECT post FROM holdings WHERE addition = ?", addition)
+    database.execute("DELETE FROM holdings WHERE addition = ?", [addition])
+    query = """UPDATE posts SET (addition, copies, reposts, source) = (
+            SELECT first, most_copies, most_reposts, (SELECT name FROM files WHERE addition = first)
+            FROM (
+                SELECT min(addition) AS first, max(copies) AS most_copies,
+                    max(reposts) AS most_reposts
+                FROM holdings WHERE post = ?1
+            )
+        ) WHERE number = ?1 AND EXISTS (SELECT * FROM holdings WHERE post = ?1)"""
+    database.executemany(query, ([post] for post in shared))
+    return _rumours_with(database, shared)
+
+
+def _rumours_with(database: Database, posts: list[int]) -> set[int]:
+    query = "SELECT rumour FROM places JOIN passages ON number = passage WHERE post = ?"
+    return {rumour for post in posts for rumour in database.column(query, post)}
+
+
+def _delete_posts(database: Database, posts: list[int]) -> set[int]:
+    """Returns the rumours that held them."""
+    changed = _rumours_with(database, posts)
+    database.executemany("DELETE FROM posts WHERE number = ?", ([post] for post in posts))
+    for table in ("places", "anchors", "merged_places", "post_keys", "holdings"):
+        database.execute(f"DELETE FROM {table} WHERE post NOT IN (SELECT number FROM posts)")
+    _delete_passages_without_places(database)
+    return changed
+
+
+def _delete_passages_without_places(database: Database) -> None:
+    database.execute("DELETE FROM passages WHERE number NOT IN (SELECT passage FROM places)")
+    database.execute("DELETE FROM vectors WHERE passage NOT IN (SELECT number FROM passages)")
+    database.execute("DELETE FROM rulings WHERE spelling NOT IN (SELECT spelling FROM passages)")
+
+
+def _delete_checks(database: Database, addition: int) -> set[int]:
+    """Returns the rumours that matched them."""
+    database.execute("DELETE FROM checks WHERE addition = ?", [addition])
+    of_no_check = "FROM matches WHERE check_number NOT IN (SELECT number FROM checks)"
+    unmatched = set(database.column(f"SELECT rumour {of_no_check}"))
+    database.execute(f"DELETE {of_no_check}")
+    return unmatched
+
+
+def _save_what_remains(editor: Editor, changed: set[int], unmatched: set[int]) -> None:
+    database, stored = editor.database, StoredRumours(editor.database)
+    decisions = decisions_in(database)
+    remaining: dict[int, Rumour] = {}
+    for number in editor.reader.steps(sorted(changed | unmatched), "removing"):
+        rumour = stored.load(number)
+        has_claim = any(each.is_claim or each.places[0].post.is_typed for each in rumour.passages)
+        if not (has_claim or (rumour.passages and number in decisions)):
+            _delete_rumour(database, stored, number)
+            continue
+        remaining[number] = rumour
+        if number in changed:
+            for passage in rumour.passages:
+                stored.save_with_fewer_places(passage)
+            find_sides(rumour)
+            rumour.is_settled = False
+    _delete_passages_without_places(database)
+
+    rematched = [rumour for number, rumour in remaining.items() if number in unmatched]
+    if rematched and (checks := list(stored_checks(database))):  # another list may have one too
+        pipeline.match(rematched, checks, editor.reader)
+    editor.save_again(remaining, stored)
+
+
+def _delete_rumour(database: Database, stored: StoredRumours, number: int) -> None:
+    stored.delete(number)
+    its_keys = "(SELECT number FROM claims WHERE rumour = ?1)"
+    its_corrections = f"FROM corrections WHERE claim IN {its_keys} OR other IN {its_keys}"
+    for statement in (
+        "DELETE FROM places WHERE passage IN (SELECT number FROM passages WHERE rumour = ?1)",
+        f"DELETE FROM before_merging WHERE correction IN (SELECT number {its_corrections})",
+        f"DELETE {its_corrections}",
+        f"DELETE FROM anchors WHERE claim IN {its_keys}",
+        "DELETE FROM claims WHERE rumour = ?1",
+    ):
+        database.execute(statement, [number])
+
+
+def _erase_traces(database: Database) -> None:
+    """Deleted rows are overwritten, but SQLite may have left older copies where it moved them."""
+    try:
+        database.execute("VACUUM")
+    except sqlite3.OperationalError as error:
+        cause = f"the file could not be compacted ({error})"
+        log.warning("it was removed, but %s, so traces may stay until the next removal", cause)
