@@ -29,12 +29,12 @@ class CheckRow(Row):
 
     def __init__(self, columns: Row, public: dict[str, str]) -> None:
         super().__init__(columns)
-        self.public = public
+        self.public = public  # whichever of a verdict, title, publisher, date and link it has
 
 
-def read_checked(path: str, text_column: str | None = None) -> list[Row]:
+def read_checked(path: str, text_column: str | None = None) -> list[CheckRow]:
     """A row for each claim: its `id`, its `text`, and the file's other columns."""
-    rows: list[Row] = []
+    rows: list[CheckRow] = []
     try:
         for source in sources_in(path):
             reviews = None if text_column else claim_reviews(source)
@@ -52,11 +52,10 @@ def read_checked(path: str, text_column: str | None = None) -> list[Row]:
     return rows
 
 
-def public_parts(row: Row) -> dict[str, str]:
-    """Whichever of a verdict, title, publisher, date and link a check has."""
-    if isinstance(row, CheckRow):
-        return row.public
-    return _public(row, choose([row], Columns(text="text"), "a check", CHECK_ROLES))
+def as_check_rows(rows: list[Row]) -> list[CheckRow]:
+    """For rows that `read_checked` gave, and that were then stored as plain JSON."""
+    layout = choose(rows[:SAMPLE_ROWS], Columns(text="text"), "a list of checks", CHECK_ROLES)
+    return [CheckRow(row, _public(row, layout)) for row in rows]
 
 
 def looks_like_checks(path: str) -> bool:
@@ -82,7 +81,7 @@ def looks_like_checks(path: str) -> bool:
     )
 
 
-def _table(source: Source, text_column: str | None) -> Iterator[Row]:
+def _table(source: Source, text_column: str | None) -> Iterator[CheckRow]:
     layout = Layout()
     for record in records_of(source, Columns(text=text_column), set(), CHECK_ROLES):
         layout = record.layout

@@ -16,7 +16,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal
 
-from claimbert.analyst.pages.digest import check_digest_format, write_digest
+from claimbert.analyst.pages.digest import check_digest_format, without_notes, write_digest
 from claimbert.analyst.predicting.partial import Partial, saved_work
 from claimbert.commands.file_flags import add_reading_arguments
 from claimbert.commands.model_flags import add_checked_arguments, add_hardware_arguments, positive
@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--db", type=Path, metavar="FILE", help="a database to add the posts to, and to list")
     about = "take this addition out of --db; its JSON lists their numbers"
     add("--remove", type=positive, metavar="ADDITION", help=about)
+    add("--notes", action="store_true", help="put your notes from --db into a page or a table")
     add("--rescore", action="store_true", help="score --db again; keys, marks and notes are kept")
     add("--model", default="", metavar="FOLDER", help="default: --db's, or one for the language")
     add("--topic", help="the topic of every row, for a model that was trained with topics")
@@ -53,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_digest_format(args.out)
+    has_notes = check_digest_format(args.out) == ".json" or args.notes
     if args.out and args.db and args.out.resolve() == args.db.resolve():
         raise InputError(f"{args.out} is the database; write somewhere else")
     for path in [args.out, Path(f"{args.out}.partial")] if args.out else []:
@@ -65,10 +66,10 @@ def run(args: argparse.Namespace) -> None:
     with saved_work(args.out, strict=False) as partial:
         files = args.files or None
         document = make_digest(files, args.top, args.checked, args.db, partial=partial, **options)
-        write_digest(document, args.out)
+        write_digest(document if has_notes else without_notes(document), args.out)
     if args.out:
         shown, found, posts = len(document["claims"]), document["found"], document["posts"]
-        log.info("wrote %s: %d entries, from %d claims in %d posts", args.out, shown, found, posts)
+        log.info("wrote %s: %d of %d rumours, in %d posts", args.out, shown, found, posts)
 
 
 def make_digest(

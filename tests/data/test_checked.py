@@ -6,7 +6,7 @@ from dataclasses import astuple
 import pytest
 
 from claimbert.analyst.digest.checks import as_check
-from data.checked import looks_like_checks, read_checked
+from data.checked import as_check_rows, looks_like_checks, read_checked
 from data.errors import ColumnQuestion, InputError
 from tests.data.reading import CASES
 
@@ -90,8 +90,17 @@ def test_a_check_holds_none_of_the_lists_private_columns():
 
 def test_a_stored_row_gives_the_same_check():
     for name in ("politifact_checks.csv", "checks_private.csv", "explorer.csv", "mixed"):
-        for row in read_checked(str(CASES / "checked" / name)):
-            assert as_check(json.loads(json.dumps(row))) == as_check(row)
+        rows = read_checked(str(CASES / "checked" / name))
+        stored = as_check_rows(json.loads(json.dumps(rows)))
+        assert list(map(as_check, stored)) == list(map(as_check, rows))
+
+
+def test_a_stored_rows_blank_verdict_is_not_filled_from_a_private_column():
+    rows = [
+        {"id": "1", "text": "The dam has burst.", "verdict": "False", "label": "cleared"},
+        {"id": "2", "text": "The mayor has fled.", "verdict": "", "label": "legal says hold"},
+    ]
+    assert [as_check(row).verdict for row in as_check_rows(rows)] == ["False", None]
 
 
 def test_nested_checks_and_a_tie(tmp_path, caplog):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from claimbert.analyst.app.jobs import Job
 from claimbert.analyst.app.story import Json, Story
-from claimbert.analyst.pages.digest import write_digest
+from claimbert.analyst.pages.digest import without_notes, write_digest
 from claimbert.analyst.store import corrections, marks
 from claimbert.analyst.store.corrections import Selection
 from claimbert.analyst.store.listing import circulating_checks
@@ -58,9 +58,7 @@ def claim_routes(story: Story) -> APIRouter:
         extension: Literal["html", "xlsx", "csv", "json"], view: Viewed, notes: bool = False
     ) -> Response:
         """The file that `claimbert digest --out` writes. It has your `notes` only if you ask."""
-        document = story.listed(view)
-        for claim in () if notes else document["claims"]:
-            del claim["note"]
+        document = story.listed(view) if notes else without_notes(story.listed(view))
         with tempfile.TemporaryDirectory() as scratch:
             write_digest(document, path := Path(scratch, f"digest.{extension}"))
             saved = {"Content-Disposition": f"attachment; filename={path.name}"}

@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 
 from claimbert.analyst.digest.records import Check
-from data.checked import public_parts
-from data.records import Row
+from data.checked import CheckRow
 
 
-def as_check(row: Row) -> Check:
-    """From a row that `data.checked.read_checked` gave."""
-    parts = public_parts(row)
+def as_check(row: CheckRow) -> Check:
+    parts = row.public
     return Check(
         id=row["id"],
         text=row["text"],

@@ -17,7 +17,7 @@ from claimbert.analyst.digest.records import (
     Side,
     posts_of,
 )
-from claimbert.analyst.digest.reposts import spread_of
+from claimbert.analyst.digest.reposts import spread_of, without_edits
 from claimbert.analyst.digest.sentences import is_quoted, without_links
 from claimbert.analyst.digest.sides import is_denial, versions_among
 from data.records import Row
@@ -190,7 +190,7 @@ def _dates(posts: list[Post]) -> Row:
 def _timeline(posts: list[Post]) -> dict[str, int]:
     """The number of posts in each hour that has any."""
     hours: Counter[str] = Counter()
-    for post in posts:
+    for post in without_edits(posts):
         if (moment := post.moment or post.date) and post.copies:
             hours[moment[: len("2026-03-25 22")]] += post.copies
     return dict(sorted(hours.items()))

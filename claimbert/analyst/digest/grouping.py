@@ -102,7 +102,8 @@ def _within_reach(known: Sequence[KnownRumour], passages: list[Passage]) -> list
 def _what_may_join(known: Sequence[KnownRumour], new: int) -> tuple[Indices, NDArray[np.bool_]]:
     """Rumours that the user marked, noted or titled differently stay apart.
 
-    One that they dismissed, merged or split takes only new posts.
+    One that they dismissed or corrected takes only new posts. This gives each point a kind, and
+    says which kinds may join. A group has its members' highest kind, so decisions come last.
     """
     kind_of: dict[Decided | int, int] = {UNDECIDED: _UNDECIDED}
     kinds, closed = [], []

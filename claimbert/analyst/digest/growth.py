@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from claimbert.analyst.digest.records import Post
+from claimbert.analyst.digest.reposts import without_edits
 from claimbert.analyst.digest.settings import Settings
 
 _LENGTHS = (24, 12, 6, 3, 1)  # of a period, in hours
@@ -72,7 +73,8 @@ def periods_among(posts: Iterable[Post]) -> Periods | None:
 
 def growth_of(posts: list[Post], periods: Periods) -> Growth:
     def within(period: Period) -> int:
-        return sum(post.copies for post in posts if period.start < (post.date or "") <= period.end)
+        dated = (post for post in posts if period.start < (post.date or "") <= period.end)
+        return sum(post.copies for post in without_edits(dated))
 
     before = within(periods.previous) if periods.previous else None
     return Growth(periods.hours, within(periods.latest), before)

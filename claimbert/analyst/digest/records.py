@@ -135,7 +135,7 @@ class Decided(NamedTuple):
     mark: str | None = None
     note: str = ""
     title: str = ""
-    is_corrected: bool = False  # they merged or split it
+    is_corrected: bool = False  # they merged or split it, or said what in it is a denial
 
 
 UNDECIDED = Decided()

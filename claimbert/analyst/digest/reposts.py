@@ -44,6 +44,11 @@ def spread_of(posts: Iterable[Post]) -> Spread:
     return Spread(sum(copies.values()), sum(reposts.values()))
 
 
+def without_edits(posts: Iterable[Post]) -> list[Post]:
+    """A post that was edited is there once, in its last version."""
+    return list({_through_edits(post): post for post in posts}.values())
+
+
 def tie_to_originals(posts: Sequence[Post]) -> None:
     """Give each repost its `original_key`, and its `original` if that is among the posts."""
     retweets: dict[_Retweeted, list[Post]] = defaultdict(list)

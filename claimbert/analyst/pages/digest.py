@@ -39,10 +39,17 @@ def write_digest(document: dict[str, Any], path: Path | None) -> None:
     if extension == ".html":
         made = f"{datetime.now(UTC):%Y-%m-%d %H:%M}"
         content = document | {"claims": claims, "made": made}
+        content.pop("additions", None)  # they name typed claims that the page may not show
         write_output(as_page("digest", content, "claim", "brief"), path)
     else:
         rows = [_as_row(rank, claim) for rank, claim in enumerate(claims, start=1)]
         write_rows(rows, path, header=["rank", "claim"], widths=_WIDTHS)
+
+
+def without_notes(document: Row) -> Row:
+    """A page or a table is made to be passed on, and notes are private."""
+    claims = [{k: v for k, v in claim.items() if k != "note"} for claim in document["claims"]]
+    return document | {"claims": claims}
 
 
 def as_shown(claim: Row) -> Row:

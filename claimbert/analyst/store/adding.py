@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping
 
 from claimbert.analyst.digest import pipeline, shortlist
 from claimbert.analyst.digest.checks import without_repeats
-from claimbert.analyst.digest.identity import Sorted, sort_out
+from claimbert.analyst.digest.identity import sort_out
 from claimbert.analyst.digest.passages import passages_in
 from claimbert.analyst.digest.ranking import rank_of
 from claimbert.analyst.digest.reading import PASTED, Export
 from claimbert.analyst.digest.records import UNDECIDED, Check, Post, Rumour
-from claimbert.analyst.store import additions, marks
-from claimbert.analyst.store.database import Database
+from claimbert.analyst.store import additions, holdings, marks
 from claimbert.analyst.store.editing import Editor
 from claimbert.analyst.store.facts import check_in, check_row, post_row, stored_checks
 from claimbert.analyst.store.rumours import StoredRumours, claims_continued
@@ -19,8 +18,10 @@ from data.records import Row
 TYPED = "typed"  # the id of a claim of the user's own, which is stored as a post of 0 copies
 
 
-def add_posts(editor: Editor, exports: list[Export], is_demo: bool = False) -> int:
-    """Returns the number of new posts."""
+def add_posts(
+    editor: Editor, exports: list[Export], is_demo: bool = False, replaces: int | None = None
+) -> int:
+    """Returns the number of new posts. `replaces` is an addition that is about to be removed."""
     database, stored = editor.database, StoredRumours(editor.database)
     as_stored: dict[Post, Row] = {}
 
@@ -35,19 +36,25 @@ def add_posts(editor: Editor, exports: list[Export], is_demo: bool = False) -> i
     with database.reading():
         found = sort_out(pipeline.rows_of(exports), stored_under, last)
     updated = [post for post in found.again if post_row(post) != as_stored[post]]
-    if not (found.new or updated) and _was_added_before(database, names, found):
+    # Any other addition is recorded even if it has nothing new, so that it keeps its posts.
+    namesakes = set(additions.named(database, "posts", names)) - {replaces}
+    is_repeat = any(holdings.are_the_same(database, each, found.again) for each in namesakes)
+    if is_repeat and not (found.new or updated):
         return 0
 
     now = additions.now()
     undated = min(max(dates, default=now), now)
     for post in found.new:
         post.moment = min(post.date or undated, now)
-    moments = [str(post.moment) for post in found.new if names != [PASTED]]
+    newly_dated = [post for post in updated if post.date != as_stored[post]["date"]]
+    for post in newly_dated:
+        post.moment = min(str(post.date), now)
+    moments = [str(post.moment) for post in found.new + newly_dated if names != [PASTED]]
     about = {"last_moment": max(moments, default=None), "is_dated": bool(dates), "is_demo": is_demo}
 
     def write_facts() -> None:
         addition = additions.record(database, "posts", names, **about)
-        _record_holdings(database, addition, found.again)
+        holdings.record(database, addition, found.again)
         stored.posts.add(found.new, addition)
         for post in updated:
             stored.posts.update(post)
@@ -75,14 +82,20 @@ def follow(editor: Editor, text: str) -> str:
     return marks.key_of(number)
 
 
-def add_checks(editor: Editor, name: str, checks: list[Check], is_demo: bool = False) -> int:
+def add_checks(
+    editor: Editor,
+    name: str,
+    checks: list[Check],
+    is_demo: bool = False,
+    replaces: int | None = None,
+) -> int:
     """A list never replaces another, even of the same name. Returns the number of new checks."""
     database, stored = editor.database, StoredRumours(editor.database)
     checks, known = without_repeats(checks), stored_checks(database)
     new = [check for check in checks if check not in known]
-    for earlier in () if new else additions.named(database, "checks", [name]):
+    for earlier in () if new else set(additions.named(database, "checks", [name])) - {replaces}:
         rows = database.rows("SELECT * FROM checks WHERE addition = ?", earlier)
-        if set(checks) <= set(map(check_in, rows)):
+        if set(checks) == set(map(check_in, rows)):
             return 0
     changed = {}
     if new:
@@ -93,25 +106,6 @@ def add_checks(editor: Editor, name: str, checks: list[Check], is_demo: bool = F
         database.insert_all("checks", ({"addition": addition, **check_row(c)} for c in checks))
         editor.save_again(changed, stored)
     return len(new)
-
-
-def _was_added_before(database: Database, names: list[str], found: Sorted) -> bool:
-    """Any other addition is recorded even if it has nothing new, so that it keeps its posts."""
-    numbers = {post.number for post in found.again}
-    return any(
-        numbers <= set(database.column(additions.ITS_POSTS, earlier))
-        for earlier in additions.named(database, "posts", names)
-    )
-
-
-def _record_holdings(database: Database, addition: int, again: Mapping[Post, Post]) -> None:
-    """Before the stored posts take up any higher counts."""
-    for post, row in again.items():
-        query = """INSERT OR IGNORE INTO holdings
-            SELECT number, addition, copies, reposts FROM posts WHERE number = ?"""
-        database.execute(query, [post.number])
-        holding = (post.number, addition, row.copies, row.reposts)
-        database.execute("INSERT INTO holdings VALUES (?, ?, ?, ?)", holding)
 
 
 def _add(

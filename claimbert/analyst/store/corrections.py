@@ -8,6 +8,9 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from claimbert.analyst.digest.entries import wording_of
 from claimbert.analyst.digest.passages import spelling_key
 from claimbert.analyst.digest.records import (
@@ -24,7 +27,7 @@ from claimbert.analyst.store import marks
 from claimbert.analyst.store.database import Database
 from claimbert.analyst.store.editing import Editor
 from claimbert.analyst.store.facts import stored_checks
-from claimbert.analyst.store.marks import key_of, rumour_with
+from claimbert.analyst.store.marks import UNDOABLE, key_of, rumour_with
 from claimbert.analyst.store.rumours import StoredRumours
 from data.errors import InputError
 
@@ -61,17 +64,22 @@ def merge(editor: Editor, key: str, into: str) -> str:
     if claim == other:
         raise InputError("these two are one claim already")
     parts = {number: stored.load(number) for number in (claim, other)}
+    places = {
+        number: [place for passage in part.passages for place in passage.places]
+        for number, part in parts.items()
+    }
     merged = _united(editor, *parts.values())
     with database.writing():
         row = {"kind": "merge", "claim": claim, "other": other}
         correction = database.insert("corrections", row)
-        decisions = marks.decisions_in(database)
-        for number, part in parts.items():
-            of_part = {"correction": correction, "claim": number}
-            database.insert("before_merging", of_part | _choices(decisions.get(number, UNDECIDED)))
-            for post, start, _ in (place for each in part.passages for place in each.places):
-                database.insert("merged_places", of_part | {"post": post.number, "start": start})
-        _save_united(database, stored, merged, claim, other)
+        query = """INSERT INTO before_merging
+            SELECT ?, number, mark, note, title, total_when_marked FROM claims WHERE number = ?"""
+        for number in parts:
+            database.execute(query, (correction, number))
+            rows = ((correction, number, *_where(place)) for place in places[number])
+            database.executemany("INSERT INTO merged_places VALUES (?, ?, ?, ?)", rows)
+        decided = _together(*_decided_on(database, claim, other))
+        _save_united(database, stored, merged, [claim, other], decided)
     return key_of(claim)
 
 
@@ -115,11 +123,11 @@ def rule(editor: Editor, key: str, selection: Selection, denies: bool | None) ->
 def undo(editor: Editor, correction: int) -> str:
     """Undo a merger or a split. Returns the key of the claim that it was made on."""
     database = editor.database
-    rows = database.rows("SELECT kind, claim, other FROM corrections WHERE number = ?", correction)
+    rows = database.rows(f"SELECT kind, claim, other FROM {UNDOABLE} WHERE number = ?", correction)
     if not rows:
         raise marks.NotFoundError(f"there is no correction {correction}")
     [(kind, claim, other)] = rows
-    query = """SELECT count(*) FROM corrections
+    query = f"""SELECT count(*) FROM {UNDOABLE}
         WHERE number > ?1 AND (claim IN (?2, ?3) OR other IN (?2, ?3))"""
     if database.cell(query, correction, claim, other):
         raise InputError("one of these claims was merged or split later; undo that first")
@@ -128,57 +136,94 @@ def undo(editor: Editor, correction: int) -> str:
 
 
 def _undo_split(editor: Editor, correction: int, claim: int, other: int) -> None:
+    """No earlier state is kept to go back to, so a second title joins the note."""
     database, stored = editor.database, StoredRumours(editor.database)
     merged = _united(editor, stored.load(claim), stored.load(other))
     with database.writing():
+        ours, theirs = _decided_on(database, claim, other)
+        decided = _together(ours, theirs)
+        if theirs.title != decided.title:
+            decided = decided._replace(note=marks.joined(decided.note, theirs.title))
+        if decided.mark == "dismiss" and theirs.mark is None and (theirs.note or theirs.title):
+            decided = decided._replace(mark=None)
         _forget(database, correction)
-        _save_united(database, stored, merged, claim, other)
+        _save_united(database, stored, merged, [claim, other], decided)
 
 
 def _undo_merger(editor: Editor, correction: int, claim: int, other: int) -> None:
-    """Each wording goes back to its claim. One that came since goes to the nearer."""
+    """Each gets back its mark, note and title, except that `claim` keeps any set since."""
     database, stored = editor.database, StoredRumours(editor.database)
     rumour = stored.load(claim)
+    leaving = _places_going_back(database, correction, rumour, claim, other)
+    parts = _Parts(editor, rumour, leaving.__contains__)
+    with database.writing():
+        query = "SELECT * FROM before_merging WHERE correction = ?"
+        rows = {row["claim"]: row for row in database.rows(query, correction)}
+        before = {number: {name: row[name] for name in _CHOICES} for number, row in rows.items()}
+        as_merged = _choices(_together(Decided(**before[claim]), Decided(**before[other])))
+        now = _choices(marks.decisions_in(database)[claim])
+        set_since = {name: now[name] for name in _CHOICES if now[name] != as_merged[name]}
+        _forget(database, correction)
+        marks.write(database, claim, **before[claim] | set_since)
+        marks.write(database, other, **before[other])
+        query = "UPDATE claims SET total_when_marked = ? WHERE number = ?"
+        for number in [other] if "mark" in set_since else [claim, other]:
+            database.execute(query, (rows[number]["total_when_marked"], number))
+        parts.save(stored, claim, other)
+
+
+def _places_going_back(
+    database: Database, correction: int, merged: Rumour, claim: int, other: int
+) -> set[Place]:
+    """Those that came from `other`, and the wordings that came since and are nearer to it."""
     query = "SELECT post, start, claim FROM merged_places WHERE correction = ?"
     came_from = {(post, start): part for post, start, part in database.rows(query, correction)}
-    owners = {each: came_from.get(_where(each.places[0])) for each in rumour.passages}
-    if not {claim, other} <= set(owners.values()):
-        raise InputError("the posts of one of the two claims have been removed since")
-    ours, theirs = (
-        vectors_of(each for each, owner in owners.items() if owner == part).mean(0)
-        for part in (claim, other)
-    )
-    leaving = set[Place]()
-    for (passage, owner), vector in zip(owners.items(), vectors_of(owners), strict=True):
-        owner = owner or (other if vector @ theirs > vector @ ours else claim)
-        leaving.update(p for p in passage.places if came_from.get(_where(p), owner) == other)
-    parts = _Parts(editor, rumour, leaving.__contains__)
 
-    with database.writing():
-        query = "SELECT claim, mark, note, title FROM before_merging WHERE correction = ?"
-        before = {number: Decided(*rest) for number, *rest in database.rows(query, correction)}
-        as_merged = _choices(_together(before[claim], before[other]))
-        now = _choices(marks.decisions_in(database)[claim])
-        changed_since = {name: now[name] for name in _CHOICES if now[name] != as_merged[name]}
-        _forget(database, correction)
-        parts.save(stored, claim, other)
-        marks.write(database, claim, **_choices(before[claim]) | changed_since)
-        marks.write(database, other, **_choices(before[other]))
+    def mean_of(part: int) -> NDArray[np.float32]:
+        passages = [
+            passage
+            for passage in merged.passages
+            if any(came_from.get(_where(place)) == part for place in passage.places)
+        ]
+        if not passages:
+            raise InputError("the posts of one of the two claims have been removed since")
+        return vectors_of(passages).mean(0)
+
+    towards_other = mean_of(other) - mean_of(claim)
+    leaving = set[Place]()
+    for passage, vector in zip(merged.passages, vectors_of(merged.passages), strict=True):
+        nearer = other if vector @ towards_other > 0 else claim
+        owner = came_from.get(_where(passage.places[0]), nearer)
+        leaving.update(p for p in passage.places if came_from.get(_where(p), owner) == other)
+    return leaving
 
 
 def _united(editor: Editor, one: Rumour, other: Rumour) -> Rumour:
-    merged = Rumour(one.passages + other.passages)
+    """A wording that both have, since a split cut it in two, is one passage again."""
+    ours = {spelling_key(each.plain): each for each in one.passages}
+    merged = Rumour(list(one.passages))
+    for passage in other.passages:
+        if same := ours.get(spelling_key(passage.plain)):
+            same.places += passage.places
+        else:
+            merged.passages.append(passage)
     tie_to_originals(merged.posts)
     editor.make_ready([merged])
     return merged
 
 
-def _save_united(
-    database: Database, stored: StoredRumours, merged: Rumour, claim: int, other: int
-) -> None:
+def _decided_on(database: Database, *claims: int) -> list[Decided]:
     decisions = marks.decisions_in(database)
-    decided = _together(decisions.get(claim, UNDECIDED), decisions.get(other, UNDECIDED))
-    stored.save(merged, [claim, other], stored_checks(database))
+    return [decisions.get(claim, UNDECIDED) for claim in claims]
+
+
+def _save_united(
+    database: Database, stored: StoredRumours, merged: Rumour, claims: list[int], decided: Decided
+) -> None:
+    """The first of the `claims` takes in the second."""
+    claim, other = claims
+    stored.save(merged, claims, stored_checks(database))
+    stored.delete_passages(other)  # those that `_united` made one with another
     marks.write(database, claim, **_choices(decided))
 
 
@@ -217,9 +262,10 @@ class _Parts:
         self._editor.save_again({other: self._leaving, claim: self._staying}, stored)
         database.execute("UPDATE rumours SET is_listed = 1, is_shown = 1 WHERE number = ?", [other])
         leaving = {_where(place) for each in self._leaving.passages for place in each.places}
-        query = """SELECT claim, post, start, min(anchors.rowid)
-            FROM anchors JOIN claims ON number = claim WHERE rumour = ? GROUP BY claim"""
-        for alias, post, start, _ in database.rows(query, claim):
+        first_anchors = """SELECT claim, post, start FROM claims JOIN anchors
+            ON anchors.rowid = (SELECT min(rowid) FROM anchors WHERE claim = number)
+            WHERE rumour = ?"""
+        for alias, post, start in database.rows(first_anchors, claim):
             if (post, start) in leaving:
                 database.execute("UPDATE claims SET rumour = ? WHERE number = ?", (other, alias))
 

@@ -5,14 +5,18 @@ Only the facts are carried over. rebuilding.py then derives the rumours from the
 
 import json
 import logging
+from dataclasses import replace
 from typing import Any
 
 from claimbert.analyst.digest.checks import as_check
 from claimbert.analyst.digest.models import ENGLISH, MULTILINGUAL
 from claimbert.analyst.digest.records import Post
+from claimbert.analyst.store import holdings
+from claimbert.analyst.store.additions import files_of
 from claimbert.analyst.store.database import Database
-from claimbert.analyst.store.facts import check_row, post_row
+from claimbert.analyst.store.facts import StoredPosts, check_row, post_row
 from data import read_records, starter
+from data.checked import as_check_rows
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +36,7 @@ def migrate(database: Database) -> None:
         """INSERT INTO post_keys SELECT key, post FROM old_post_keys
         WHERE addition IN (SELECT number FROM old_additions WHERE is_finished)"""
     )
+    _copy_holdings(database)
     _copy_checks(database)
     _copy_claims(database)
     for table in _TABLES:
@@ -95,13 +100,24 @@ def _post(stored: str, moment: str) -> Post:
     )
 
 
+def _copy_holdings(database: Database) -> None:
+    """Format 1 shows that a later export held a post too only where that gave it a new key."""
+    stored = StoredPosts(database)
+    for addition in database.column("SELECT number FROM additions"):
+        query = """SELECT * FROM posts WHERE addition != ?1
+            AND number IN (SELECT post FROM old_post_keys WHERE addition = ?1)"""
+        source = ", ".join(files_of(database, addition))
+        posts = map(stored.in_row, database.rows(query, addition))
+        holdings.record(database, addition, {post: replace(post, source=source) for post in posts})
+
+
 def _copy_checks(database: Database) -> None:
     has_demo = database.cell("SELECT count(*) FROM additions WHERE is_demo")
     for name, rows in database.rows("SELECT name, checks FROM old_checks ORDER BY rowid"):
         is_demo = bool(has_demo) and name == "demo checks.jsonl"
         addition = database.insert("additions", {"kind": "checks", "is_demo": is_demo})
         database.insert("files", {"addition": addition, "name": name})
-        for row in json.loads(rows):
+        for row in as_check_rows(json.loads(rows)):
             kept = {"addition": addition, "row_in_format_1": json.dumps(row)}
             database.insert("checks", check_row(as_check(row)) | kept)
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from claimbert.analyst.digest import entries
 from claimbert.analyst.store.database import Database, from_cell
-from claimbert.analyst.store.marks import key_of
+from claimbert.analyst.store.marks import UNDOABLE, key_of
 from claimbert.analyst.store.rumours import StoredRumours, in_brief
 from claimbert.analyst.store.views import Listed, Meaning, View, grown_since_dismissal, in_view
 from data.records import Row
@@ -86,7 +86,7 @@ def _entry(database: Database, stored: StoredRumours, listed: Listed, view: View
 
 
 def _latest_correction(database: Database, rumour: int) -> Row | None:
-    query = "SELECT * FROM corrections WHERE ? IN (claim, other) ORDER BY number DESC LIMIT 1"
+    query = f"SELECT * FROM {UNDOABLE} WHERE ? IN (claim, other) ORDER BY number DESC LIMIT 1"
     for number, kind, claim, other in database.rows(query, rumour):
         return {"id": number, "kind": kind, "claim": key_of(claim), "other": key_of(other)}
     return None

@@ -6,6 +6,10 @@ from claimbert.analyst.digest.records import UNDECIDED, Decided
 from claimbert.analyst.store.database import Database
 from data.errors import InputError
 
+# The corrections that can be undone: neither of their two claims has been removed.
+UNDOABLE = """(SELECT * FROM corrections
+    WHERE claim IN (SELECT number FROM claims) AND other IN (SELECT number FROM claims))"""
+
 
 class NotFoundError(InputError):
     """The database has no such claim, post or addition."""
@@ -29,9 +33,10 @@ def decisions_in(database: Database) -> dict[int, Decided]:
     query = """SELECT number, mark, note, title FROM claims
         WHERE mark IS NOT NULL OR note != '' OR title != '' ORDER BY marked_at"""
     decisions = {number: Decided(*rest) for number, *rest in database.rows(query)}
-    query = """SELECT rumour FROM claims
+    merged_or_split = """SELECT rumour FROM claims
         WHERE number IN (SELECT claim FROM corrections UNION SELECT other FROM corrections)"""
-    for number in database.column(query):
+    ruled_on = "SELECT rumour FROM rulings CROSS JOIN passages USING (spelling)"
+    for number in database.column(f"{merged_or_split} UNION {ruled_on}"):
         decisions[number] = decisions.get(number, UNDECIDED)._replace(is_corrected=True)
     return decisions
 
@@ -40,11 +45,13 @@ def change(database: Database, key: str, **changes: str | None) -> None:
     """Set any of the `mark`, `note` and `title` of the rumour with that key."""
     with database.writing():
         rumour = rumour_with(database, key)
-        if key != key_of(rumour) and "note" in changes:
-            # The writer saw a rumour that has since merged into this one, and not this one's note.
-            unseen = database.cell("SELECT note FROM claims WHERE number = ?", rumour)
-            changes["note"] = joined(unseen, changes["note"])
+        if key != key_of(rumour):
+            changes = _sparing_the_unseen(database, rumour, changes)
         write(database, rumour, **changes)
+        if "mark" in changes:
+            total = database.cell("SELECT total FROM rumours WHERE number = ?", rumour)
+            query = "UPDATE claims SET total_when_marked = ? WHERE number = ?"
+            database.execute(query, (total, rumour))
 
 
 def write(database: Database, rumour: int, **changes: str | None) -> None:
@@ -55,10 +62,21 @@ def write(database: Database, rumour: int, **changes: str | None) -> None:
             WHERE number = ?""",
             (value, rumour),
         )
-    if "mark" in changes:
-        total = database.cell("SELECT total FROM rumours WHERE number = ?", rumour)
-        query = "UPDATE claims SET total_when_marked = ? WHERE number = ?"
-        database.execute(query, (total, rumour))
+
+
+def _sparing_the_unseen(
+    database: Database, rumour: int, changes: dict[str, str | None]
+) -> dict[str, str | None]:
+    """The writer saw a claim that has since merged into `rumour`, and not its mark or note."""
+    [(mark, note)] = database.rows("SELECT mark, note FROM claims WHERE number = ?", rumour)
+    if mark in ("keep", "follow") and changes.get("mark", mark) not in (mark, "keep"):
+        raise InputError(
+            f"this claim has merged into {key_of(rumour)}, which you {mark}; "
+            "list the claims again, and mark that one"
+        )
+    if "note" in changes and note not in (changes["note"] or ""):
+        return changes | {"note": joined(note, changes["note"])}
+    return changes
 
 
 def joined(*notes: str | None) -> str:

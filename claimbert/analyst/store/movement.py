@@ -54,9 +54,10 @@ class Movement:
             first = self._database.cell("SELECT min(moment) FROM posts") or last
             query = "SELECT max(moment) FROM posts WHERE moment <= ?"
             return periods_of(first, last, functools.partial(self._database.cell, query))
-        ends = ["", "", *sorted(each["last_moment"] for each in self._additions[1:])]
-        previous = Period(*ends[-2:]) if ends[-1] else None
-        return Periods(None, Period(ends[-1], _NO_END), previous)
+        # Without dates, each of the last two additions is a period.
+        earlier_ends = sorted(each["last_moment"] for each in self._additions[1:])
+        start, end = ["", "", *earlier_ends][-2:]
+        return Periods(None, Period(end, _NO_END), Period(start, end) if end else None)
 
     def _periods_of_day(self, day: date) -> Periods:
         # Moments are compared as text, so "2026-03-01 24" comes after every moment of that day.
@@ -64,8 +65,9 @@ class Movement:
         return Periods(24, latest=Period(*ends[1:]), previous=Period(*ends[:2]))
 
     def _posts_in(self, period: Period) -> Counter[int]:
+        """An edited post, which keeps its id and link, counts once."""
         query = """SELECT rumour, sum(copies) FROM (
-            SELECT DISTINCT rumour, post, copies
+            SELECT DISTINCT rumour, coalesce(id || ' ' || url, post), copies
             FROM posts CROSS JOIN places ON post = posts.number
             CROSS JOIN passages ON passages.number = passage
             WHERE moment > ? AND moment <= ?

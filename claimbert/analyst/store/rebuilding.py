@@ -70,11 +70,15 @@ def rebuild(database: Database, reader: Reader, top: int) -> None:
         with database.writing():
             if decisions_in(database) != decisions:
                 continue  # the user has just marked one
+            shown = database.rows("SELECT number FROM rumours WHERE is_shown")
             for table in (*DERIVED_TABLES, "models"):
                 database.execute(f"DELETE FROM {table}")
             database.execute("UPDATE claims SET rumour = NULL")
             for rumour in reader.steps(rumours, "saving"):
                 stored.save(rumour, keys[rumour], checks)
+            query = """UPDATE rumours SET is_listed = 1, is_shown = 1
+                WHERE number = (SELECT rumour FROM claims WHERE number = ?)"""
+            database.executemany(query, map(tuple, shown))
             database.insert("models", vars(choice) | {"fingerprint": choice.fingerprint()})
             return
 
@@ -105,30 +109,36 @@ def _passages(
     for claim in decisions:
         for place in anchors[claim]:
             pinned[place.post].append(place)
-    cut = {post: list(_cut_around(post, pinned[post])) for post in reader.steps(posts, "splitting")}
+    places = {
+        post: list(_cut_around(post, pinned[post])) for post in reader.steps(posts, "splitting")
+    }
+    for anchor in itertools.chain.from_iterable(anchors.values()):
+        if not any(_overlap(anchor, place) for place in places[anchor.post]):
+            places[anchor.post].append(anchor)  # today's rules would have left its words out
+    holders = {
+        claim: [_holder_of(anchor, places[anchor.post]) for anchor in its_anchors]
+        for claim, its_anchors in anchors.items()
+    }
 
-    def holder_of(anchor: Place) -> Place:
-        places = cut[anchor.post]
-        if anchor in places:
-            return anchor
-        if not any(_overlap(anchor, place) for place in places):
-            places.append(anchor)
-        return next(place for place in places if _overlap(anchor, place))
-
-    holders = {claim: list(map(holder_of, places)) for claim, places in anchors.items()}
-    # The same words can be in two rumours, if the user parted their posts.
-    owner = {place: claim for claim in decisions for place in holders[claim]}
+    # The same words are two passages if the user parted their posts.
+    owners = {place: claim for claim in decisions for place in holders[claim]}
     by_owner: dict[int | None, list[Place]] = defaultdict(list)
-    for place in itertools.chain.from_iterable(cut.values()):
-        by_owner[owner.get(place)].append(place)
-    passages = [passage for places in by_owner.values() for passage in passages_at(places)]
+    for place in itertools.chain.from_iterable(places.values()):
+        by_owner[owners.get(place)].append(place)
+    passages = [passage for owned in by_owner.values() for passage in passages_at(owned)]
+
     passage_at = {place: passage for passage in passages for place in passage.places}
     anchored = {
-        claim: list(dict.fromkeys(passage_at[place] for place in places))
-        for claim, places in holders.items()
+        claim: list(dict.fromkeys(passage_at[place] for place in its_holders))
+        for claim, its_holders in holders.items()
     }
     with_key = {passage for some in anchored.values() for passage in some}
     return [each for each in passages if each in with_key or is_long_enough(each)], anchored
+
+
+def _holder_of(anchor: Place, places: list[Place]) -> Place:
+    """Among a post's places, the one that now has the anchor's words."""
+    return anchor if anchor in places else next(each for each in places if _overlap(anchor, each))
 
 
 def _cut_around(post: Post, pinned: list[Place]) -> Iterator[Place]:

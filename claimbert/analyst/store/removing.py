@@ -3,12 +3,14 @@
 What remains keeps its keys, marks and notes. A rumour goes when its last post does.
 """
 
+import itertools
 import logging
 import sqlite3
 
 from claimbert.analyst.digest import pipeline
 from claimbert.analyst.digest.records import Rumour
 from claimbert.analyst.digest.sides import find_sides
+from claimbert.analyst.store import holdings
 from claimbert.analyst.store.database import Database
 from claimbert.analyst.store.editing import Editor
 from claimbert.analyst.store.facts import stored_checks
@@ -25,7 +27,7 @@ def remove_addition(editor: Editor, addition: int) -> int:
         if not database.execute("DELETE FROM additions WHERE number = ?", [addition]).rowcount:
             raise NotFoundError(f"there is no addition {addition}")
         database.execute("DELETE FROM files WHERE addition = ?", [addition])
-        changed = _hand_over_shared_posts(database, addition)
+        changed = _rumours_with(database, holdings.hand_over(database, addition))
         posts = database.column("SELECT number FROM posts WHERE addition = ?", addition)
         changed |= _delete_posts(database, posts)
         _save_what_remains(editor, changed, _delete_checks(database, addition))
@@ -43,26 +45,10 @@ def remove_post(editor: Editor, post: int) -> None:
         # In speech, its neighbours quote it.
         query = "SELECT number FROM posts WHERE before = ?1 OR after = ?1"
         changed = _rumours_with(database, database.column(query, text))
-        for side in ("before", "after"):
-            database.execute(f"UPDATE posts SET {side} = '' WHERE {side} = ?", [text])
+        for table, side in itertools.product(("posts", "holdings"), ("before", "after")):
+            database.execute(f"UPDATE {table} SET {side} = '' WHERE {side} = ?", [text])
         _save_what_remains(editor, changed | _delete_posts(database, [post]), set())
     _erase_traces(database)
-
-
-def _hand_over_shared_posts(database: Database, addition: int) -> set[int]:
-    """They get the counts that their other holders gave. Returns the rumours that hold them."""
-    shared = database.column("SELECT post FROM holdings WHERE addition = ?", addition)
-    database.execute("DELETE FROM holdings WHERE addition = ?", [addition])
-    query = """UPDATE posts SET (addition, copies, reposts, source) = (
-            SELECT first, most_copies, most_reposts, (SELECT name FROM files WHERE addition = first)
-            FROM (
-                SELECT min(addition) AS first, max(copies) AS most_copies,
-                    max(reposts) AS most_reposts
-                FROM holdings WHERE post = ?1
-            )
-        ) WHERE number = ?1 AND EXISTS (SELECT * FROM holdings WHERE post = ?1)"""
-    database.executemany(query, ([post] for post in shared))
-    return _rumours_with(database, shared)
 
 
 def _rumours_with(database: Database, posts: list[int]) -> set[int]:
@@ -113,20 +99,19 @@ def _save_what_remains(editor: Editor, changed: set[int], unmatched: set[int]) -
             rumour.is_settled = False
     _delete_passages_without_places(database)
 
-    rematched = [rumour for number, rumour in remaining.items() if number in unmatched]
-    if rematched and (checks := list(stored_checks(database))):  # another list may have one too
-        pipeline.match(rematched, checks, editor.reader)
+    # A match may have rested on the posts that went, or another list may hold its check too.
+    if remaining and (checks := list(stored_checks(database))):
+        pipeline.match(list(remaining.values()), checks, editor.reader)
     editor.save_again(remaining, stored)
 
 
 def _delete_rumour(database: Database, stored: StoredRumours, number: int) -> None:
+    """Its corrections stay, so that the claims that it was parted from stay as they were left."""
     stored.delete(number)
+    stored.delete_passages(number)
     its_keys = "(SELECT number FROM claims WHERE rumour = ?1)"
-    its_corrections = f"FROM corrections WHERE claim IN {its_keys} OR other IN {its_keys}"
     for statement in (
-        "DELETE FROM places WHERE passage IN (SELECT number FROM passages WHERE rumour = ?1)",
-        f"DELETE FROM before_merging WHERE correction IN (SELECT number {its_corrections})",
-        f"DELETE {its_corrections}",
+        f"DELETE FROM before_merging WHERE claim IN {its_keys}",
         f"DELETE FROM anchors WHERE claim IN {its_keys}",
         "DELETE FROM claims WHERE rumour = ?1",
     ):

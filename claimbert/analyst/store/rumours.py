@@ -130,10 +130,7 @@ class StoredRumours:
         was_shown = any(database.cell(query, claim) for claim in claims)
         number = claims[0] if claims else database.insert("claims", {"mark": None})
         for other in claims[1:]:
-            self.delete(other)
-            query = """UPDATE claims SET rumour = ?1, mark = NULL, note = '', title = ''
-                WHERE rumour = ?2 OR number = ?2"""
-            database.execute(query, (number, other))
+            self._lead_on(other, number)
         database.execute("UPDATE claims SET rumour = ?1 WHERE number = ?1", [number])
         self._anchor(number, rumour.headline.places[0])
 
@@ -145,7 +142,7 @@ class StoredRumours:
             "number": number,
             "score": rank.score,
             "is_listed": rank.is_listed or was_shown,
-            "is_shown": was_shown or (rank.is_listed and rumour.is_settled),
+            "is_shown": was_shown or (rank.is_listed and rumour.headline.is_read_closely),
             "is_settled": rumour.is_settled,
             "is_typed": any(post.is_typed for post in posts),
             "total": rank.spread.posts,
@@ -187,6 +184,24 @@ class StoredRumours:
         self._database.execute("DELETE FROM rumours WHERE number = ?", [rumour])
         self._database.execute("DELETE FROM summaries WHERE rumour = ?", [rumour])
         self._database.execute("DELETE FROM matches WHERE rumour = ?", [rumour])
+
+    def delete_passages(self, rumour: int) -> None:
+        its_own = "(SELECT number FROM passages WHERE rumour = ?)"
+        for table in ("places", "vectors"):
+            self._database.execute(f"DELETE FROM {table} WHERE passage IN {its_own}", [rumour])
+        self._database.execute("DELETE FROM passages WHERE rumour = ?", [rumour])
+
+    def _lead_on(self, merged: int, into: int) -> None:
+        """The keys of a rumour that has merged lead to the other, and have no mark of their own."""
+        self.delete(merged)
+        query = """UPDATE claims SET total_when_marked = (
+                SELECT sum(total_when_marked) FROM claims
+                WHERE number IN (?1, ?2) AND mark IS NOT NULL
+            ) WHERE number = ?1"""
+        self._database.execute(query, (into, merged))
+        query = """UPDATE claims SET rumour = ?1, mark = NULL, note = '', title = ''
+            WHERE rumour = ?2 OR number = ?2"""
+        self._database.execute(query, (into, merged))
 
     def _anchor(self, rumour: int, place: Place) -> None:
         """Anchor each of its keys that has no anchor: a new one, or one whose post was removed."""

@@ -42,11 +42,19 @@ CREATE TABLE posts (
 );
 CREATE INDEX posts_by_moment ON posts (moment, copies);
 CREATE INDEX posts_by_addition ON posts (addition);
-CREATE TABLE holdings ( -- for a post that several additions hold, the counts that each gave it
+CREATE TABLE holdings ( -- for a post that several additions hold, what each said of it
   post INTEGER,
   addition INTEGER,
   copies INTEGER NOT NULL,
   reposts INTEGER NOT NULL,
+  source TEXT,
+  topic TEXT,
+  date TEXT,
+  url TEXT,
+  speaker TEXT,
+  time TEXT,
+  before TEXT NOT NULL,
+  after TEXT NOT NULL,
   PRIMARY KEY (post, addition)
 ) WITHOUT ROWID;
 CREATE TABLE post_keys ( -- by which another export's copy is known (claimbert/analyst/digest/identity.py)
@@ -87,7 +95,7 @@ CREATE TABLE anchors ( -- the words that a key stands for, whatever the models m
 );
 CREATE INDEX anchors_by_claim ON anchors (claim);
 
-CREATE TABLE corrections ( -- `other` was merged into `claim`, or split from it
+CREATE TABLE corrections ( -- `other` was merged into `claim`, or split from it. Either may be gone.
   number INTEGER PRIMARY KEY AUTOINCREMENT,
   kind TEXT NOT NULL CHECK (kind IN ('merge', 'split')),
   claim INTEGER NOT NULL,
@@ -99,6 +107,7 @@ CREATE TABLE before_merging ( -- what the user had decided about each of the two
   mark TEXT,
   note TEXT NOT NULL,
   title TEXT NOT NULL,
+  total_when_marked INTEGER,
   PRIMARY KEY (correction, claim)
 ) WITHOUT ROWID;
 CREATE TABLE merged_places ( -- and where the words of each were
@@ -124,7 +133,7 @@ CREATE TABLE rumours (
   number INTEGER PRIMARY KEY, -- that of the claim whose key, mark and note it shows
   score REAL NOT NULL,
   is_listed INTEGER NOT NULL, -- it is worth checking, or it was when it was shown
-  is_shown INTEGER NOT NULL, -- it has been ready to show, so it never leaves the list by itself
+  is_shown INTEGER NOT NULL, -- it was listed after a close reading, so it never leaves the list by itself
   is_settled INTEGER NOT NULL, -- it has been read closely since it last changed
   is_typed INTEGER NOT NULL,
   total INTEGER NOT NULL, -- its number of posts

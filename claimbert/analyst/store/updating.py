@@ -1,4 +1,4 @@
-"""What `claimbert digest --db` does: remove, add, and then list."""
+"""What `claimbert digest --db` does: add, remove, and then list."""
 
 import logging
 from dataclasses import dataclass
@@ -38,14 +38,14 @@ def update_and_list(path: Path, update: Update, options: Options, view: View) ->
         if is_changed or not is_derived(database) or unsettled(database, view):
             texts = texts_in(update.exports)
             with editing(database, options, texts, view.top, rescore=update.rescore) as editor:
-                if update.remove:
+                for name, checks in update.check_lists:
+                    add_checks(editor, name, checks, replaces=update.remove)
+                if update.exports:
+                    new = add_posts(editor, update.exports, replaces=update.remove)
+                    log.info("added %s new posts to %s", f"{new:,}", path)
+                if update.remove:  # last, so that the posts that both hold keep their marks
                     gone = remove_addition(editor, update.remove)
                     log.info("removed addition %d, and %s posts", update.remove, f"{gone:,}")
-                for name, checks in update.check_lists:
-                    add_checks(editor, name, checks)
-                if update.exports:
-                    new = add_posts(editor, update.exports)
-                    log.info("added %s new posts to %s", f"{new:,}", path)
                 editor.settle_view(view)
         return listing(database, view) | {"additions": additions_in(database)}
 
