@@ -1,45 +1,73 @@
 """Measure what a Parquet file unpacks to, without unpacking it.
 
-Its footer gives the size of its pages, but not of the values in them. A page may hold a long text
-once, and say that a million rows repeat it.
+The header of each page gives its size, but not that of the values in it. A page may hold a long
+text once, and say that a million rows repeat it.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from io import BufferedIOBase
 from typing import Any
 
 from data import limits
 from data.errors import InputError
+from data.formats.parquet_pages import pages_of
 
 _VALUE_BYTES = 8  # the least that any value takes, even a blank
 _LIST_ITEM_BYTES = 100  # as a Python object. A row's lists can't be read in parts.
 _MOST_ROWS, _BATCH_BYTES = 2**16, 25_000_000  # in one batch
-_BY_PREFIX, _BY_DICTIONARY = "DELTA_BYTE_ARRAY", {"RLE_DICTIONARY", "PLAIN_DICTIONARY"}
+# Encodings, as parquet.thrift numbers them: DELTA_BYTE_ARRAY; PLAIN_DICTIONARY and RLE_DICTIONARY.
+_BY_PREFIX, _BY_DICTIONARY = 7, {2, 8}
+
+
+@dataclass
+class _Chunk:
+    """What the pages of one column in one row group add up to."""
+
+    size: int = 0
+    values: int = 0
+    encodings: set[int | None] = field(default_factory=set)
 
 
 def check_size(pa: Any, file: BufferedIOBase, name: str) -> None:
     """Refuse a file that unpacks to more than a zip may. `pa` is the pyarrow package."""
     packed = file.seek(0, 2)
     footer = pa.parquet.read_metadata(file)
-    groups = range(footer.num_row_groups)
-    _check(name, sum(_declared_bytes(footer, group) for group in groups), packed)
+    groups: list[list[_Chunk]] = []
     size = 0
-    for group in groups:
-        for part in _text_bytes(pa, file, footer, group):
+    for group in map(footer.row_group, range(footer.num_row_groups)):
+        groups.append([])
+        for at in range(footer.num_columns):
+            chunk = _measured(file, group.column(at))
+            groups[-1].append(chunk)
+            size += _least_bytes(chunk, footer.schema.column(at).length, group.num_rows)
+            _check(name, size, packed)
+    size = 0
+    for number, chunks in enumerate(groups):
+        for part in _text_bytes(pa, file, footer, number, chunks):
             size += part
             _check(name, size, packed)
 
 
-def _declared_bytes(footer: Any, number: int) -> int:
-    group, size = footer.row_group(number), 0
-    for at in range(footer.num_columns):
-        chunk, width = group.column(at), max(_VALUE_BYTES, footer.schema.column(at).length)
-        size += max(chunk.total_uncompressed_size, chunk.num_values * width)
-        size += max(0, chunk.num_values - group.num_rows) * _LIST_ITEM_BYTES
-    return size
+def _measured(file: BufferedIOBase, entry: Any) -> _Chunk:
+    """By the pages themselves, since the footer's `entry` for them may be false."""
+    chunk = _Chunk()
+    for page in pages_of(file, entry):
+        chunk.size += page.size
+        chunk.values += page.values
+        chunk.encodings.add(page.encoding)
+    return chunk
 
 
-def _text_bytes(pa: Any, file: BufferedIOBase, footer: Any, group: int) -> Iterator[int]:
+def _least_bytes(chunk: _Chunk, value_width: int, rows: int) -> int:
+    of_values = chunk.values * max(_VALUE_BYTES, value_width)
+    of_lists = max(0, chunk.values - rows) * _LIST_ITEM_BYTES
+    return max(chunk.size, of_values) + of_lists
+
+
+def _text_bytes(
+    pa: Any, file: BufferedIOBase, footer: Any, group: int, all_chunks: list[_Chunk]
+) -> Iterator[int]:
     """The size of a row group's texts that repeat others, in parts that are each safe to read."""
 
     def batches(columns: list[int], rows: int, packed: list[int]) -> Iterator[list[Any]]:
@@ -50,8 +78,11 @@ def _text_bytes(pa: Any, file: BufferedIOBase, footer: Any, group: int) -> Itera
         for batch in table.iter_batches(rows, [group], paths, use_threads=False) if paths else ():
             yield [leaf for column in batch.columns for leaf in _leaves(pa, column)]
 
-    chunks = {at: footer.row_group(group).column(at) for at in range(footer.num_columns)}
-    chunks = {at: chunk for at, chunk in chunks.items() if chunk.physical_type == "BYTE_ARRAY"}
+    chunks = {
+        at: chunk
+        for at, chunk in enumerate(all_chunks)
+        if footer.schema.column(at).physical_type == "BYTE_ARRAY"
+    }
     by_prefix = [at for at, chunk in chunks.items() if _BY_PREFIX in chunk.encodings]
     by_dictionary = [
         at
@@ -63,12 +94,12 @@ def _text_bytes(pa: Any, file: BufferedIOBase, footer: Any, group: int) -> Itera
     flat = [at for at in by_dictionary if at not in in_lists]
 
     # No text is longer than its pages, or than the longest in its dictionary.
-    longest_row = 1 + sum(chunks[at].total_uncompressed_size for at in by_prefix)
+    longest_row = 1 + sum(chunks[at].size for at in by_prefix)
     for array in next(batches(flat, 1, packed=flat), []):
         if pa.types.is_dictionary(array.type):
             longest_row += max(_lengths(array.dictionary).to_pylist(), default=0)
         else:  # Arrow gives no dictionary for such types as JSON
-            longest_row += max(chunks[at].total_uncompressed_size for at in flat)
+            longest_row += max(chunks[at].size for at in flat)
     rows = min(_MOST_ROWS, max(1, _BATCH_BYTES // longest_row))
     for arrays in batches(sorted(flat + by_prefix + in_lists), rows, packed=in_lists):
         yield sum(_unpacked_bytes(pa, array) for array in arrays)
@@ -87,8 +118,8 @@ def _leaves(pa: Any, array: Any) -> Iterator[Any]:
     if isinstance(array, pa.ExtensionArray):
         yield from _leaves(pa, array.storage)
     elif pa.types.is_struct(array.type):
-        for field in array.flatten():
-            yield from _leaves(pa, field)
+        for member in array.flatten():
+            yield from _leaves(pa, member)
     elif pa.types.is_nested(array.type):
         yield from _leaves(pa, array.values)
     else:

@@ -1,5 +1,6 @@
 """A Parquet file has the limit on expansion that a zip has, and needs no pandas."""
 
+import itertools
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 
 from data import limits, read_records
 from data.errors import InputError
+from data.formats.parquet_pages import pages_of
 from tests.data.reading import CASES
 
 LONG = "rain " * 20_000
@@ -56,6 +58,52 @@ def test_each_way_to_expand(tmp_path, monkeypatch, cells, options):
     assert next(read_records([path])).fields["other"] == table["other"][0].as_py()
     monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 1_000_000)
     with pytest.raises(InputError, match="unpacks to over 200 times its size; if you trust it"):
+        next(read_records([path]))
+
+
+def in_thrift(number):
+    """The bytes of a whole number in a footer."""
+    groups = [2 * number >> shift & 127 for shift in range(0, (2 * number).bit_length(), 7)]
+    return bytes([*(128 + group for group in groups[:-1]), groups[-1]])
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_a_footer_that_understates_the_size(tmp_path, monkeypatch, version):
+    path = tmp_path / "a.parquet"
+    options = {"use_dictionary": False, "write_statistics": False, "data_page_version": version}
+    pq.write_table(pa.table({"text": [LONG] * 100}), path, compression="zstd", **options)
+    true = in_thrift(pq.read_metadata(path).row_group(0).column(0).total_uncompressed_size)
+    one = b"\x82" + b"\x80" * (len(true) - 2) + b"\0"  # padded, so that nothing moves
+    path.write_bytes(path.read_bytes().replace(true, one))
+    assert pq.read_metadata(path).row_group(0).column(0).total_uncompressed_size == 1
+    assert next(read_records([path])).text == LONG
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 1_000_000)
+    with pytest.raises(InputError, match="unpacks to over 200 times its size"):
+        next(read_records([path]))
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_the_pages_add_up_to_what_an_honest_footer_says(tmp_path, version):
+    path = tmp_path / "a.parquet"
+    rows = [{"text": f"post {n % 900}", "tags": [n] * (n % 3), "seen": None} for n in range(5000)]
+    options = {"data_page_size": 200, "row_group_size": 3000, "write_page_checksum": True}
+    pq.write_table(
+        pa.Table.from_pylist(rows), path, compression="none", data_page_version=version, **options
+    )
+    footer = pq.read_metadata(path)
+    with path.open("rb") as file:
+        for group, column in itertools.product(range(2), range(3)):
+            chunk = footer.row_group(group).column(column)
+            pages = list(pages_of(file, chunk))
+            assert sum(page.size for page in pages) == chunk.total_uncompressed_size
+            assert sum(page.values for page in pages) == chunk.num_values
+
+
+def test_a_damaged_page_is_named(tmp_path):
+    path = tmp_path / "a.parquet"
+    pq.write_table(pa.table({"text": ["rain"]}), path)
+    path.write_bytes(b"PAR1\x1c\x1c\x1c\x1c" + path.read_bytes()[8:])
+    with pytest.raises(InputError, match=r"a\.parquet can't be read as Parquet: a page's header"):
         next(read_records([path]))
 
 
