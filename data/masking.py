@@ -38,6 +38,8 @@ _SPELLINGS = {
     "612 34 56 78": rf"(?:\d{_GAP})?\d{{3}}{_GAP}\d{{2,3}}{_GAP}\d\d{_GAP}\d\d(?!\h\d\d\b)",
     "138 0013 8001": rf"1[3-9]\d{_GAP}\d{{4}}{_GAP}\d{{4}}",
     "98765 43210": r"(?<!\d\h)[6-9]\d{4}\h\d{5}(?!\h\d{5})",
+    # People group the digits of so long a sum. Ten digits never start with 1, and 978 is an ISBN.
+    "9876543210": r"(?!97[89]\d{10})(?:[2-9]\d{8,12}|1\d{10})",
 }
 _ANY_DIGITS = rf"\d{_NEXT_DIGIT}{{6,9}}{_LAST_GROUP}"
 _FOUND = regex.compile(

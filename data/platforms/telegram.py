@@ -57,7 +57,7 @@ def _chat(chat: Row, prefix: str, unread: Counter[str]) -> Iterator[Row]:
             {"chat": chat.get("name"), "chat_id": chat.get("id")} | message,
             _RESTATED,
             id=own,
-            text=text if str(chat.get("type")).endswith("channel") else masked(text),
+            text=text if chat.get("type") == "public_channel" else masked(text),
             created_at=iso_time(message.get("date_unixtime")) or message.get("date"),
             author=message.get("from"),
             conversation_id=roots[own],

@@ -311,3 +311,11 @@ def test_a_telegram_accounts_private_chats_are_read_only_one_by_one(read, caplog
     assert texts(read(lines({"chats": {"list": chats}}), "result.json")) == kinds[3:]
     assert "not read (3): private chats" in caplog.text
     assert texts(read(lines(chats[0]), "result.json")) == ["personal_chat"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "shown"), [("public_channel", "+44 7700 900123"), ("private_channel", "[phone]")]
+)
+def test_only_a_public_telegram_channel_keeps_its_phone_numbers(read, kind, shown):
+    chat = {"type": kind, "messages": [{"id": 1, "type": "message", "text": "+44 7700 900123"}]}
+    assert texts(read(lines(chat), "result.json")) == [shown]
