@@ -5,10 +5,11 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from data import limits
+from data.cells import is_date
 from data.errors import InputError
 from data.names import is_usual
 from data.records import Columns, Row
@@ -22,6 +23,7 @@ _TOTAL = re.compile(
     r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|итого|合计):?\s*"
 )
 _SUM = re.compile(r"[\d\s.,'’%+-]+[kKmM]?")
+_UNIT = re.compile(r"\s*[^\s\d]{1,20}(?: [^\s\d]{1,12})?\s*")  # "%", "(UTC)", "per day"
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
@@ -86,7 +88,7 @@ def named_rows(
     names = _distinct(header + [""] * 50 if ragged else header)
     named = {at for at, cell in enumerate(header) if not is_blank([cell])}
     needed, short_rows = 0 if ragged else max(named, default=-1) + 1, 0
-    body = rows if columns.header else chain([(line, cells)], rows)
+    body = _without_units(rows, name) if columns.header else chain([(line, cells)], rows)
     for line, cells in body:
         # In a table of one column, an empty cell that was written down is an empty post.
         if is_blank(cells) and not len(cells) == len(names) == 1:
@@ -110,6 +112,30 @@ def named_rows(
         yield line, {names[at]: cell for at, cell in padded if at in named or not is_blank([cell])}
     if short_rows > _MAX_WARNINGS:
         log.warning("%s: %s rows in all have too few cells", name, f"{short_rows:,}")
+
+
+def _without_units(
+    rows: Iterator[tuple[int, list[Any]]], name: str
+) -> Iterator[tuple[int, list[Any]]]:
+    """The rows below a header, less a first one that only gives the units of its columns."""
+    top = list(islice(rows, 2))
+    if len(top) == 2 and _are_units(top[0][1], below=top[1][1]):
+        line, _ = top.pop(0)
+        log.info("%s, line %d: skipped a row of units", name, line)
+    return chain(top, rows)
+
+
+def _are_units(cells: Sequence[Any], below: Sequence[Any]) -> bool:
+    """Whether there is a word such as "%" or "UTC" above some figures, and nothing above a text."""
+    has_gap = has_unit = False
+    for cell, lower in zip_longest(cells, below):
+        if is_blank([cell]):
+            has_gap |= not is_blank([lower])
+        elif _UNIT.fullmatch(str(cell)) and (_SUM.fullmatch(str(lower)) or is_date(str(lower))):
+            has_unit = True
+        else:
+            return False
+    return has_gap and has_unit
 
 
 def _is_a_total(cells: Sequence[Any]) -> bool:

@@ -103,6 +103,17 @@ def test_a_table_that_keeps_its_deleted_rows_is_refused(tmp_path, caplog):
         list(read_records([tmp_path]))
 
 
+@pytest.mark.parametrize("units", [",,-", ",(UTC),[count]", ",dd/mm/yyyy,per day"])
+def test_a_row_of_units_is_no_post(read, caplog, units):
+    assert texts(read(f"text,date,shares\n{units}\nrain,25/03/2026,7\n")) == ["rain"]
+    assert "line 2: skipped a row of units" in caplog.text
+
+
+@pytest.mark.parametrize("first", ["snow,,NA", "[deleted],,-", ",24/03/2026,-", ",,3"])
+def test_a_first_post_with_gaps_is_no_row_of_units(read, first):
+    assert len(read(f"text,date,shares\n{first}\n5 died,25/03/2026,7\n")) == 2
+
+
 @pytest.mark.parametrize("totals", ["Total,,12", ",Grand total:,12", "SUM,,1 200"])
 def test_a_row_of_totals_is_no_post(read, caplog, totals):
     assert texts(read(f"id,text,shares\n1,Total,5\n2,rain,7\n{totals}\n")) == ["Total", "rain"]
