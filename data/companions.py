@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 _SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _SLACK_DIRECT = re.compile(r"D[A-Z\d]{2,}|mpdm-.*")  # the names of their folders
 _TELEGRAM_PAGE = re.compile(r"messages\d*\.html")
+_TELEGRAM_INDEX = "export_results.html"  # it shows the account's own name and number
 _TELEGRAM_SHARED_CHAT = re.compile(  # in an account's list of chats
     r'(?s)href="\.\./chats/([^/"]+)/(?:(?!</a>).)*?info details">\s*(?:group|channel)\s*<'
 )
@@ -23,7 +24,7 @@ _TRANSCRIPTS = (".json", *_CAPTIONS, ".tsv", ".txt")  # the one that tells most 
 
 
 def without_companions(sources: list[Source]) -> list[Source]:
-    """The files of a folder or a zip that are worth reading. A warning counts the others."""
+    """Of some files that lie together, those worth reading. A warning counts the others."""
     rules = {
         "Slack's lists and direct messages": _beside_slacks_channels,
         "Telegram's lists, attachments and private chats": _beside_telegrams_chats,
@@ -50,7 +51,9 @@ def _beside_slacks_channels(sources: list[Source]) -> list[Source]:
 
 def _beside_telegrams_chats(sources: list[Source]) -> list[Source]:
     """An HTML export has attachments below a chat's pages, and an account has lists of its own."""
-    found = [source for source in sources if not source.named]
+    found = [
+        source for source in sources if not source.named or source.path.name == _TELEGRAM_INDEX
+    ]
     chats = {source.path.parent for source in found if source.path.name == "messages.html"}
     accounts: set[PurePosixPath] = set()
     shared: set[PurePosixPath] = set()  # the folders of the accounts' groups and channels

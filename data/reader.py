@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
@@ -26,6 +26,7 @@ SAMPLE_ROWS = 200  # from which the columns are chosen
 ROUNDED_ID = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+|\d{16,}\.0")  # Reddit has "7e463"
 _WRAPPED_ID = re.compile(r"""'(\d+)|="(\d+)"|(\d{1,15})\.0""")  # to keep it from a spreadsheet
 _ESCAPED = re.compile(r"""\Ab(['"]).*\1\Z|\\x[c-f][0-9a-f]\\x[89ab]|(?<!\\)\\n(?:\\n|[A-Z@#])""")
+_DELTA_LOGS = (f"_delta_log/{0:020}.json", "_delta_log/_last_checkpoint")
 # A kind of oddity, and the warning for its first case in a file.
 _ODDITIES = {
     "no text": "no {!r}, so the post is read as empty",
@@ -40,15 +41,44 @@ _ODDITIES = {
 def read_records(paths: Iterable[str | Path], columns: Columns = DEFAULTS) -> Iterator[Record]:
     """Every row of `paths`, in order: files, folders, zips, or "-" for standard input."""
     announced: set[str] = set()
-    for path in [paths] if isinstance(paths, str | Path) else paths:
-        for source in sources_in(path):
+    for _, sources in sources_of([paths] if isinstance(paths, str | Path) else paths):
+        for source in sources:
             yield from records_of(source, columns, announced)
 
 
+def sources_of(paths: Iterable[str | Path]) -> list[tuple[str | Path, list[Source]]]:
+    """Each path with its files to read.
+
+    A shell turns `export/*` into many paths. So those in one folder are judged together, and what
+    would be left out of `export` is left out of them.
+    """
+    walked = [(path, list(walk(path))) for path in paths]
+    by_folder: dict[Path, dict[str, Source]] = defaultdict(dict)
+    for path, sources in walked:
+        by_folder[Path(path).parent] |= {source.name: source for source in sources}
+    wanted: set[str] = set()
+    for siblings in by_folder.values():
+        kept = without_companions(list(siblings.values()))
+        _refuse_versioned_tables(kept)
+        wanted.update(source.name for source in kept)
+
+    chosen = []
+    for path, sources in walked:
+        kept = [source for source in sources if source.name in wanted]
+        holds_only_companions = sources and wanted and not kept
+        if not holds_only_companions:
+            chosen.append((path, _with_posts(kept, path)))
+    return chosen
+
+
 def sources_in(path: str | Path) -> list[Source]:
-    """The files to read. Documents that lie beside posts are attachments or reports."""
-    sources = without_companions(list(walk(path)))
-    _refuse_versioned_tables(sources, path)
+    """The files to read, of a path that is given alone."""
+    [(_, sources)] = sources_of([path])
+    return sources
+
+
+def _with_posts(sources: list[Source], path: str | Path) -> list[Source]:
+    """Documents that lie beside posts are attachments or reports."""
     found = [s for s in sources if s.named or _holds_posts(s)]
     found = found or [s for s in sources if s.path.suffix.lower() in DOCUMENT_SUFFIXES]
     skipped = sorted({s.name for s in sources} - {s.name for s in found})
@@ -58,7 +88,7 @@ def sources_in(path: str | Path) -> list[Source]:
     return found
 
 
-def _refuse_versioned_tables(sources: list[Source], path: str | Path) -> None:
+def _refuse_versioned_tables(sources: list[Source]) -> None:
     """Such a table keeps its deleted and outdated rows in Parquet files beside the live ones."""
     parts = [source for source in sources if source.path.suffix == ".parquet"]
     if not parts:
@@ -67,13 +97,14 @@ def _refuse_versioned_tables(sources: list[Source], path: str | Path) -> None:
     remedy = "export its current rows as one Parquet or CSV file, and name that"
     for source in sources:
         if "_delta_log" in source.path.parts:
-            raise InputError(f"{path} holds a Delta table, {cause}; {remedy}")
+            raise InputError(f"{source.name} belongs to a Delta table, {cause}; {remedy}")
         if source.path.parent.name == "metadata" and source.name.endswith(".metadata.json"):
-            raise InputError(f"{path} holds an Iceberg table, {cause}; {remedy}")
-    if parts[0].beside(f"_delta_log/{0:020}.json") or parts[0].beside(
-        "_delta_log/_last_checkpoint"
-    ):
-        warn(parts[0].name, Doubt(f"it is part of a Delta table, {cause}", None, remedy))
+            raise InputError(f"{source.name} belongs to an Iceberg table, {cause}; {remedy}")
+    of_a_table = [part for part in parts if any(map(part.beside, _DELTA_LOGS))]
+    if len(of_a_table) > 1:  # as from `table/*.parquet`
+        raise InputError(f"{of_a_table[0].name} belongs to a Delta table, {cause}; {remedy}")
+    for part in of_a_table:
+        warn(part.name, Doubt(f"it is part of a Delta table, {cause}", None, remedy))
 
 
 def _holds_posts(source: Source) -> bool:

@@ -92,8 +92,9 @@ def test_xs_web_app_gives_whole_ids_and_whole_retweets():
 
 
 def test_a_table_that_keeps_its_deleted_rows_is_refused(tmp_path, caplog):
-    with pytest.raises(InputError, match=r"delta_table holds a Delta table.*deleted"):
-        case("columns/delta_table")
+    for pattern in ("delta_table", "delta_table/*", "delta_table/*.parquet"):
+        with pytest.raises(InputError, match=r"delta_table.* belongs to a Delta table.*deleted"):
+            list(read_records((CASES / "columns").glob(pattern)))
     assert len(case("columns/delta_table/part-00000-a.snappy.parquet")) == 2
     assert "it is part of a Delta table" in caplog.text
     for name in ("data/0.parquet", "metadata/v1.metadata.json"):

@@ -14,15 +14,14 @@ PAGE = (CASES / "chats/telegram_messages.html").read_text()
 BRIDGE = "The bridge cost 40 million euros."
 
 
-@pytest.fixture(params=["folder", "zip"])
+@pytest.fixture(params=["export", "export.zip", "export/*"])
 def read_export(request, tmp_path):
-    """Writes some files as a folder or as a zip, and returns their texts."""
+    """Writes some files as a folder and as a zip, and reads them as a shell would name them."""
 
     def write_and_read(files):
         (tmp_path / "export.zip").write_bytes(zipped(files))
         shutil.unpack_archive(tmp_path / "export.zip", tmp_path / "export")
-        name = "export.zip" if request.param == "zip" else "export"
-        return texts(read_records([tmp_path / name]))
+        return texts(read_records(sorted(tmp_path.glob(request.param))))
 
     return write_and_read
 
@@ -46,6 +45,7 @@ def test_slacks_direct_messages(read_export, tmp_path, caplog):
     assert texts(read_records([tmp_path / "export/a/D04AB12CD"])) == ["D04AB12CD"]
 
 
+@pytest.mark.parametrize("read_export", ["export", "export.zip"], indirect=True)
 def test_a_telegram_chats_pages_with_their_attachments(read_export):
     files = {"messages.html": PAGE, "messages2.html": PAGE, "files/minutes.txt": "no post"}
     assert (
@@ -69,10 +69,15 @@ def test_a_telegram_accounts_pages(read_export, caplog):
     assert "not read (5): Telegram's lists, attachments and private chats" in caplog.text
 
 
-def test_whispers_five_files_count_once(caplog):
-    [record] = case("speech/whisper_all")
+@pytest.mark.parametrize("pattern", ["whisper_all", "whisper_all/*"])
+def test_whispers_five_files_count_once(caplog, pattern):
+    [record] = read_records(sorted((CASES / "speech").glob(pattern)))
     assert (record.text, record.fields["time"]) == (BRIDGE, "00:00:00.000")
     assert "not read (4): the same speech in another format" in caplog.text
+
+
+def test_a_file_that_is_named_twice_is_not_its_own_companion():
+    assert texts(read_records([CASES / "speech/whisper_all/talk.srt"] * 2)) == [BRIDGE] * 2
 
 
 def test_files_of_one_name_that_say_other_things_are_all_read(read_export):
