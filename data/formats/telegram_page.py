@@ -6,8 +6,9 @@ import re
 from lxml import html
 
 from data.formats.web_page import keep_what_shows, parsed
-from data.masking import masked
+from data.masking import MENTION
 from data.platforms import flat_row
+from data.platforms.telegram import masked_message
 from data.records import Row
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,11 @@ def messages(content: bytes, name: str, encoding: str | None) -> list[tuple[int,
 def _text(message: html.HtmlElement) -> str:
     for line_break in message.iter("br"):
         line_break.tail = f"\n{line_break.tail or ''}"
-    return masked("\n\n".join(part.text_content().strip() for part in message.xpath(_TEXT)))
+    for name in message.xpath(".//a[contains(@onclick, 'ShowMentionName')]"):
+        name.clear(keep_tail=True)
+        name.text = MENTION
+    parts = (part.text_content().strip() for part in message.xpath(_TEXT))
+    return masked_message("\n\n".join(parts))
 
 
 def _date(message: html.HtmlElement) -> str | None:

@@ -1,14 +1,16 @@
 """Telegram Desktop's JSON export, of one chat or of a whole account."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
-from data.masking import masked
+from data.masking import MENTION, masked
 from data.platforms import as_object, flat_row, iso_time, objects, paragraphs
 from data.records import Row
 
 _RESTATED = ("type", "from", "date_unixtime", "reply_to_message_id")
 _SHARED = ("group", "channel")  # how the types end of all chats but private ones
+_USERNAME = re.compile(r"(?<![\w/=])@[A-Za-z]\w{3,31}\b", re.ASCII)  # but not inside a link
 
 
 def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
@@ -26,30 +28,42 @@ def posts(value: Row, unread: Counter[str]) -> list[Row] | None:
     return None
 
 
+def masked_message(text: str) -> str:
+    """As `masked`, and without Telegram's usernames."""
+    return _USERNAME.sub(MENTION, masked(text))
+
+
 def _is_message(value: Row) -> bool:
     return value.get("type") in ("message", "service", "unsupported")
 
 
-def _text(value: object) -> str:
+def _text(value: object, is_public: bool) -> str:
     """Styled parts are joined, and the blocks of a rich message are paragraphs. Struck ones go."""
+    if isinstance(value, list):
+        return "".join(_text(part, is_public) for part in value)
     if not isinstance(value, dict):
-        return "".join(map(_text, value)) if isinstance(value, list) else str(value or "")
+        return str(value or "")
     if value.get("type") == "strikethrough":
         return ""
+    if value.get("type") == "mention_name" and not is_public:  # of someone with no username
+        return MENTION
     keys = ("title", "caption", "blocks", "items", "rows", "cells")
-    blocks = [_text(block) for key in keys for block in objects(value.get(key))]
-    return paragraphs(_text(value.get("text")), *blocks) if blocks else _text(value.get("text"))
+    blocks = [_text(block, is_public) for key in keys for block in objects(value.get(key))]
+    text = _text(value.get("text"), is_public)
+    return paragraphs(text, *blocks) if blocks else text
 
 
 def _chat(chat: Row, prefix: str, unread: Counter[str]) -> Iterator[Row]:
     roots: dict[str | None, str] = {}
+    is_public = chat.get("type") == "public_channel"
     has_links = str(chat.get("type")).endswith(("channel", "supergroup"))
     for message in objects(chat.get("messages")):
         if message.get("type") in ("service", "unsupported"):
             unread["service messages, such as joins and pins"] += 1
             continue
         own, poll = f"{prefix}{message.get('id')}", as_object(message.get("poll"))
-        text = _text(message.get("text") or message.get("rich_message") or poll.get("question"))
+        said = message.get("text") or message.get("rich_message") or poll.get("question")
+        text = _text(said, is_public)
         is_reply = message.get("reply_to_message_id") and "reply_to_peer_id" not in message
         parent = f"{prefix}{message['reply_to_message_id']}" if is_reply else None
         roots[own] = roots.get(parent, parent or own)
@@ -57,7 +71,7 @@ def _chat(chat: Row, prefix: str, unread: Counter[str]) -> Iterator[Row]:
             {"chat": chat.get("name"), "chat_id": chat.get("id")} | message,
             _RESTATED,
             id=own,
-            text=text if chat.get("type") == "public_channel" else masked(text),
+            text=text if is_public else masked_message(text),
             created_at=iso_time(message.get("date_unixtime")) or message.get("date"),
             author=message.get("from"),
             conversation_id=roots[own],

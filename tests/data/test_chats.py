@@ -319,3 +319,14 @@ def test_a_telegram_accounts_private_chats_are_read_only_one_by_one(read, caplog
 def test_only_a_public_telegram_channel_keeps_its_phone_numbers(read, kind, shown):
     chat = {"type": kind, "messages": [{"id": 1, "type": "message", "text": "+44 7700 900123"}]}
     assert texts(read(lines(chat), "result.json")) == [shown]
+
+
+def test_telegrams_mentions_are_masked(read):
+    rest = " and @ann_lee saw https://blog.example/@bo_ray at 5 @ the pier"
+    shown = ["@user and @user saw https://blog.example/@bo_ray at 5 @ the pier"]
+    parts = [{"type": "mention_name", "text": "Orla Byrne", "user_id": 7}, rest]
+    chat = {"type": "private_group", "messages": [{"id": 1, "type": "message", "text": parts}]}
+    assert texts(read(lines(chat), "result.json")) == shown
+    name = '<a href="" onclick="return ShowMentionName()">Orla Byrne</a>'
+    message = f'<div class="message default" id="message1"><div class="text">{name}{rest}</div>'
+    assert texts(read(f'<html><body><div class="history">{message}', "messages.html")) == shown
