@@ -7,7 +7,7 @@ import pytest
 
 from claimbert.analyst.digest.reading import posts_of_one_file
 from data import read_records
-from tests.data.reading import CASES, case, texts
+from tests.data.reading import CASES, case, posts_in, texts
 from tests.data.test_reader_fuzz import zipped
 
 PAGE = (CASES / "chats/telegram_messages.html").read_text()
@@ -84,3 +84,12 @@ def test_files_of_one_name_that_say_other_things_are_all_read(read_export):
     captions = (CASES / "speech/whisper_all/talk.srt").read_text()
     files = {"a.srt": captions, "a.txt": BRIDGE.replace("40", "4"), "b.srt": captions}
     assert read_export(files) == [BRIDGE, BRIDGE.replace("40", "4"), BRIDGE]
+
+
+def test_a_digest_of_slacks_folders_one_by_one_has_no_direct_messages(tmp_path):
+    (tmp_path / "channels.json").write_text("[]")
+    for folder in ("tips", "D04AB12CD"):
+        message = {"type": "message", "ts": "1774431000.000200", "text": folder}
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "2026-03-25.json").write_text(json.dumps([message]))
+    assert texts(posts_in(*tmp_path.iterdir())) == ["tips"]

@@ -12,13 +12,13 @@ from claimbert.analyst.digest.identity import checksum
 from claimbert.analyst.digest.records import Post
 from claimbert.analyst.digest.reposts import RETWEET, original_within
 from claimbert.output.terminal import bar
-from data import Columns, read_records
+from data import Columns
 from data.cells import BLANKS, CLOCK, DATE_ORDERS, WEB_ADDRESS, read_counts, read_dates
 from data.cleaning import copies_of
 from data.columns import first_cell, question
 from data.doubts import Doubt, empty_roles, warn
 from data.masking import masked, without_sender
-from data.reader import ROUNDED_ID
+from data.reader import ROUNDED_ID, records_of, sources_of
 from data.records import SPREAD_NAMES, Layout, Record
 
 _MIDNIGHT = re.compile(r"[T ]00:00(:00(\.0+)?)?$")  # as a spreadsheet writes a day
@@ -52,13 +52,16 @@ def read_exports(
     paths: Iterable[str], columns: Columns, topic_of: TopicOf = _OWN_TOPIC
 ) -> list[Export]:
     exports = []
-    for path in paths:
-        records = bar(read_records([path], columns), "reading", unit=" rows")
+    announced: set[str] = set()
+    for path, sources in sources_of(paths):
+        of_files = (records_of(source, columns, announced) for source in sources)
+        records = bar(itertools.chain.from_iterable(of_files), "reading", unit=" rows")
         for source, in_file in itertools.groupby(records, lambda record: record.source):
             first = next(in_file)
             whole_file = itertools.chain([first], in_file)  # noqa: B031
             is_chat = source.lower().endswith(".txt") and "author" in first.fields
-            name = _WHATSAPP if is_chat and shown_name(path) != PASTED else shown_name(path)
+            given = shown_name(str(path))
+            name = _WHATSAPP if is_chat and given != PASTED else given
             exports.append(Export(name, posts_of_one_file(whole_file, topic_of)))
     return exports
 
