@@ -29,7 +29,7 @@ def train(run: TrainingRun) -> None:
         pairs = [(row.text, text_pair(row)) for row in rows]
         return as_examples(rows, pair_inputs(start.preprocessor, pairs, bool(close)), labels)
 
-    examples, held_out = map(examples_of, split_rows(records, settings))
+    examples, held_out = map(examples_of, split_rows(records, settings, beside=text_pair))
     output.begin(examples_hash(settings, labels, examples, held_out))
     bert = start.encoder()
     if not close:

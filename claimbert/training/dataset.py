@@ -13,7 +13,7 @@ from claimbert.models.folder import ModelInfo
 from claimbert.models.text import Preprocessor
 from claimbert.training import old_runs
 from claimbert.training.examples import Examples
-from claimbert.training.settings import Settings
+from claimbert.training.settings import COPIES_LEFT_OUT, Settings
 from data import Columns, Record, read_records, starter
 from data.download import locate
 from data.duplicates import duplicate_key
@@ -64,11 +64,12 @@ def split_rows(
     key: Key | None = None,
     source: Key = lambda record: "",
     most_set_aside: float = math.inf,
+    beside: Key = lambda record: "",
 ) -> Splits:
-    """Training and validation rows. Rows with the same `key` are copies of one text.
+    """Training and validation rows. Rows with the same `key` have the same text.
 
-    Each source keeps the splits that it came with, and their overlap is only reported. A text that
-    another source holds out is left out.
+    Each source keeps the splits that it came with, less the copies of what it holds out. A copy
+    also has the same second text, `beside`. A text that another source holds out is left out too.
     """
     key = key or (lambda record: key_of(record.text, settings))
     sources: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
@@ -78,6 +79,8 @@ def split_rows(
         first = records[0] if records else Record("")
         raise no_training_rows(settings, first, "labelled training" if first.label else "training")
     for splits in sources.values():
+        if settings.version >= COPIES_LEFT_OUT:
+            _leave_out_copies(splits, lambda row: ascii((key(row), beside(row))), settings)
         if (rows := splits["train"]) and not (splits["val"] or settings.val):
             share = min(VALIDATION_SHARE, most_set_aside / len(rows))
             drawn = assign_splits(rows, {"train": 1 - share, "val": share}, settings.seed, key)
@@ -94,7 +97,6 @@ def split_rows(
         rows = [row for row in splits["train"] if not others or key(row) not in held_out]
         if left_out := len(splits["train"]) - len(rows):
             log.info("%s: left out %d training rows that another source holds out", name, left_out)
-        _warn_of_overlap(set(map(key, rows)), splits, key)
         if settings.balance == "sample":
             rows = [rows[n] for n in balanced_rows([row.label for row in rows], settings.seed)]
         train += rows
@@ -115,15 +117,23 @@ def key_of(text: str, settings: Settings) -> str:
     return duplicate_key(text, normalize_tweet)
 
 
-def _warn_of_overlap(seen: set[str], splits: dict[str, list[Record]], key: Key) -> None:
-    for name, rows in (("validation", splits["val"]), ("test", splits["test"])):
-        if shared := [record for record in rows if key(record) in seen]:
-            advice = "" if shared[0].corpus else "; `claimbert clean --split` keeps them together"
-            first = shared[0].where if shared[0].source else repr(shared[0].text[:40])
-            log.warning(
-                f"the splits overlap: {len(shared)} of {len(rows)} {name} rows have the text of a "
-                f"training row (the first: {first}), which may flatter their scores{advice}"
-            )
+def _leave_out_copies(splits: dict[str, list[Record]], key: Key, settings: Settings) -> None:
+    """A text that is in several splits stays only in the last of train, val and test."""
+    held_out = set(map(key, splits["test"]))
+    for name, kind, later in (
+        ("val", "validation", "test"),
+        ("train", "training", "validation or test"),
+    ):
+        rows = splits[name]
+        kept = [row for row in rows if not held_out or key(row) not in held_out]
+        if rows and not kept and (name == "train" or settings.val):
+            cause = f"every {kind} row has the text of a {later} row"
+            raise InputError(f"{source_of(settings)}: {cause}; give each split texts of its own")
+        if copies := len(rows) - len(kept):
+            log.info("left out %d %s rows that have the text of a %s row", copies, kind, later)
+        splits[name] = kept
+        if name == "val":
+            held_out |= set(map(key, kept))
 
 
 def no_training_rows(settings: Settings, held_out: Record, kind: str) -> InputError:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from claimbert.evaluation.runs import GROUP, Run, plan_of, runs_in
+from claimbert.models.text import text_pair
 from claimbert.output.files import write_text
 from claimbert.output.tables import json_line
 from claimbert.training.dataset import text_key
@@ -82,6 +83,25 @@ class Folds:
             splits = {row: "test" if row in fold.held_out else "train" for row in fold.rows}
             lines = (json_line(rows[row] | {"split": split}) for row, split in splits.items())
             _write_or_check(run.fold_file, "".join(f"{line}\n" for line in lines))
+
+
+def without_copies_of_tests(items: Sequence[Item], stage: str) -> list[Item]:
+    """The rows that are neither in the test split nor a copy of a row that is."""
+
+    def key(item: Item) -> tuple[str, str | None]:
+        beside = None
+        if isinstance(item, Record) and stage == "pair":
+            beside = text_pair(item)
+        elif isinstance(item, Record) and stage == "stance":  # "Wrong!" is said of many posts
+            beside = item.conversation_id or item.parent_id
+        return text_key(Record(item.text)), beside
+
+    tested = {key(item) for item in items if item.split == "test"}
+    others = [item for item in items if item.split != "test"]
+    kept = [item for item in others if key(item) not in tested]
+    if copies := len(others) - len(kept):
+        log.info("left out %d rows that have the text of a test row", copies)
+    return kept
 
 
 def deal(

@@ -4,6 +4,7 @@ The ids stay on disk. Memory holds a few numbers for each sentence.
 """
 
 import hashlib
+import json
 import logging
 import tempfile
 import zlib
@@ -18,8 +19,9 @@ from numpy.typing import NDArray
 
 from claimbert.models.text import Preprocessor
 from claimbert.output.terminal import progress_bar
-from claimbert.training.dataset import no_training_rows, read_data, source_of
+from claimbert.training.dataset import no_training_rows, read_data, source_of, text_key
 from claimbert.training.launch import TrainingRun
+from claimbert.training.settings import COPIES_LEFT_OUT, Settings
 from data import Record
 from data.conversations import plain_id
 from data.duplicates import duplicate_key, fingerprint
@@ -57,17 +59,49 @@ class Corpus:
 
 
 def pretraining_records(run: TrainingRun) -> Iterator[Record]:
-    """The rows of `--data` and `--val`. Test rows are never pre-trained on."""
+    """The rows of `--data` and `--val`. Test rows and their copies are never pre-trained on."""
+    records = _counted(read_data(run.settings), run)
+    if run.settings.version >= COPIES_LEFT_OUT:
+        records = _without_copies(records, run.settings)
+    return (record for record in records if record.split != "test")
+
+
+def _counted(records: Iterable[Record], run: TrainingRun) -> Iterator[Record]:
     counts: Counter[str | None] = Counter()
-    for record in read_data(run.settings):
+    for record in records:
         counts[record.split] += 1
-        if record.split != "test":
-            yield record
+        yield record
     if counts and counts.keys() <= {"val", "test"}:
         raise no_training_rows(run.settings, record, "training")
     run.output.note_splits(counts.elements())
     if counts["test"]:
         log.info("left out %s rows that are set aside for testing", f"{counts['test']:,}")
+
+
+def _without_copies(records: Iterable[Record], settings: Settings) -> Iterator[Record]:
+    """A text that is in several splits stays only in the last of train, val and test.
+
+    The row that marks a text may come after its copies, and a pipe can be read only once. So the
+    rows wait in a temporary file.
+    """
+    held_out: dict[int, str] = {}  # the split of each such text
+    copies = 0
+    with tempfile.TemporaryFile("w+", encoding="ascii", dir=settings.out) as file:
+        for record in progress_bar(records, "finding held-out texts", unit=" rows"):
+            print(json.dumps([record.text, record.split, record.id, record.parent_id]), file=file)
+            if record.split == "test":
+                held_out[fingerprint(text_key(record))] = "test"
+            elif record.split == "val":
+                held_out.setdefault(fingerprint(text_key(record)), "val")
+        file.seek(0)
+        for text, split, own_id, parent_id in map(json.loads, file):
+            record = Record(text, split=split, id=own_id, parent_id=parent_id)
+            if held_out and held_out.get(fingerprint(text_key(record)), split) != split:
+                copies += 1
+            else:
+                yield record
+    if copies:
+        log.info("left out %s copies of validation or test texts", f"{copies:,}")
 
 
 def read_corpus(run: TrainingRun, split: Splitter | None = None) -> Corpus:

@@ -26,11 +26,11 @@ from claimbert.models.folder import INFO, RUNS, holds_model, read_json
 from claimbert.output.files import locked, write_text
 from claimbert.output.tables import with_columns, write_rows
 from claimbert.training import old_runs
-from claimbert.training.folds import Folds, Item, deal
+from claimbert.training.folds import Folds, Item, deal, without_copies_of_tests
 from claimbert.training.launch import Given, check_folder
 from claimbert.training.leaks import find_leaks
 from claimbert.training.next_command import suggestions
-from claimbert.training.settings import VERSION, Count, Settings
+from claimbert.training.settings import COPIES_LEFT_OUT, VERSION, Count, Settings
 from data import Columns, read_records
 from data.download import locate
 from data.errors import InputError
@@ -117,6 +117,8 @@ def _deal(plan: Plan, is_labelled: bool) -> Folds:
     if tested := len(everything) - len(items):
         remedy = "--split-column none lets them in"
         log.info("%s rows of the test split are in no fold; %s", f"{tested:,}", remedy)
+    if tested and given["version"] >= COPIES_LEFT_OUT:
+        items = without_copies_of_tests(everything, given["stage"])
     if is_labelled and not any(map(_is_labelled, items)):
         raise InputError("each fold is scored by its labels, and no training row has one")
     init = given["init"] if _folds_of_init(given) else None

@@ -11,7 +11,8 @@ from data import Columns
 from data.errors import InputError
 from data.options import Data, as_paths, columns_from, refuse_unknown
 
-VERSION = 3
+VERSION = 4
+COPIES_LEFT_OUT = 4  # the first version whose runs never train on a copy of a held-out text
 MASK_RATE = 0.15  # BERT's share of tokens to hide
 DEFAULT_INIT = "google-bert/bert-base-uncased"
 CHOICES = {

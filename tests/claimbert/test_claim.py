@@ -153,12 +153,6 @@ def test_the_starter_set_runs_and_its_model_warns(cli, toy_folder, tmp_path):
     assert "model-written and model-labelled" in (tmp_path / "README.md").read_text()
 
 
-def test_overlapping_splits_get_a_warning(cli, toy_folder, posts_file, tmp_path):
-    more = ["--val", toy.write_jsonl(tmp_path / "val.jsonl", toy.posts(4)), "--max-steps", 1]
-    arguments = toy.train_arguments("claim", toy_folder, posts_file, tmp_path / "model", *more)
-    assert "4 of 4 validation rows have the text of a training row" in cli(*arguments).err
-
-
 def test_the_report_has_every_part_and_keeps_text_as_text(cli, claim_model, tmp_path):
     rows = [*toy.posts(30, 3), {"text": "rent rose <script>", "label": "no_claim"}]
     rows.append({**rows[-1], "label": "claim"})

@@ -2,6 +2,7 @@
 
 import pytest
 
+import claimbert
 from tests import toy
 
 
@@ -10,15 +11,11 @@ def test_a_retweet_stays_on_the_side_of_its_original(cli, toy_folder, tmp_path, 
     rows = [{"text": f"{rt}rent {n}", "label": n % 2} for n in range(60) for rt in ("", "RT @a: ")]
     data, more = toy.write_jsonl(tmp_path / "rows.jsonl", rows), ["--max-steps", 1]
     said = cli(*toy.train_arguments(stage, toy_folder, data, tmp_path / "m", *more)).err
-    assert "overlap" not in said
+    assert "left out" not in said
     assert toy.about(tmp_path / "m")["training"]["sizes"]["val"] == (12 if stage == "claim" else 6)
-    more += [
-        "--val",
-        toy.write_jsonl(tmp_path / "v.jsonl", [{"text": "RT @b: RENT 1", "label": 1}]),
-    ]
-    assert (
-        "1 of 1" in cli(*toy.train_arguments("claim", toy_folder, data, tmp_path / "v", *more)).err
-    )
+    val = toy.write_jsonl(tmp_path / "v.jsonl", [{"text": "RT @b: RENT 1", "label": 1}])
+    toy.train(stage, toy_folder, data, tmp_path / "v", *more, "--val", val)
+    assert toy.about(tmp_path / "v")["training"]["sizes"] == {"train": 118, "val": 1}
 
 
 @pytest.mark.parametrize("stage", ["claim", "mlm", "vocab"])
@@ -36,3 +33,46 @@ def test_hidden_test_labels_give_way_to_validation(cli, claim_model, tmp_path):
         tmp_path / "a.jsonl", [*rows, {"text": "a", "label": -1, "split": "test"}]
     )
     assert "Scores on 6 rows" in cli("evaluate", "--model", claim_model, "--data", data).out
+
+
+def numbered(numbers, **more):
+    return [{"text": f"rent {n}", "label": n % 2, **more} for n in numbers]
+
+
+@pytest.mark.parametrize("stage", ["claim", "mlm"])
+def test_a_text_in_several_splits_stays_in_the_last(toy_folder, tmp_path, stage):
+    rows = numbered(range(30)) + numbered(range(20, 28), split="val")
+    rows += numbered(range(26, 32), split="test")
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", rows)
+    model = toy.train(stage, toy_folder, data, tmp_path / "m", "--max-steps", 1)
+    assert toy.about(model)["training"]["sizes"] == {"train": 20, "val": 6}
+
+
+def test_a_vocabulary_learns_nothing_from_a_copy_of_a_test_post(toy_folder, tmp_path):
+    posts = [{"text": text} for text in ["rent rose", "RT @amy: Zebras graze"] * 9]
+    labels = [{"text": "zebras graze", "split": "test"}]
+    claimbert.train("vocab", [posts, labels], init=toy_folder, out=tmp_path / "v")
+    pieces = (tmp_path / "v/vocab.txt").read_text(encoding="utf-8").split()
+    assert "rent" in pieces and "zebras" not in pieces
+
+
+def test_pairs_that_share_only_their_first_text_are_no_copies(toy_folder, tmp_path):
+    rows = numbered(range(8), text_pair="yes", split="train")
+    rows += numbered(range(8), text_pair="no", split="val")
+    rows += numbered(range(2), text_pair="yes", split="test")
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", rows)
+    model = toy.train("pair", toy_folder, data, tmp_path / "m", "--max-steps", 1)
+    assert toy.about(model)["training"]["sizes"] == {"train": 6, "val": 8}
+
+
+def test_validating_on_the_training_rows_is_refused(cli, toy_folder, posts_file, tmp_path):
+    command = toy.train_arguments("claim", toy_folder, posts_file, tmp_path, "--val", posts_file)
+    assert "every training row has the text of a validation" in cli(*command, status=2).err
+
+
+def test_no_fold_has_a_copy_of_a_test_row(toy_folder, tmp_path):
+    rows = numbered(range(40)) + numbered(range(30, 50), split="test")
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", rows)
+    runs = toy.train("claim", toy_folder, data, tmp_path / "m", "--max-steps", 1, "--folds", 2)
+    dealt = toy.read_jsonl((runs / "fold-1.jsonl").read_text(encoding="utf-8"))
+    assert [row["text"] for row in dealt] == [row["text"] for row in rows[:30]]

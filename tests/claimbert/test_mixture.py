@@ -107,7 +107,7 @@ def test_checkthats_tasks_are_told_apart_by_name(cli, toy_folder, tmp_path):
     assert toy.about(tmp_path / "m")["labels"] == ["no_claim", "claim"]
 
 
-def test_each_corpus_keeps_its_splits_and_loses_what_another_holds_out(caplog):
+def test_each_corpus_keeps_its_splits_and_loses_what_another_holds_out():
     def rows(corpus, split, *numbers):
         return [Record(f"post {n}", label=str(n % 2), split=split, corpus=corpus) for n in numbers]
 
@@ -116,13 +116,11 @@ def test_each_corpus_keeps_its_splits_and_loses_what_another_holds_out(caplog):
     b = [row for row in b if row.split or row.text != "post 91"]
     settings = Settings("claim", "out")
     alone, _ = split_rows(a, settings, source=lambda row: row.corpus)
-    caplog.clear()
     train, val = split_rows(a + b, settings, source=lambda row: row.corpus)
     assert [row for row in val if row.corpus == "a"] == rows("a", "val", 90) and len(val) > 10
     texts = [{row.text for row in split} for split in (train, val)]
     assert not texts[0] & texts[1] and not {"post 0", "post 50", "post 91"} & (texts[0] | texts[1])
-    # A corpus's own overlap is reported and kept, with or without a second corpus.
-    assert a[1] in alone and a[1] in train and "1 of 2 test rows" in caplog.text
+    assert a[1] not in alone and a[1] not in train  # which its own corpus holds out
 
 
 def test_a_large_corpus_does_not_drown_a_small_one_and_is_still_read_whole(
