@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from data.errors import InputError
 from data.formats import read_rows
@@ -31,12 +31,34 @@ def without_companions(sources: list[Source]) -> list[Source]:
         "the same speech in another format": _repeated_speech,
     }
     for what, rule in rules.items():
-        if names := [source.name for source in rule(sources)]:
-            listed = ", ".join(names[:3]) + (", ..." if names[3:] else "")
-            log.warning("%s: not read (%s): %s", listed, f"{len(names):,}", what)
-            left_out = set(names)
-            sources = [source for source in sources if source.name not in left_out]
+        sources = _without(sources, rule(sources), what)
     return sources
+
+
+def without_direct_messages(sources: list[Source]) -> list[Source]:
+    """Of files from any folders, all but the direct messages given along with Slack's channels.
+
+    `export/*/*.json` names them one by one, and leaves out the list that shows what they are.
+    """
+    days = {each.name: Path(each.name) for each in sources if _SLACK_DAY.fullmatch(each.path.name)}
+    direct = {name for name, path in days.items() if _SLACK_DIRECT.fullmatch(path.parent.name)}
+    exports = {path.parent.parent for name, path in days.items() if name not in direct}
+    private = [
+        each
+        for each in sources
+        if each.name in direct
+        and days[each.name].parent.parent in exports
+        and each.beside("../channels.json")
+    ]
+    return _without(sources, private, "Slack's direct messages")
+
+
+def _without(sources: list[Source], companions: list[Source], what: str) -> list[Source]:
+    if names := [source.name for source in companions]:
+        listed = ", ".join(names[:3]) + (", ..." if names[3:] else "")
+        log.warning("%s: not read (%s): %s", listed, f"{len(names):,}", what)
+    left_out = set(names)
+    return [source for source in sources if source.name not in left_out]
 
 
 def _beside_slacks_channels(sources: list[Source]) -> list[Source]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from data import corpora, limits
 from data.cells import BLANKS
 from data.columns import choose, only_label, value_at
-from data.companions import without_companions
+from data.companions import without_companions, without_direct_messages
 from data.doubts import Doubt, doubts, warn
 from data.errors import InputError
 from data.formats import DATA_SUFFIXES, DOCUMENT_SUFFIXES, read_rows
@@ -56,11 +56,12 @@ def sources_of(paths: Iterable[str | Path]) -> list[tuple[str | Path, list[Sourc
     by_folder: dict[Path, dict[str, Source]] = defaultdict(dict)
     for path, sources in walked:
         by_folder[Path(path).parent] |= {source.name: source for source in sources}
-    wanted: set[str] = set()
+    remaining: list[Source] = []
     for siblings in by_folder.values():
         kept = without_companions(list(siblings.values()))
         _refuse_versioned_tables(kept)
-        wanted.update(source.name for source in kept)
+        remaining += kept
+    wanted = {source.name for source in without_direct_messages(remaining)}
 
     chosen = []
     for path, sources in walked:

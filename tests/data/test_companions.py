@@ -93,3 +93,17 @@ def test_a_digest_of_slacks_folders_one_by_one_has_no_direct_messages(tmp_path):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "2026-03-25.json").write_text(json.dumps([message]))
     assert texts(posts_in(*tmp_path.iterdir())) == ["tips"]
+
+
+@pytest.mark.parametrize("pattern", ["*/*.json", "*/"])
+def test_a_pattern_that_misses_slacks_lists_reads_no_direct_messages(tmp_path, pattern):
+    for folder in ("tips", "D04AB12CD", "mpdm-ann--bo-1"):
+        message = {"type": "message", "ts": "1774431000.000200", "text": folder}
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "2026-03-25.json").write_text(json.dumps([message]))
+    paths = sorted(tmp_path.glob(pattern))
+    assert len(texts(read_records(paths))) == 3  # nothing shows yet that this is Slack's export
+    (tmp_path / "channels.json").write_text("[]")
+    assert texts(read_records(paths)) == texts(posts_in(*paths)) == ["tips"]
+    assert texts(read_records([tmp_path / "*/*.json"])) == ["tips"]  # as cmd passes it on
+    assert texts(read_records(paths[:1])) == ["D04AB12CD"]
