@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     order = parser.add_mutually_exclusive_group().add_argument
     order("--sample", type=positive, metavar="N", help="label N random posts, marked as test")
     order("--model", metavar="FOLDER", help="show its least certain posts first")
+    add("--move-to-test", action="store_true", help="let --sample take training rows that it draws")
     add("--pool", type=positive, default=1000, metavar="N", help="most posts for --model to score")
     add("--topic", help="the topic of posts that have none, for a model that needs one")
     add("--revisit", action="store_true", help="show skipped posts again")
@@ -59,18 +60,23 @@ def run(args: argparse.Namespace) -> None:
     with locked(lock, f"{args.out} is being labelled in another window; quit that one first"):
         answers = Answers(args.out)
         split = "test" if args.sample else "train"
-        if posts := _pick(args, answers, split):
+        posts = _pick(args, answers, split)
+        is_short = args.sample and _tests(answers) + len(posts) < args.sample
+        if posts:
             with full_screen() as keys:
                 session.ask(posts, answers, split, keys)
         elif not args.sample:
             hint = "; --revisit shows the skipped ones" if answers.skipped else ""
             log.info("no post is left to label%s", hint)
     if args.sample:
-        tests = sum(row["split"] == "test" for row in answers.rows)
-        log.info("the sample has %d of its %d posts", tests, args.sample)
-        if len(answers.tests) + len(posts) < args.sample:
+        log.info("the sample has %d of its %d posts", _tests(answers), args.sample)
+        if is_short:
             log.warning("the sample takes every post that is left, so none remains to train on")
     log.info("%s: %s", args.out, session.tally(answers))
+
+
+def _tests(answers: Answers) -> int:
+    return sum(row["split"] == "test" for row in answers.rows)
 
 
 def _pick(args: argparse.Namespace, answers: Answers, split: str) -> list[Record]:
@@ -80,7 +86,7 @@ def _pick(args: argparse.Namespace, answers: Answers, split: str) -> list[Record
     with bar(records, "reading", unit=" rows") as progress:
         posts = picking.waiting(progress, answers, split, args.revisit)
         if args.sample:
-            return picking.random_sample(posts, args.sample - len(answers.tests), args.seed)
+            return picking.rest_of_sample(posts, answers, args.sample, args.seed, args.move_to_test)
         if args.model:
             from claimbert.models.detector import ClaimDetector
 

@@ -145,6 +145,28 @@ def test_a_sample_is_spread_over_the_file_and_grows_in_place():
     assert picking.random_sample(posts, 100, seed=1) != sample
 
 
+def test_a_sample_drawn_late_is_the_one_that_would_have_been_drawn_first(tmp_path):
+    rows = [{"text": f"post {n}"} for n in range(60)]
+    posts = list(read_records([toy.write_jsonl(tmp_path / "a.jsonl", rows)]))
+    path = tmp_path / "out.jsonl"
+
+    def draw(may_move):
+        answers = Answers(path)
+        waiting = picking.waiting(posts, answers, "test", revisit=False)
+        return [post.text for post in picking.rest_of_sample(waiting, answers, 20, 0, may_move)]
+
+    first, answers = draw(may_move=False), Answers(path)
+    for post in posts[:30]:
+        answers.add(post, "claim", "train")
+    with pytest.raises(ValueError, match="add --move-to-test"):
+        draw(may_move=False)
+    assert not Answers(path).tests
+    to_label = draw(may_move=True)
+    moved = [record.text for record in Answers(path).tests if record.label == "claim"]
+    assert moved and sorted(moved + to_label) == sorted(first)
+    assert draw(may_move=False) == to_label
+
+
 class Detector:
     """Gives the post "37" a probability of 0.37, and takes a second of its own clock for each."""
 

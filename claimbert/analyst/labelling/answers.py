@@ -41,7 +41,8 @@ class Answers:
         self.rows = [record.fields for record in records]
         self._skips, self._version_1_skips = self._read_skips()
         # As the file stood at the start, for choosing what to show:
-        self.seen = {post_key(record) for record in records}
+        self._keys = [post_key(record) for record in records]
+        self.seen = set(self._keys)
         self.tests = [record for record in records if record.split == "test"]
         ties = ((thread_of(record), plain_id(record.id)) for record in self.tests)
         self._test_threads = {name for pair in ties for name in pair if name}
@@ -73,6 +74,14 @@ class Answers:
                 row[name] = value
             self.rows.append(row)
         self._save(skips_changed=label is None)
+
+    def move_to_test(self, posts: list[Record]) -> None:
+        """Mark the answers for `posts` as test rows, with the labels that they have."""
+        wanted = set(map(post_key, posts))
+        for row, key in zip(self.rows, self._keys, strict=False):
+            if key in wanted:
+                row["split"] = "test"
+        self._save(skips_changed=False)
 
     def take_back(self, record: Record, label: str | None) -> None:
         """Undo the latest `add`."""

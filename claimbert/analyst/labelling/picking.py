@@ -27,8 +27,11 @@ Posts = Iterable[tuple[int, Record]]  # each after its key
 
 
 def waiting(records: Iterable[Record], answers: Answers, split: str, revisit: bool) -> Posts:
-    """Each post that has no answer yet, once, with its key. `revisit` brings back skipped ones."""
-    seen = answers.seen | {0}
+    """Each post that may join `split`, once, with its key. `revisit` brings back skipped ones.
+
+    A test sample may draw a training post too, or it would not represent the file.
+    """
+    seen = {0, *(map(post_key, answers.tests) if split == "test" else answers.seen)}
     held_out = 0
     for record in records:
         if (key := post_key(record)) in seen or (not revisit and answers.was_skipped(record)):
@@ -50,6 +53,23 @@ def random_sample(posts: Posts, size: int, seed: int) -> list[Record]:
     """
     lowest = heapq.nsmallest(size, posts, key=lambda post: fingerprint(f"{seed} {post[0]}"))
     return [record for _, record in lowest]
+
+
+def rest_of_sample(
+    posts: Posts, answers: Answers, size: int, seed: int, may_move: bool
+) -> list[Record]:
+    """The posts to label, for the answers to hold a test sample of `size`."""
+    drawn = random_sample(posts, size - len(answers.tests), seed)
+    if answered := [record for record in drawn if post_key(record) in answers.seen]:
+        if not may_move:
+            raise InputError(
+                f"{answers.path}: a fair sample includes {len(answered):,} of the posts that you "
+                "labelled for training; add --move-to-test to make them test rows, and then train "
+                "again any model that learnt from this file"
+            )
+        answers.move_to_test(answered)
+        log.info("moved %d labelled posts from training to the sample", len(answered))
+    return [record for record in drawn if post_key(record) not in answers.seen]
 
 
 def least_certain(posts: Posts, detector: "ClaimDetector", size: int, seed: int) -> list[Record]:
