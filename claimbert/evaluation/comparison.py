@@ -11,16 +11,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from claimbert.evaluation import metrics
+from claimbert.evaluation import group_intervals, metrics
 from claimbert.evaluation.graphs import f1
+from claimbert.evaluation.runs import GROUP
 from claimbert.evaluation.scoring import Evaluation
+from data import Record
 from data.errors import InputError
 
 
 def difference(model: Sequence[Evaluation], baseline: Sequence[Evaluation]) -> dict[str, Any]:
     """Each main figure of the model less the baseline's, with a 95% interval.
 
-    A side may be several runs, which are then resampled too.
+    A side may be several runs, which are then resampled too. So are the groups that folds held out.
     """
     (rows, these), (other_rows, those) = _replicates(model), _replicates(baseline)
     labels = model[0].scores.get("labels")  # a graph model has none
@@ -51,16 +53,30 @@ def difference(model: Sequence[Evaluation], baseline: Sequence[Evaluation]) -> d
         others = seeds if len(those) == len(these) else random.integers(len(those), size=len(those))
         samples.append(gains(these[seeds][:, some], those[others][:, some]))
     found = gains(these, those)
-    return found | {f"{k}_interval": metrics.interval([s[k] for s in samples]) for k in found}
+    scores = found | {f"{k}_interval": metrics.interval([s[k] for s in samples]) for k in found}
+
+    items = [item for each in _by_seed(model)[0] for item in each.items]
+    groups: list[Any] = [item.fields.get(GROUP) for item in items if isinstance(item, Record)]
+    if not labels or not all(groups) or len(set(groups)) < 2:
+        return scores
+    own, other = (group_intervals.resampled(side, groups, len(labels)) for side in (these, those))
+    by_group = {name: own[name] - other[name] for name in found}
+    return group_intervals.widened(scores, by_group, len(set(groups)), lowest=-1)
 
 
 def _replicates(evaluations: Sequence[Evaluation]) -> tuple[list[tuple[str, int]], NDArray[Any]]:
-    """Each row's text and truth, and each run's outcomes. Runs on their own folds pool by seed."""
-    on_own_folds = any(each.settings.data != evaluations[0].settings.data for each in evaluations)
-    groups = defaultdict(list)
-    for number, each in enumerate(evaluations):
-        groups[each.info.training["settings"]["seed"] if on_own_folds else number].append(each)
-    texts = [item.text for each in next(iter(groups.values())) for item in each.items]
-    outcomes = np.stack([np.concatenate([e.outcomes for e in own]) for own in groups.values()])
+    """Each row's text and truth, and each seed's outcomes."""
+    seeds = _by_seed(evaluations)
+    texts = [item.text for each in seeds[0] for item in each.items]
+    outcomes = np.stack([np.concatenate([each.outcomes for each in own]) for own in seeds])
     truth = outcomes[0, :, 1 if evaluations[0].info.stage == "graph" else 0]
     return list(zip(texts, truth.tolist(), strict=True)), outcomes
+
+
+def _by_seed(evaluations: Sequence[Evaluation]) -> list[list[Evaluation]]:
+    """Runs that were scored on their own folds pool by seed. Any other run stands alone."""
+    on_own_folds = any(each.settings.data != evaluations[0].settings.data for each in evaluations)
+    seeds = defaultdict(list)
+    for number, each in enumerate(evaluations):
+        seeds[each.info.training["settings"]["seed"] if on_own_folds else number].append(each)
+    return list(seeds.values())

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from claimbert.evaluation import metrics
+from claimbert.evaluation import group_intervals, metrics
 from claimbert.evaluation.runs import GROUP, Run
 from claimbert.evaluation.scoring import Evaluation
 from data import Record
@@ -48,10 +48,12 @@ def out_of_fold_scores(folds: Sequence[HeldOut]) -> Scores:
     scores: Scores = {"pooled": _pooled_scores(joined(folds), outcomes, labels)}
 
     rows_of_group = defaultdict(list)
-    names = (name for fold in seeds[0] for name in _group_names(fold))
+    names = [name for fold in seeds[0] for name in _group_names(fold)]
     for row, name in enumerate(names):
         rows_of_group[name].append(row)
     if None not in rows_of_group:
+        samples = group_intervals.resampled(outcomes, names, len(labels))
+        scores["pooled"] = group_intervals.widened(scores["pooled"], samples, len(rows_of_group))
         scores["groups"] = [
             {"group": name, **_group_scores(outcomes[:, rows], labels)}
             for name, rows in sorted(rows_of_group.items())

@@ -108,7 +108,7 @@ def _overall(scores: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _comparison_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     gains, sides = scores["difference"], [_overall(scores), _overall(scores["baseline"])]
-    rows = [["", "model", "baseline", "difference", "95% interval, paired"]]
+    rows = [["", "model", "baseline", "difference", f"{_interval_title(gains)}, paired"]]
     for name in (name for name in gains if name in _NAMES):
         interval = "{:+.3f} to {:+.3f}".format(*gains[f"{name}_interval"])
         rows.append([_NAMES[name], *(s[name] for s in sides), f"{gains[name]:+.3f}", interval])
@@ -127,7 +127,7 @@ def _pretraining_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
 
 def _class_tables(scores: Mapping[str, Any], unit: str) -> dict[str, Table]:
     always, labels = scores["majority_baseline"], scores["labels"]
-    overall = [["", "score", "95% interval", f"always {always['label']!r}"]]
+    overall = [["", "score", _interval_title(scores), f"always {always['label']!r}"]]
     for name, key in (("accuracy", "accuracy"), ("micro-F1", "accuracy"), ("macro-F1", "macro_f1")):
         overall.append([name, scores[key], _range(scores, key), always[key]])
     if "calibration_error" in scores:
@@ -163,6 +163,11 @@ def _graph_tables(scores: Mapping[str, Any]) -> dict[str, Table]:
     return {title: links} | found
 
 
+def _interval_title(scores: Mapping[str, Any]) -> str:
+    groups = scores.get("groups_resampled")
+    return f"95% interval over {groups:,} groups" if groups else "95% interval"
+
+
 def _range(scores: Mapping[str, Any], key: str) -> str:
     return "{:.3f} to {:.3f}".format(*scores[f"{key}_interval"])
 
@@ -182,6 +187,8 @@ def write_report(evaluation: Evaluation, path: Path, leaks: Sequence[str] = ()) 
             notes.append(
                 f"Counts of predictions have each row once for each of {pooled['seeds']} seeds."
             )
+    if learnt := evaluation.scores.get("learnt_rows_left_out"):
+        notes.append(f"Left out are {learnt:,} rows whose texts a model here was trained on.")
     notes += [f"There is {leak}." for leak in leaks]
     if info.claim_meaning:
         notes.append(f"What the model means by a claim: {info.claim_meaning.rstrip('.')}.")

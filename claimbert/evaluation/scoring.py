@@ -25,12 +25,14 @@ from claimbert.output.terminal import progress_bar
 from data import Columns, Record, read_records
 from data.corpora import meaning_of_claim
 from data.download import locate
+from data.duplicates import duplicate_key
 from data.errors import InputError
 from data.graphs import ArgumentGraph
 from data.graphs.reader import read_arguments
 from data.labels import TWO_CLASSES, labelled, pair_labelled, without_placeholders
 from data.names import split_named
 from data.starter import starter_file
+from tokenizer import normalize_tweet
 
 Item = TypeVar("Item", Record, ArgumentGraph)
 log = logging.getLogger(__name__)
@@ -48,6 +50,8 @@ class EvaluationSettings:
     device: str = "auto"
     precision: str = "auto"
     is_default: bool = False  # no model was named, so the language may choose another
+    # The keys of texts that the model, or one that it is compared with, was trained on.
+    learnt: frozenset[str] = field(default=frozenset(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
         records, _ = pair_labelled(records, labels[1])
     else:
         records, _ = labelled(records, classes=labels)
+    labelled_rows, records = len(records), _not_learnt(records, settings.learnt)
     theirs = meaning_of_claim(records[0].corpus)
     if theirs and theirs not in (info.claim_meaning or theirs):
         log.info("a claim is, to this data: %s; to the model: %s", theirs, info.claim_meaning)
@@ -114,8 +119,22 @@ def evaluate(settings: EvaluationSettings) -> Evaluation:
     predicted = [labels.index(choose_label(row, info.thresholds.get("claim"))) for row in rows]
     scores = metrics.summarise(truth, predicted, labels)
     scores["calibration_error"] = metrics.calibration_error(probabilities, truth)
+    if left_out := labelled_rows - len(records):
+        scores["learnt_rows_left_out"] = left_out
     outcomes = np.stack([truth, predicted], axis=1)
     return Evaluation(settings, folder, info, scores, records, outcomes, probabilities)
+
+
+def _not_learnt(records: list[Record], learnt: frozenset[str]) -> list[Record]:
+    """The rows with new texts. Data that has none can only be meant as the training data."""
+    if not learnt:
+        return records
+    new = [row for row in records if duplicate_key(row.text, normalize_tweet) not in learnt]
+    if not new:
+        log.warning("the model was trained on all these texts, so its scores will flatter it")
+    elif left_out := len(records) - len(new):
+        log.info("left out %d rows whose texts were trained on", left_out)
+    return new or records
 
 
 def read_like_training(paths: list[str], columns: Columns, info: ModelInfo) -> list[Record]:

@@ -17,6 +17,7 @@ from claimbert.models.loader import SavedModel
 from claimbert.output.files import check_output
 from claimbert.output.no_trace import leaving_no_trace
 from claimbert.stages.score_pretrained import score_pretrained
+from claimbert.training.leaks import labelled_texts_learnt
 from data.errors import InputError
 from data.names import split_named
 from data.options import Data, as_paths, columns_from, refuse_unknown
@@ -57,6 +58,10 @@ def evaluate(
             raise InputError(f"{model} holds several runs; for a report, {remedy}")
         check_output(Path(report), settings.data)
     with leaving_no_trace():
+        if split != "all" and split_named(split or "test") != "train":
+            names = [settings.model, os.fspath(baseline)] if baseline else [settings.model]
+            learnt = (labelled_texts_learnt(name, settings.data) for name in names)
+            settings = replace(settings, learnt=frozenset().union(*learnt))
         if baseline == tfidf.NAME and not (holds_model(Path(baseline)) or plan_of(baseline)):
             scores, evaluations = _score(settings, needs_labels=True)
             others = tfidf.evaluate_tfidf(evaluations)

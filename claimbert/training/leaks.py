@@ -1,6 +1,7 @@
-"""Name a leak: rows that a fold holds out, but that its starting model has already learnt from.
+"""Find leaks: rows that are to be scored, but that a model has already learnt from.
 
-The usual way to make one is to pre-train on a whole file, and then to cross-validate on it.
+The usual ways to make one are to pre-train on a whole file and then cross-validate on it, and to
+test on a corpus that shares posts with the one that was trained on.
 """
 
 import logging
@@ -9,12 +10,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from claimbert import ready
+from claimbert.evaluation.runs import plan_of, runs_in
 from claimbert.models.folder import ModelInfo
 from claimbert.training.dataset import text_key
 from claimbert.training.folds import Fold
 from claimbert.training.launch import Given
+from claimbert.training.settings import COPIES_LEFT_OUT
 from data import Columns, Record, read_records
-from data.download import locate
+from data.corpora import CORPORA
+from data.download import cached_path, locate
 from data.errors import InputError
 from data.graphs.reader import read_arguments
 from data.starter import starter_file
@@ -48,6 +52,50 @@ def find_leaks(
         for (stage, folder), rows in leaked.items()
         if rows
     ]
+
+
+def labelled_texts_learnt(model: str, data: Sequence[str]) -> set[str]:
+    """The key of each text whose label a claim model learnt, or one that it came from did.
+
+    `data` is what it is to be scored on. If it was trained on that, the splits there decide.
+    """
+    plan = plan_of(model)
+    if not data or (plan and _is_among(data, plan["given"].get("data", []))):
+        return set()
+    names = [str(run.folder) for run in runs_in(model, plan)] if plan else [model]
+    passed: set[Path] = set()
+    learnt: set[str] = set()
+    read: list[list[str]] = []  # seeds share their data
+    for name in names:
+        for _, info in _ancestors({"init": name}, passed):
+            settings = info.training["settings"]
+            has_own_labels = info.stage == "claim" and not (info.base or settings.get("teacher"))
+            paths = settings["data"] or [starter_file("claim")]
+            if has_own_labels and paths not in read and not _is_among(data, paths):
+                read.append(paths)
+                learnt |= _training_texts(info, paths)
+    return learnt
+
+
+def _is_among(paths: Sequence[str], others: Sequence[str]) -> bool:
+    return {Path(path).resolve() for path in paths} <= {Path(path).resolve() for path in others}
+
+
+def _training_texts(info: ModelInfo, paths: Sequence[str]) -> set[str]:
+    """Nothing is downloaded for this, and standard input is not waited for."""
+    records: list[Record] = []
+    for name in paths:
+        path = cached_path(name) if name in CORPORA and not Path(name).exists() else Path(name)
+        try:
+            records += read_records([path.absolute()], Columns(**info.columns))
+        except (InputError, OSError):
+            log.warning("can't check for a leak from %s, which the model learnt from", name)
+    unseen = info.training["settings"].get("hold_out_topic")
+    records = [row for row in records if row.label and not (unseen and row.topic == unseen)]
+    trained = {text_key(row) for row in records if row.split in ("train", None)}
+    if info.training["settings"].get("version", 1) < COPIES_LEFT_OUT:
+        return trained
+    return trained - {text_key(row) for row in records if row.split in ("val", "test")}
 
 
 def _ancestors(settings: Given, passed: set[Path]) -> Iterator[tuple[Path, ModelInfo]]:

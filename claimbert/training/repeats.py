@@ -131,7 +131,7 @@ def _deal(plan: Plan, is_labelled: bool) -> Folds:
 
 
 def _settings_of(run: Run, given: Given, folds: Folds | None) -> Given:
-    own = {**given, "seed": run.seed, "out": str(run.folder), "resume": True}
+    own = {**given, "seed": run.seed, "out": str(run.folder), "resume": run.folder.exists()}
     if folds:
         columns = {"topic": "none"} if folds.topic_names_the_group else {}
         own |= {"data": [str(run.fold_file)], "columns": columns}

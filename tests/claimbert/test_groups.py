@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 import claimbert
+from claimbert.evaluation import group_intervals, metrics
 from claimbert.evaluation.tfidf import TfidfClassifier
 from tests import toy
 
@@ -85,6 +87,23 @@ def test_the_scores_are_those_of_the_out_of_fold_predictions(by_event):
     assert found == {name: (size, macro_f1([name])) for name, size in EVENTS.items()}
 
 
+def test_an_interval_over_groups_is_students_interval_of_their_scores():
+    accuracies, size = [0.55, 0.6, 0.7, 0.75, 0.8], 200
+    said = [row >= round(accuracy * size) for accuracy in accuracies for row in range(size)]
+    outcomes, groups = np.array([[[0, each] for each in said]]), np.repeat([*"abcde"], size)
+    of_rows = metrics.summarise(*outcomes[0].T, ["no", "yes"])
+    found = group_intervals.widened(of_rows, group_intervals.resampled(outcomes, groups, 2), 5)
+    expected = stats.ttest_1samp(accuracies, 0).confidence_interval()
+    assert found["accuracy_interval"] == pytest.approx([*expected], abs=0.005)
+
+
+def test_groups_that_agree_narrow_no_interval():
+    outcomes, groups = np.array([[[0, 0], [1, 1], [1, 0]] * 10]), np.repeat([*"ab"], 15)
+    of_rows = metrics.summarise(*outcomes[0].T, ["no", "yes"])
+    found = group_intervals.widened(of_rows, group_intervals.resampled(outcomes, groups, 2), 2)
+    assert found["macro_f1_interval"] == of_rows["macro_f1_interval"]
+
+
 def reference(train_rows, classes):
     vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     model = LogisticRegression(class_weight="balanced", tol=1e-8, max_iter=1000)
@@ -116,6 +135,7 @@ def test_one_report_has_the_folds_and_tfidf_on_the_same_folds(cli, by_event, tmp
     assert gain == pytest.approx(scores["pooled"]["macro_f1"] - baseline)
     low, high = scores["difference"]["macro_f1_interval"]
     assert low < gain < high
+    assert page.read_text().count("95% interval over 3 groups") == 2
     for words in ("80 rows, pooled", "<td>strike</td><td>16</td>", "Against the baseline"):
         assert words in page.read_text()
     assert str(tmp_path.parent) not in page.read_text()
@@ -164,6 +184,10 @@ def test_every_stage_follows_the_first_ones_folds(train, tmp_path, flags):
             assert held_out and held_out.isdisjoint(row["text"] for row in learnt)
     other = train("claim", "--folds", 3, init=tmp_path / "nsp", out="other", status=2)
     assert "has 2 folds" in other
+
+
+def test_new_folds_do_not_speak_of_resuming(train):
+    assert "nothing to resume" not in train("claim", "--folds", 2)
 
 
 def test_pretraining_on_the_whole_file_is_named(train, cli, tmp_path):

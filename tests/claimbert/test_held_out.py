@@ -76,3 +76,23 @@ def test_no_fold_has_a_copy_of_a_test_row(toy_folder, tmp_path):
     runs = toy.train("claim", toy_folder, data, tmp_path / "m", "--max-steps", 1, "--folds", 2)
     dealt = toy.read_jsonl((runs / "fold-1.jsonl").read_text(encoding="utf-8"))
     assert [row["text"] for row in dealt] == [row["text"] for row in rows[:30]]
+
+
+def test_rows_that_a_model_learnt_from_other_data_are_not_scored(toy_folder, tmp_path, caplog):
+    def trained(name, numbers, init=toy_folder):
+        data = toy.write_jsonl(tmp_path / f"{name}.jsonl", numbered(numbers))
+        return toy.train("claim", init, data, tmp_path / name, "--max-steps", 1)
+
+    first, other = trained("first", range(20)), trained("other", range(35, 60))
+    rows = [row | {"text": f"RT @a: {row['text']}"} for row in numbered(range(10, 40))]
+    scores = claimbert.evaluate(first, rows, report=tmp_path / "r.html")
+    assert (scores["n"], scores["learnt_rows_left_out"]) == (20, 10)
+    assert "Left out are 10 rows" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert claimbert.evaluate(first, rows, split="all")["n"] == 30
+    compared = claimbert.evaluate(first, rows, baseline=other)
+    assert compared["n"] == compared["baseline"]["n"] == 15
+    assert claimbert.evaluate(trained("later", range(38, 60), init=first), rows)["n"] == 18
+
+    (tmp_path / "first.jsonl").unlink()
+    assert claimbert.evaluate(first, rows)["n"] == 30
+    assert "can't check for a leak" in caplog.text
