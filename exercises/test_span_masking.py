@@ -48,7 +48,10 @@ def test_it_hides_its_share_and_no_special_token():
 def test_every_word_has_its_turn_even_in_a_short_text():
     assert len({position for each in choices(span_masker()) for position in each}) == 60
     assert choices(span_masker(), TOKENIZER.encode("rent").ids) == [[1]] * 200, "hide at least one"
-    assert choices(span_masker(), TOKENIZER.encode("[URL]").ids) == [[]] * 200
+
+
+def test_a_text_with_no_word_has_nothing_to_hide():
+    assert choices(span_masker(), TOKENIZER.encode("[URL]").ids) == [[]] * 200, "return []"
 
 
 def test_training_uses_it_and_validation_does_not():
