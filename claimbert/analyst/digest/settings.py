@@ -37,6 +37,7 @@ class Settings:
     repost_weight = 0.1  # posts, for the root of the number of reposts
 
     growing = 1.5  # times the posts of the period before
+    carrying_on = 0.9  # of an export's new posts come after the last one's end. It is not tuned.
     grown_sharply = 2  # times the posts that a rumour had when it was dismissed, and at least
     least_sharp_gain = 5  # so many more
 

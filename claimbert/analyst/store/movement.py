@@ -2,10 +2,12 @@
 
 import functools
 import itertools
+import sqlite3
 from collections import Counter
 from datetime import date, timedelta
 
 from claimbert.analyst.digest.growth import Growth, Period, Periods, periods_of
+from claimbert.analyst.digest.settings import Settings
 from claimbert.analyst.store.database import Database
 
 _NO_END = "9999"
@@ -34,19 +36,19 @@ class Movement:
 
     @functools.cached_property
     def last_old_post(self) -> int:
-        """Those after it are the latest addition's. Exports that end on one day count as one."""
-        if not self._additions:
-            return 0
-        latest, *earlier = self._additions
-        same_day = itertools.takewhile(
-            lambda each: (
-                latest["is_dated"]
-                and each["is_dated"]
-                and each["last_moment"][:10] == latest["last_moment"][:10]
-            ),
-            earlier,
-        )
-        return int([latest, *same_day][-1]["after_post"])
+        """Those after it are the latest addition's. Exports of the same hours count as one."""
+        for later, earlier in itertools.pairwise(self._additions):
+            if not self._are_of_same_hours(later, earlier):
+                return int(later["after_post"])
+        return int(self._additions[-1]["after_post"]) if self._additions else 0
+
+    def _are_of_same_hours(self, later: sqlite3.Row, earlier: sqlite3.Row) -> bool:
+        """They end on one day, and the later does not just carry on where the earlier ended."""
+        end = earlier["last_moment"]
+        if not (later["is_dated"] and earlier["is_dated"]) or later["last_moment"][:10] != end[:10]:
+            return False
+        query = "SELECT total(moment > ?) < ? * count(*) FROM posts WHERE addition = ?"
+        return bool(self._database.cell(query, end, Settings.carrying_on, later["number"]))
 
     def _latest_periods(self) -> Periods:
         if self._additions and self._additions[0]["is_dated"]:

@@ -262,6 +262,18 @@ def test_a_speech_reads_in_order(restart):
     expect(headlines(page)).to_have_text([RENTS])
 
 
+def test_an_afternoons_export_shows_what_is_new_since_the_morning(restart):
+    page = restart()
+    add(page, "morning.csv", export(1, BRIDGE, BRIDGE))
+    page = restart()
+    add(page, "afternoon.csv", f"text,date\n{RENTS},2026-03-01 15:00\nHello,2026-03-01 18:00\n")
+    add(page, "other platform.csv", f"text,date\n{LEAD},2026-03-01 16:00\n")
+    press(page, "Show the updated list")
+    expect(headlines(page)).to_have_text([LEAD, RENTS, BRIDGE])
+    new = page.locator("article", has=page.get_by_text("new", exact=True))
+    expect(new.locator("h3")).to_have_text([LEAD, RENTS])
+
+
 def test_another_language_and_a_job_of_another_tab(morning, monkeypatch, tmp_path):
     stand_ins.use(monkeypatch)
     page, client = morning()
