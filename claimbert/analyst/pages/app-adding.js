@@ -51,6 +51,24 @@ function showPreview(preview) {
   fields.querySelector(".primary").disabled = Boolean(failure);
 }
 
+// Files with the same columns are read as the user last chose to read them.
+const REMEMBERED = [...ROLES, "date_order"];
+const layoutOf = ({ kind, columns }) => `columns ${content.path} ${JSON.stringify([kind, ...Object.keys(columns)])}`;
+
+function rememberColumns(preview, options) {
+  localStorage[layoutOf(preview)] = JSON.stringify(options, REMEMBERED);
+}
+
+// Fill in what the user would otherwise have to, and say whether there was any.
+function fillInAhead(preview) {
+  const fields = formOf("preview");
+  const remembered = Object.entries(JSON.parse(localStorage[layoutOf(preview)] ?? "{}"));
+  for (const [name, value] of remembered) fields[name].value = value;
+  byId("more-options").open ||= Boolean(fields.date_order.value);
+  fields.transcript.checked = preview.notices.some(({ option }) => option === "transcript");
+  return remembered.length > 0 || fields.transcript.checked;
+}
+
 // `given` has any of the dialog's fields that are settled already.
 async function addFiles(files, given = {}) {
   if (files.length === 0) return false;
@@ -60,11 +78,17 @@ async function addFiles(files, given = {}) {
     return false;
   }
   let asked = 0;
+  let shown;
   async function look({ language, ...options }) {
     const request = ++asked;
     fields.querySelector(".primary").disabled = true;
     const preview = await ask(`preview?${new URLSearchParams(options)}`, "POST", bodyOf(files));
-    if (request === asked) showPreview(preview);
+    if (request === asked) showPreview((shown = preview));
+  }
+
+  async function lookFirst() {
+    await look(given);
+    if (fillInAhead(shown)) await look(filledIn("preview"));
   }
 
   fields.reset();
@@ -73,7 +97,7 @@ async function addFiles(files, given = {}) {
   fill(byId("preview-name"), [words("", name)]);
   byId("drop-demo-first").hidden = !content.has_demo;
   const reading = byId("jobs").appendChild(notice(BLUE, `${name}: reading…`, element("progress", "")));
-  await look(given).finally(() => reading.remove());
+  await lookFirst().finally(() => reading.remove());
   fields.onchange = ({ target }) => {
     if (target.name === "language") target.dataset.isChosen = true;
     if (target.name !== "drop_demo") look(filledIn("preview"));
@@ -81,6 +105,7 @@ async function addFiles(files, given = {}) {
   const { kind, drop_demo: dropsDemo, ...options } = (await form("preview")) ?? {};
   if (!kind) return false;
 
+  rememberColumns(shown, options);
   if (dropsDemo && content.has_demo) await removeDemo();
   const sending = byId("jobs").appendChild(notice(BLUE, `${name}: reading…`, element("progress", "")));
   const sent = (kind === "posts" ? [files] : files.map((file) => [file]))
@@ -113,6 +138,6 @@ function additionLine(addition) {
   const holds = { posts: count(posts, addition.is_speech ? "sentence" : "post"), checks: count(checks, "fact-check") }[kind] ?? "your own claim";
   return element("li", "row",
     words("", name), smallPrint(holds, added && `added ${utc(added)}`),
-    addition.is_speech && Object.assign(element("a", "", "Read it in order"), { href: addressOf({ tab: "speech", speech: id }) }),
+    addition.is_speech && Object.assign(element("a", "", "Read it in order"), { href: addressOf({ tab: "speech", speech: id, speaker: "" }) }),
     button("Remove", () => removeAddition(addition, name), { ariaLabel: `Remove ${name}` }));
 }

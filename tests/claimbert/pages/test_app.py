@@ -247,7 +247,7 @@ def test_a_speech_reads_in_order(restart):
     press(page, "Paste text")
     page.get_by_label("The text", exact=True).fill(turns)
     submit(page, "Next")
-    page.get_by_label("It is a transcript").check()
+    expect(page.get_by_label("It is a transcript")).to_be_checked()
     expect(page.get_by_role("table")).to_contain_text("MS. OKAFOR: Thank you.")
     submit(page, "Add")
     expect(headlines(page)).to_have_count(2)
@@ -272,6 +272,22 @@ def test_an_afternoons_export_shows_what_is_new_since_the_morning(restart):
     expect(headlines(page)).to_have_text([LEAD, RENTS, BRIDGE])
     new = page.locator("article", has=page.get_by_text("new", exact=True))
     expect(new.locator("h3")).to_have_text([LEAD, RENTS])
+
+
+def test_the_columns_that_were_chosen_are_chosen_for_the_next_export(restart):
+    page = restart()
+    choose(page, "monday.csv", f"text,Amplified\n{BRIDGE},250\n")
+    page.get_by_label("Reposts").select_option("Amplified")
+    expect(page.get_by_role("table")).to_contain_text("250")
+    submit(page, "Add")
+    expect(entry(page, BRIDGE)).to_contain_text("250 reposts")
+    page.reload()
+    add(page, "tuesday.csv", f"text,Amplified\n{LEAD},70\n")
+    press(page, "Show the updated list")
+    expect(entry(page, LEAD)).to_contain_text("70 reposts")
+    choose(page, "other.csv", f"text,Amplified,likes\n{RENTS},70,1\n")
+    expect(page.get_by_role("table")).to_contain_text(RENTS)
+    expect(page.get_by_label("Reposts")).to_have_value("")
 
 
 def test_another_language_and_a_job_of_another_tab(morning, monkeypatch, tmp_path):
