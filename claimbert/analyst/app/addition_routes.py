@@ -152,6 +152,6 @@ def addition_routes(story: Story) -> APIRouter:
     def remove_post(number: int) -> Any:
         """A job that removes the post with that `number`."""
         job = Job("removal", "The post")
-        return jobs.start(job, lambda editor: removing.remove_post(editor, number))
+        return jobs.start(job, lambda editor: removing.remove_posts(editor, [number]))
 
     return router

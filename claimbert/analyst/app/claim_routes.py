@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from claimbert.analyst.app.jobs import Job
 from claimbert.analyst.app.story import Json, Story
 from claimbert.analyst.pages.digest import write_digest
-from claimbert.analyst.store import corrections, marks
+from claimbert.analyst.store import corrections, marks, removing
 from claimbert.analyst.store.corrections import Selection
 from claimbert.analyst.store.listing import circulating_checks
 from claimbert.analyst.store.opening import opened
@@ -113,6 +113,15 @@ def claim_routes(story: Story) -> APIRouter:
         return jobs.start(
             Job("correction", "Recounting"),
             lambda editor: corrections.rule(editor, key, ruling.selection(), ruling.denies),
+        )
+
+    @router.post("/claims/{key}/remove", status_code=202)
+    def remove_from_story(key: str, posts: Selected) -> Any:
+        """A job that erases these posts from the story. Its result is their number."""
+        story.require(key)
+        return jobs.start(
+            Job("removal", "The chosen posts"),
+            lambda editor: removing.remove_selected(editor, key, posts.selection()),
         )
 
     @router.delete("/corrections/{id}", status_code=202)

@@ -4,7 +4,7 @@ const ticked = () => [...shownClaims().querySelectorAll(".tick:checked")];
 
 // `choice` is a post's `number`, or a `wording`.
 tickBox = (choice, text) =>
-  Object.assign(element("input", "tick"), { type: "checkbox", ariaLabel: `Choose: ${shorten(text)}`, choice });
+  Object.assign(element("input", "tick"), { type: "checkbox", ariaLabel: `Choose: ${shorten(text)}`, choice, text });
 
 // All that are ticked belong to one claim.
 function showTicked(latest = undefined) {
@@ -12,7 +12,6 @@ function showTicked(latest = undefined) {
   const boxes = ticked();
   byId("ticked").hidden = boxes.length === 0;
   byId("ticked-count").textContent = `${boxes.length.toLocaleString("en")} chosen`;
-  byId("remove-posts").hidden = boxes.some(({ choice }) => !choice.number);
   if (boxes.length > 0) byId("toast").hidden = true;
 }
 
@@ -97,12 +96,13 @@ function countAsDenials(denies) {
 }
 
 async function removePosts() {
-  const { claim, posts: { numbers } } = takeTicked();
-  const consequence = "This erases it from the story's file, and can't be undone. Any copies and reposts of it stay.";
-  if (!(await confirmRemoval(`Remove ${count(numbers.length, "post")}?`, consequence))) return;
+  const named = ticked().map(({ choice, text }) => `${choice.wording ? "Every post with the words" : "The post"} “${shorten(text)}”`);
+  const consequence = "They are erased from the story's file, which can't be undone. Any other posts stay, even copies and reposts.";
+  if (!(await confirmRemoval("Remove these from the story?", consequence, named))) return;
+  const { claim, posts } = takeTicked();
   await inTurn(async () => {
-    for (const number of numbers) await resultOf(ask(`posts/${number}`, "DELETE"));
+    const removed = await resultOf(ask(`claims/${claim.key}/remove`, "POST", posts));
     await redrawFromServer([claim.key]);
-    say(`Removed ${count(numbers.length, "post")}.`);
+    say(`Removed ${count(removed, "post")}.`);
   });
 }

@@ -60,7 +60,7 @@ async function watch(job) {
   if (job.kind === "claims") return go({ key: job.result });
   if (job.kind === "removal" || !isShowingClaims()) return showAfresh();
   await refreshCounts();
-  shown.append(element("p", "", button("Show the updated list", () => {
+  shown.append(element("p", "update", button("Show the updated list", () => {
     shown.remove();
     showAfresh({ tab: "open", q: "" });
   }, { className: "primary" })));

@@ -51,6 +51,14 @@ function showMark(made) {
   made.classList.toggle("dismissed", mark === "dismiss" && view().tab !== "dismiss" && !view().q && !view().key);
 }
 
+// A fold is known by its section and by whether it lists posts, as its label has a count.
+const foldName = (opener) => `${opener.closest("section")?.classList[0]} ${opener.parentElement.className} ${opener.closest("li") !== null}`;
+
+function openAsBefore(made, old) {
+  const open = new Set([...old.querySelectorAll('[aria-expanded="true"]')].map(foldName));
+  for (const opener of made.querySelectorAll('[aria-expanded="false"]')) if (open.has(foldName(opener))) opener.click();
+}
+
 // Put these claims where the entries for `keys` are.
 function redraw(keys, claims) {
   for (const list of [byId("claims"), byId("one")]) {
@@ -58,6 +66,7 @@ function redraw(keys, claims) {
     if (old.length === 0) continue;
     const [wasCurrent, hadFocus] = [old.some((each) => each.ariaCurrent), old.some((each) => each.contains(document.activeElement))];
     const drawn = claims.map((claim) => entry(claim, 0));
+    if (drawn.length > 0) openAsBefore(drawn[0], old[0]);
     old[0].before(...drawn);
     for (const each of old) each.remove();
     [...list.children].forEach((each, at) => (each.firstChild.textContent = at + 1));

@@ -26,6 +26,7 @@ function inTurn(change) {
 }
 
 function say(message, undoLabel = "") {
+  for (const old of byId("jobs").querySelectorAll(".succeeded:not(:has(.update))")) old.remove();
   byId("toast").firstChild.replaceWith(words("", message));
   Object.assign(byId("undo"), { textContent: undoLabel, hidden: !undoLabel });
   byId("toast").hidden = false;
@@ -56,8 +57,9 @@ function form(name) {
   });
 }
 
-async function confirmRemoval(question, consequence) {
+async function confirmRemoval(question, consequence, named = []) {
   fill(byId("removal-question"), [words("", question)]);
+  fill(byId("removal-named"), named.map((each) => element("li", "about", words("", each))));
   byId("removal-consequence").textContent = consequence;
   return Boolean(await form("removal"));
 }

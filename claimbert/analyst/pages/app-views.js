@@ -59,6 +59,7 @@ async function showList() {
     current()?.focus({ preventScroll: true });
   } else {
     list.dataset.address = address;
+    for (const offer of byId("jobs").querySelectorAll(".update")) offer.remove();
     const { claims } = await askForClaims({ ...listQuery(PAGE), brief: true });
     if (list.dataset.address !== address) return;
     fill(list, claims.map((claim, at) => entry(claim, at)));

@@ -9,10 +9,11 @@ import sqlite3
 from claimbert.analyst.digest import pipeline
 from claimbert.analyst.digest.records import Rumour
 from claimbert.analyst.digest.sides import find_sides
+from claimbert.analyst.store.corrections import Selection
 from claimbert.analyst.store.database import Database
 from claimbert.analyst.store.editing import Editor
 from claimbert.analyst.store.facts import stored_checks
-from claimbert.analyst.store.marks import NotFoundError, decisions_in
+from claimbert.analyst.store.marks import NotFoundError, decisions_in, rumour_with
 from claimbert.analyst.store.rumours import StoredRumours
 
 log = logging.getLogger(__name__)
@@ -33,20 +34,29 @@ def remove_addition(editor: Editor, addition: int) -> int:
     return len(posts)
 
 
-def remove_post(editor: Editor, post: int) -> None:
-    """Whichever additions hold it."""
-    database = editor.database
+def remove_posts(editor: Editor, posts: list[int]) -> None:
+    """Whichever additions hold them."""
+    database, changed = editor.database, set[int]()
     with database.writing():
-        text = database.cell("SELECT text FROM posts WHERE number = ?", post)
-        if text is None:
-            raise NotFoundError(f"there is no post {post}")
-        # In speech, its neighbours quote it.
-        query = "SELECT number FROM posts WHERE before = ?1 OR after = ?1"
-        changed = _rumours_with(database, database.column(query, text))
-        for side in ("before", "after"):
-            database.execute(f"UPDATE posts SET {side} = '' WHERE {side} = ?", [text])
-        _save_what_remains(editor, changed | _delete_posts(database, [post]), set())
+        texts = {p: database.cell("SELECT text FROM posts WHERE number = ?", p) for p in posts}
+        for post, text in texts.items():
+            if text is None:
+                raise NotFoundError(f"there is no post {post}")
+        for text in set(texts.values()):  # in speech, its neighbours quote it
+            query = "SELECT number FROM posts WHERE before = ?1 OR after = ?1"
+            changed |= _rumours_with(database, database.column(query, text))
+            for side in ("before", "after"):
+                database.execute(f"UPDATE posts SET {side} = '' WHERE {side} = ?", [text])
+        _save_what_remains(editor, changed | _delete_posts(database, posts), set())
     _erase_traces(database)
+
+
+def remove_selected(editor: Editor, key: str, selection: Selection) -> int:
+    """Remove some of a rumour's posts. Returns their number."""
+    rumour = StoredRumours(editor.database).load(rumour_with(editor.database, key))
+    posts = {place.post for place in selection.places_in(rumour) if not place.post.is_typed}
+    remove_posts(editor, [post.number for post in posts if post.number])
+    return len(posts)
 
 
 def _hand_over_shared_posts(database: Database, addition: int) -> set[int]:

@@ -290,6 +290,39 @@ def test_the_columns_that_were_chosen_are_chosen_for_the_next_export(restart):
     expect(page.get_by_label("Reposts")).to_have_value("")
 
 
+def test_a_wording_is_removed_from_the_story_with_all_its_posts(restart):
+    page = restart()
+    add(page, "monday.csv", export(1, BRIDGE, BRIDGE, BRIDGE, TOLL, TOLL))
+    tick(page, TOLL)
+    press(page, "Remove from the story")
+    expect(page.locator("dialog[open]")).to_contain_text(f"Every post with the words “{TOLL}”")
+    submit(page, "Cancel")
+    press(page, "Remove from the story")
+    submit(page, "Remove")
+    expect(page.get_by_role("alert")).to_contain_text("Removed 2 posts")
+    page = restart()
+    expect(page.locator("#summary")).to_contain_text("1 claim in 3 posts")
+
+
+def test_a_correction_leaves_the_posts_open_and_old_news_goes(restart):
+    page = restart()
+    add(page, "monday.csv", export(1, BRIDGE, BRIDGE, TOLL))
+    press(page, "All 3 posts")
+    tick(page, TOLL)
+    press(page, "It is a denial")
+    expect(page.get_by_role("button", name="All 2 posts")).to_have_attribute(
+        "aria-expanded", "true"
+    )
+    expect(page.locator("#jobs")).to_be_empty()
+
+    add(page, "tuesday.csv", export(2, LEAD))
+    press(entry(page, BRIDGE), "Keep")
+    expect(page.get_by_role("alert")).to_contain_text("Kept")
+    expect(offer := page.get_by_role("button", name="Show the updated list")).to_be_visible()
+    page.get_by_label("Sort by").select_option("spread")
+    expect(offer).to_be_hidden()
+
+
 def test_another_language_and_a_job_of_another_tab(morning, monkeypatch, tmp_path):
     stand_ins.use(monkeypatch)
     page, client = morning()
