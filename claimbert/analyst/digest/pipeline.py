@@ -58,6 +58,7 @@ def digest_of(
         "format_version": entries.FORMAT_VERSION,
         "posts": len(posts),
         "found": len(listed),
+        "last_seen": periods and periods.latest.end,
         "claims": claims,
         "circulating": entries.circulating(rumours),
         "files": list(dict.fromkeys(export.name for export in exports)),

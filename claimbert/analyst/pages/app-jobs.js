@@ -66,6 +66,11 @@ async function watch(job) {
   }, { className: "primary" })));
 }
 
+// Once the list is asked for again, or left, there is no need to offer it. Warnings stay.
+function withdrawUpdates() {
+  for (const offer of byId("jobs").querySelectorAll(".update")) (offer.closest(".succeeded") ?? offer).remove();
+}
+
 // Whichever tab began them.
 async function watchRunningJobs() {
   const { jobs } = await ask("jobs");

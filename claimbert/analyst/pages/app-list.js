@@ -29,7 +29,7 @@ function listQuery(top) {
 }
 
 function entry(claim, at) {
-  const terms = searchTerms();
+  const terms = claim.by_meaning ? [] : searchTerms();
   const made = Object.assign(article(claim, at, { terms, unseen: terms, id: searchedId() }), { claim });
   made.firstChild.href = addressOf({ key: claim.key });
   made.querySelector("p.row").before(element("p", "row actions",
@@ -39,6 +39,9 @@ function entry(claim, at) {
     button("Merge…", () => merge(claim.key))));
   if (claim.correction) made.querySelector(".actions + .row").after(correctionLine(claim));
   if (claim.count === 0) made.lastChild.before(element("p", "", "No post has been found to repeat this yet. Those that you add later are searched too."));
+  if (!view().key && terms.some((term) => !term.test(made.textContent))) {
+    made.querySelector(".actions + .row").after(element("p", "", linkTo(claim, "Go to this claim to see where it was found")));
+  }
   showMark(made);
   return made;
 }

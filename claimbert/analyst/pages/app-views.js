@@ -41,6 +41,8 @@ function describeStory() {
 
 function aboutTheList() {
   const { tab, day, sort, q } = view();
+  const listed = [...byId("claims").children];
+  if (q && listed.length > 0 && listed.every(({ claim }) => claim.by_meaning)) return "No claim has these words. These are only the nearest in meaning.";
   if (q) return "From every tab and day: those with these words, and then any that are near in meaning.";
   if (tab === "dismiss") return "Later posts still join these. Any that has grown sharply comes first.";
   const order = {
@@ -59,7 +61,7 @@ async function showList() {
     current()?.focus({ preventScroll: true });
   } else {
     list.dataset.address = address;
-    for (const offer of byId("jobs").querySelectorAll(".update")) offer.remove();
+    withdrawUpdates();
     const { claims } = await askForClaims({ ...listQuery(PAGE), brief: true });
     if (list.dataset.address !== address) return;
     fill(list, claims.map((claim, at) => entry(claim, at)));
@@ -151,7 +153,10 @@ async function showView() {
   const { tab, sort, q, key } = view();
   const shown = key ? "one" : isList(view()) ? "listed" : "other";
   if (byId("one").hidden) listScroll = scrollY;
-  if (shown === "other") delete byId("claims").dataset.address;
+  if (shown === "other") {
+    delete byId("claims").dataset.address;
+    withdrawUpdates();
+  }
   for (const id of ["one", "listed", "other"]) byId(id).hidden = id !== shown;
   if (shown !== "one") byId("one").replaceChildren();
   if (searched() !== q) byId("search").value = q;

@@ -3,6 +3,7 @@
 
 const UNFOLDED = 3; // of each list of wordings, conflicts or related claims
 const FIRST_DRAWN = 50; // of a fold; the others wait for a second click
+const IN_BRIEF = 20; // posts and wordings, as BRIEF in store/rumours.py
 const [BLUE, RED, YELLOW] = [255, 25, 85];
 
 const [GREEN, VIOLET] = [150, 315];
@@ -78,13 +79,23 @@ function fold(label, items, draw, sought) {
   return element("div", "fold", button, body);
 }
 
-function section(className, heading, items, draw, sought) {
+// The app's lists have only the first posts and wordings of a big claim, and so don't know how many are left.
+function withLinkToAll(made, { key }) {
+  made.lastChild.append(linkTo({ key }, "These are only the first. Go to this claim to see them all") ?? "");
+  return made;
+}
+const hasCutWordings = (claim) => claim.is_cut && claim.wordings.length === IN_BRIEF;
+
+// If the `items` are cut short, `cutFrom` is their claim.
+function section(className, heading, items, draw, cutFrom, sought) {
   if (items.length === 0) return null;
   const folded = items.slice(UNFOLDED);
+  const more = cutFrom ? withLinkToAll(fold("and more", folded, draw, sought), cutFrom)
+    : folded.length > 0 && fold(`and ${folded.length.toLocaleString("en")} more`, folded, draw, sought);
   return element("section", className,
     element("h4", "", heading),
     element("ul", "", ...items.slice(0, UNFOLDED).map((item) => draw(item, sought))),
-    folded.length > 0 && fold(`and ${folded.length.toLocaleString("en")} more`, folded, draw, sought));
+    more);
 }
 
 // A short number is only that of its row, and a document's id is its name.
@@ -92,9 +103,10 @@ const hasOwnId = ({ id, source }) => !source || !(/^\d{1,6}$/.test(id) || id ===
 
 function postsFold(label, { posts, count: total, key, is_cut: isCut }, sought) {
   const isEarliest = posts.length > 1 && posts.every(({ date }) => date && date >= posts[0].date);
-  const earliest = isEarliest && !isCut && posts[0];
+  const earliest = isEarliest && !isCut ? posts.filter(({ date, is_repost }) => date === posts[0].date && !is_repost) : [];
+  const asEarliest = earliest.length > 1 ? "among the earliest here" : "the earliest here"; // dates have no seconds
   const draw = (post) => {
-    const kind = post.is_repost ? "a repost" : post === earliest && "the earliest here";
+    const kind = post.is_repost ? "a repost" : earliest.includes(post) && asEarliest;
     const made = element("li", "", post.number && tickBox({ number: post.number }, post.text), words("post-text", post.text), smallPrint(
       kind, post.date, post.speaker, post.time, !post.is_repost && repostsOf(post),
       post.source && `in ${post.source}`, hasOwnId(post) && `id ${post.id}`, link("Open", post.url)));
@@ -103,7 +115,7 @@ function postsFold(label, { posts, count: total, key, is_cut: isCut }, sought) {
   };
   const made = fold(label, posts, draw, sought);
   made.classList.add("posts");
-  if (isCut) made.lastChild.append(linkTo({ key }, "These are only the first. Go to this claim to see them all") ?? "");
+  if (isCut) withLinkToAll(made, { key });
   else if (total > posts.length) made.lastChild.prepend(element("p", "quiet", "Exact copies are listed once."));
   return made;
 }
@@ -116,7 +128,8 @@ function wording({ text, count: posts, date, url }) {
 function nearClaim(claim, sought) {
   const { text, wordings } = claim;
   const inside = seeing(text, sought);
-  const others = wordings.length > 0 && fold(count(wordings.length, "other wording"), wordings, wording, inside);
+  const others = hasCutWordings(claim) ? withLinkToAll(fold("other wordings", wordings, wording, inside), claim)
+    : wordings.length > 0 && fold(count(wordings.length, "other wording"), wordings, wording, inside);
   const label = [count(claim.count, "post"), repostsOf(claim)].filter((part) => part).join(" · ");
   const posts = postsFold(label, claim, others ? seeing(wordsIn(others), inside) : inside);
   posts.firstChild.className = "counted";
@@ -148,23 +161,31 @@ function facts(claim) {
     claim.has_grown_sharply && tag(`has grown sharply: ${gained(claim)}`, RED),
     claim.by_meaning && tag("near in meaning", null),
     claim.mark && tag(MARKED[claim.mark], VIOLET),
+    !claim.has_grown_sharply && gained(claim) && tag(gained(claim), VIOLET),
     claim.is_followed && claim.mark !== "follow" && tag(MARKED.follow, VIOLET),
     claim.moved > 0 && tag("moved up by your marks", null),
     tag(count(claim.count, "post"), BLUE),
-    claim.total > claim.count && tag(`${claim.total.toLocaleString("en")} in all`, null),
+    claim.total > claim.count && Object.assign(tag(`${claim.total.toLocaleString("en")} in all`, null),
+      { title: "With the posts that deny it, and the versions that may differ" }),
     claim.reposts > 0 && tag(repostsOf(claim), BLUE),
     disputeTag(claim),
     smallPrint(period(claim), post.speaker, post.time,
       link(isRepost ? "Open a repost" : "Open the post", post.url)));
 }
 
+const hourOf = (moment) => Date.parse(`${moment.slice(0, 10)}T${moment.slice(11, 13) || "00"}:00Z`) / 36e5;
+
 // Posts over time, with denials beside them. A young story goes by hours, and an older one by days.
+// It runs to the story's end, so that a claim is seen to have died down, and covers both periods of its growth.
 function chart(claim) {
   const series = [claim.timeline, claim.related.find(({ relation }) => relation === "conflict")?.timeline]
-    .map((hours) => Object.entries(hours ?? {}).map(([hour, posts]) => [Date.parse(`${hour.replace(" ", "T")}:00Z`) / 36e5, posts]));
+    .map((hours) => Object.entries(hours ?? {}).map(([hour, posts]) => [hourOf(hour), posts]));
   const hours = [...new Set(series.flat().map(([hour]) => hour))].sort((a, b) => a - b);
-  if (hours.length < 2) return null;
-  const [first, last] = [hours[0], hours.at(-1)];
+  if (hours.length === 0) return null;
+  const end = claim.last_seen && content.last_seen; // undated posts go by when they were added
+  const last = Math.max(hours.at(-1), end ? hourOf(end) : 0);
+  const first = Math.min(hours[0], last + 1 - 2 * ((end && claim.growth?.hours) || 0));
+  if (first === last) return null;
   const step = [1, 2, 3].find((each) => (last - first) / each < MOST_BARS - 1) ?? 24 * Math.ceil((last - first) / 24 / MOST_BARS);
   const start = first - (first % Math.min(step, 24));
   const bars = Array.from({ length: Math.floor((last - start) / step) + 1 }, () => [0, 0]);
@@ -219,9 +240,9 @@ function article(claim, at, sought = NOTHING) {
   const near = (relation) => claim.related.filter((each) => each.relation === relation)
     .map((each) => ({ ...each, key: claim.key }));
   const [conflicts, wordings, related] = [
-    ["conflicts", "Doubted or denied", near("conflict"), nearClaim],
-    ["wordings", "Other wordings", claim.wordings, wording],
-    ["related", "Versions that may differ, counted apart", near("related"), nearClaim],
+    ["conflicts", "Doubted or denied", near("conflict"), nearClaim, null],
+    ["wordings", "Other wordings", claim.wordings, wording, hasCutWordings(claim) && claim],
+    ["related", "Versions that may differ, counted apart", near("related"), nearClaim, null],
   ].map((parts) => {
     const made = section(...parts, sought);
     if (made) sought = seeing(wordsIn(made), sought);

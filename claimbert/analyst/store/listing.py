@@ -107,12 +107,14 @@ def _summary(database: Database) -> Row:
     if typed := database.cell(f"SELECT count(*) FROM rumours WHERE {typed_and_kept}"):
         marks["follow"] = marks.get("follow", 0) + typed
     is_found = f"is_listed OR number IN (SELECT number {marked})"
+    last = database.cell("SELECT max(last_moment) FROM additions WHERE is_dated")
     return {
         "posts": sum(days.values()),
         "found": database.cell(f"SELECT count(*) FROM rumours WHERE {is_found}"),
         "files": names("posts"),
         "checked_against": ", ".join(names("checks")) or None,
         "days": days,
+        "last_seen": last and last[: len("2026-03-25 22:00")],
         "marks": marks,
         "has_demo": bool(database.cell("SELECT count(*) FROM additions WHERE is_demo")),
     }

@@ -1,6 +1,7 @@
 """Find rumours by their words, or by a vector that gives a meaning."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -14,13 +15,13 @@ from claimbert.output.spellings import folded, holds, terms_in
 _LINK_OR_ID = re.compile(r"\S+\.\S+/\S+|\d{7,}")
 
 
-def by_words(database: Database, search: str, decisions: Mapping[int, Decided]) -> set[int]:
-    """Those with a post, a check, or a note and title that holds all the words, or this link."""
+def by_words(database: Database, search: str, decisions: Mapping[int, Decided]) -> Counter[int]:
+    """For each rumour, the number of its wordings, checks and notes with the words or the link."""
     terms = terms_in(search) or [search]
     holds_all = " AND ".join(["instr(words, ?)"] * len(terms))
     rows = database.rows(f"SELECT rumour, words FROM passages WHERE {holds_all}", *terms)
     figures = [term for term in terms if term[0].isdigit()]
-    found = {number for number, words in rows if all(holds(words, each) for each in figures)}
+    found = Counter(n for n, words in rows if all(holds(words, each) for each in figures))
 
     texts = [(number, f"{each.title} {each.note}") for number, each in decisions.items()]
     query = "SELECT rumour, text, verdict, title FROM matches JOIN checks ON number = check_number"

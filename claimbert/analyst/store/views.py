@@ -80,10 +80,10 @@ def in_view(database: Database, view: View, meaning: Meaning = None) -> list[Lis
         return _in_order(database, view, listed)[: view.top]
 
     by_words, by_meaning = _sought(database, view, decisions, meaning)
-    found = listed_of(_rows(database, by_words), is_sought=True)
+    found = listed_of(_rows(database, list(by_words)), is_sought=True)
     if view.key is not None:
         return found[: view.top]
-    found.sort(key=lambda each: -each.score)
+    found.sort(key=lambda each: (-by_words[each.number], -each.score))
     near = listed_of(_rows(database, by_meaning), is_sought=True)[: Settings.most_by_meaning]
     for each in near:
         each.by_meaning = True
@@ -143,15 +143,15 @@ def _has_mark(rumour: Listed, view: View, is_listed: bool) -> bool:
 
 def _sought(
     database: Database, view: View, decisions: Mapping[int, Decided], meaning: Meaning
-) -> tuple[list[int], list[int]]:
-    """The rumours that are found by their key or words, and then others by their meaning."""
+) -> tuple[dict[int, int], list[int]]:
+    """The rumours found by their key or words, with their hits, and others found by meaning."""
     found = search.by_words(database, view.q, decisions) if view.q.strip() else None
     if view.key is not None:
         named = []
         for key in view.key.split(","):
             with contextlib.suppress(NotFoundError):
                 named.append(rumour_with(database, key))
-        return [each for each in dict.fromkeys(named) if found is None or each in found], []
+        return {each: 1 for each in named if found is None or each in found}, []
 
     near, itself, least = [], None, Settings.near_search
     if view.like is not None:
@@ -160,9 +160,9 @@ def _sought(
             meaning, least = search.meaning_of(database, itself), Settings.near_for_merging
     if meaning is not None:
         near = search.by_meaning(database, meaning, least)[: 10 * Settings.most_by_meaning]
-    found = found or set()
-    others = [number for number in near if number not in found and number != itself]
-    return sorted(number for number in found if number != itself), others
+    hits = dict(sorted((found or {}).items()))
+    others = [number for number in near if number not in hits and number != itself]
+    return {number: count for number, count in hits.items() if number != itself}, others
 
 
 def _in_order(database: Database, view: View, listed: list[Listed]) -> list[Listed]:

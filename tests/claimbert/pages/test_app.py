@@ -212,6 +212,7 @@ def test_what_is_moving_and_the_brief(restart):
     add(page, "desk.csv", f"claim,verdict\n{BRIDGE},False\n", button="Add fact-checks")
     page.get_by_label("Sort by").select_option("growth")
     expect(headlines(page)).to_have_text([LEAD, BRIDGE])
+    expect(entry(page, LEAD)).to_contain_text("3 more posts since you kept it")
     expect(entry(page, LEAD)).to_contain_text("growing: 3 posts in the latest 12 hours, up from 1")
     page.get_by_label("Sort by").select_option("spread")
     expect(headlines(page)).to_have_text([BRIDGE, LEAD])
@@ -321,6 +322,31 @@ def test_a_correction_leaves_the_posts_open_and_old_news_goes(restart):
     expect(offer := page.get_by_role("button", name="Show the updated list")).to_be_visible()
     page.get_by_label("Sort by").select_option("spread")
     expect(offer).to_be_hidden()
+
+
+def test_a_chart_runs_to_the_end_of_the_story(restart):
+    page = restart()
+    burst = "".join(f"{LEAD},2026-03-01 21:{minute}\n" for minute in (10, 20, 30))
+    add(page, "monday.csv", export(1, BRIDGE, BRIDGE, BRIDGE) + burst)
+    expect(entry(page, BRIDGE).locator(".along")).to_contain_text("2026-03-01 21:00")
+    chart = entry(page, LEAD).get_by_role("img")  # though all its posts are of one hour
+    expect(chart).to_have_accessible_name("2026-03-01 21:00: 3 posts")
+
+
+def test_a_search_leads_with_the_claim_most_about_it_and_says_where_it_found_the_words(restart):
+    page = restart()
+    wordings = [f"{BRIDGE[:-1]} {letter * 12}." for letter in "abcdefghijklmnopqrstuvwx"]
+    rows = [*wordings, *wordings, f"{BRIDGE[:-1]} station.", RENTS, RENTS.replace("a ", "the ", 1)]
+    dated = (f"{text},2026-03-01 10:{minute:02}\n" for minute, text in enumerate(rows))
+    add(page, "monday.csv", "text,date\n" + "".join(dated))
+    expect(entry(page, "bridge").get_by_role("button", name="and more")).to_be_visible()
+    page.get_by_role("searchbox").fill("station")
+    expect(headlines(page)).to_contain_text(["Rents", "bridge"])
+    entry(page, "bridge").get_by_role("link", name="see where it was found").click()
+    expect(page.locator("#one")).to_contain_text("pounds station")
+
+    page.get_by_role("searchbox").fill(RENTS.replace("doubled", "soared"))
+    expect(page.locator("#about")).to_contain_text("No claim has these words")
 
 
 def test_another_language_and_a_job_of_another_tab(morning, monkeypatch, tmp_path):

@@ -213,6 +213,13 @@ def test_no_post_is_called_the_earliest_where_that_is_not_known(opened):
     assert "id 2" in window.inner_text("article") and "earliest" not in window.inner_text("article")
 
 
+def test_posts_of_one_minute_are_among_the_earliest(opened):
+    posts = [post(f"{n}", BRIDGE, date=f"2026-03-01 09:0{n // 2}") for n in range(3)]
+    window = opened(content=document([entry(BRIDGE, posts)]))
+    window.get_by_role("button", name="All 3 posts").click()
+    assert window.inner_text("article").count("among the earliest here") == 2
+
+
 def test_users_text_stays_text_and_nothing_is_fetched(opened):
     window = opened("#4")
     window.locator("article[aria-current]").get_by_text("The post").click()
@@ -330,6 +337,16 @@ def test_a_print_is_a_brief_of_one_page(opened, paper):
     for part in (BRIDGE, "3,000 posts", f"Wow. {BRIDGE}", DENIALS[0], "verdict False", "12 more"):
         assert part in text
     assert "check-worthiness" not in text
+
+
+def test_a_brief_with_room_quotes_a_whole_denial_and_links_to_its_sources(opened):
+    denial = f"CORRECTION: We reported earlier that {BRIDGE} That is not correct. It was on budget."
+    claim = FIRST | {"earliest": POSTS[0], "related": [near("conflict", denial)]}
+    [page] = pypdf.PdfReader(io.BytesIO(opened(content=document([claim])).pdf())).pages
+    text = " ".join(page.extract_text().split())
+    assert denial in text and text.endswith("their zone.")
+    links = {each.get_object()["/A"]["/URI"] for each in page["/Annots"]}
+    assert links == {"https://example.org/1", "https://example.org/check"}
 
 
 def test_a_full_print_says_what_it_leaves_out(opened):
