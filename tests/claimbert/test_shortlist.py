@@ -45,6 +45,7 @@ def test_it_lists_what_exhaustive_does_and_reads_far_less(read):
 def test_a_database_gives_the_same_entries(read):
     options = {"top": 8, "checked": FOLDER / "town_checks.jsonl", "precision": "fp32"}
     plain, stored = (make_digest(TOWN + CHATTER, db=db, **options) for db in (None, "story.db"))
+    assert all(check.pop("keys") for check in stored["circulating"])  # only a database has keys
     assert plain["circulating"] == stored["circulating"] != []
     for ours, theirs in zip(plain["claims"], stored["claims"], strict=True):
         assert ours | {"timeline": None} == {name: theirs[name] for name in ours} | {

@@ -63,7 +63,8 @@ def _clustered(
     labels = average_linkage(
         means, sizes, Settings.same_rumour, *_what_may_join(known, len(claims))
     )
-    _part_weak_pairs(labels, means, sizes)
+    may_deny = [each.denial >= Settings.denial_if_conflicting for each in claims]
+    _part_weak_pairs(labels, means, sizes, np.array([False] * len(known) + may_deny))
     _, labels = np.unique(labels, return_inverse=True)  # now they count from 0
     rumours = [Rumour([]) for _ in range(labels.max() + 1)]
     rumour_of = {point: rumours[label] for point, label in zip(points, labels, strict=True)}
@@ -79,11 +80,16 @@ def _clustered(
     return rumour_of
 
 
-def _part_weak_pairs(labels: Indices, means: Floats, sizes: Floats) -> None:
-    """The ship's age and its captain's are worded alike, and no third post shows them to be one."""
+def _part_weak_pairs(
+    labels: Indices, means: Floats, sizes: Floats, may_deny: NDArray[np.bool_]
+) -> None:
+    """The ship's age and its captain's are worded alike, and no third post shows them to be one.
+
+    A denial need not be so near, since it seldom repeats the details of what it denies.
+    """
     points = np.arange(len(labels))  # a group's label is its first point
     is_second = (labels != points) & (np.bincount(labels, sizes)[labels] == 2)
-    for second in np.flatnonzero(is_second):
+    for second in np.flatnonzero(is_second & ~may_deny & ~may_deny[labels]):
         if means[second] @ means[labels[second]] < Settings.same_pair:
             labels[second] = second
 
