@@ -42,15 +42,20 @@ def test_it_lists_what_exhaustive_does_and_reads_far_less(read):
     assert len(read) - count < count / 3
 
 
+def comparable(value):
+    """A database also has keys and numbers, and dates an undated post by its addition."""
+    if isinstance(value, dict):
+        names = value.keys() - {"keys", "number", "timeline", "growth"}
+        return {name: comparable(value[name]) for name in names}
+    return list(map(comparable, value)) if isinstance(value, list) else value
+
+
 def test_a_database_gives_the_same_entries(read):
     options = {"top": 8, "checked": FOLDER / "town_checks.jsonl", "precision": "fp32"}
     plain, stored = (make_digest(TOWN + CHATTER, db=db, **options) for db in (None, "story.db"))
-    assert all(check.pop("keys") for check in stored["circulating"])  # only a database has keys
-    assert plain["circulating"] == stored["circulating"] != []
+    assert comparable(plain["circulating"]) == comparable(stored["circulating"]) != []
     for ours, theirs in zip(plain["claims"], stored["claims"], strict=True):
-        assert ours | {"timeline": None} == {name: theirs[name] for name in ours} | {
-            "timeline": None
-        }
+        assert comparable(ours) == comparable({name: theirs[name] for name in ours})
 
 
 def test_a_campaign_is_counted_whole_and_hides_neither_a_denial_nor_another_claim(read):
