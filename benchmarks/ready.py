@@ -31,9 +31,8 @@ from benchmarks.common import (
     spread,
     write_jsonl,
 )
-from bert.checkpoint import read_weights
+from bert.checkpoint import read_weights, write_safetensors
 from bert.hub import find_checkpoint
-from bert.safetensors import write_safetensors
 from claimbert import ready
 from claimbert.models.card import model_card
 from claimbert.models.folder import ModelInfo

@@ -32,14 +32,13 @@ from benchmarks.rumour_examples import (
     hard_posts,
     missed_kinds,
 )
-from bert.checkpoint import stored_name
+from bert.checkpoint import read_safetensors, stored_name, write_safetensors
 from bert.fused import FusedAttention
 from bert.hub import find_checkpoint
 from bert.lora import LoraLinear, add_lora
 from bert.model import SelfAttention, replace_modules
 from bert.packed import PADDED, Layout
 from bert.precision import has_bf16
-from bert.safetensors import read_safetensors, write_safetensors
 from claimbert import ready
 from claimbert.models.folder import ModelInfo
 from claimbert.models.loader import SavedModel

@@ -3,18 +3,19 @@
 import contextlib
 import json
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
 from bert.config import UNUSED_POSITIONS, XLM_ROBERTA, BertConfig
 from bert.errors import ModelError
 from bert.hub import find_checkpoint
-from bert.safetensors import read_safetensors, write_safetensors
 
 # Our name for each part, and the checkpoint's. A part that isn't listed has the same name in both.
 _RENAMED = [
@@ -99,6 +100,27 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
     if positions in weights and json.loads(config.read_bytes()).get("model_type") == XLM_ROBERTA:
         weights[positions] = weights[positions][UNUSED_POSITIONS:]
     return weights
+
+
+def read_safetensors(path: Path) -> dict[str, Tensor]:
+    """Read named tensors from a file that can hold nothing else, and so nothing that runs."""
+    # Windows won't replace or delete a file while it is memory-mapped.
+    backend = "pread" if sys.platform == "win32" else "mmap"
+    try:
+        return safetensors.torch.load_file(path, backend=backend)
+    except safetensors.SafetensorError:
+        cause = "cut off, corrupt or not a safetensors file"
+        remedy = "download or copy it again (in a git clone, run `git lfs pull`)"
+        raise ModelError(f"{path}: {cause}; {remedy}") from None
+
+
+def write_safetensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
+    """`save_file` would make a file that only its owner can read, so this writes the bytes."""
+    # The library refuses tensors that share memory, as tied weights do.
+    copies = {name: each.detach().cpu().contiguous().clone() for name, each in tensors.items()}
+    content = safetensors.torch.save(copies, metadata={"format": "pt"})
+    path.unlink(missing_ok=True)  # truncating it would pull the bytes from tensors that map it
+    path.write_bytes(content)
 
 
 def read_pickled(path: Path) -> dict[str, Any]:

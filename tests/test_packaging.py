@@ -17,8 +17,8 @@ from tests.toy import FAST, ROOT
 OURS = {"bert", "tokenizer", "data", "claimbert"}
 HELPS = [*COMMANDS, "collect user", "collect replies"]
 ALLOWED = {
-    "bert": {"bert", "torch", "numpy", "requests", "urllib3", "filelock", "tqdm"},
-    "tokenizer": {"tokenizer", "emoji", "regex", "requests", "urllib3"},
+    "bert": {"bert", "torch", "numpy", "huggingface_hub", "safetensors"},
+    "tokenizer": {"tokenizer", "emoji", "regex", "huggingface_hub"},
     "data": {
         *("data", "requests", "urllib3", "filelock", "charset_normalizer", "regex", "tqdm"),
         *("openpyxl", "webvtt", "trafilatura", "pypdf", "docx", "pyarrow", "dateutil", "lxml"),
@@ -101,13 +101,13 @@ def test_help_has_an_example(command, capsys):
     assert f"  claimbert {command} " in capsys.readouterr().out
 
 
-def test_no_help_imports_torch():
+def test_no_help_imports_torch_or_the_hubs_client():
     program = """import contextlib, runpy, sys
 for command in sys.argv[1:]:
     sys.argv[1:] = [*command.split(), "--help"]
     with contextlib.suppress(SystemExit):
         runpy.run_module("claimbert", run_name="__main__")
-assert "torch" not in sys.modules"""
+assert not {"torch", "huggingface_hub.file_download"} & sys.modules.keys()"""
     result = python(ROOT, ROOT, "-c", program, *HELPS)
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("usage: ") == len(HELPS)

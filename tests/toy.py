@@ -9,9 +9,8 @@ from pathlib import Path
 import torch
 
 from bert import BertConfig, BertModel
-from bert.checkpoint import stored_name
+from bert.checkpoint import read_safetensors, stored_name, write_safetensors
 from bert.heads import BertPretrainer
-from bert.safetensors import read_safetensors, write_safetensors
 from claimbert.cli import main
 from tokenizer import WordPieceTokenizer
 

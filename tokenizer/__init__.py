@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tokenizer.base import Encoding, Tokenizer
+from tokenizer.by_name import find_vocabulary
 from tokenizer.files import read_json, read_placeholders
 from tokenizer.normalizer import normalize_aligned, normalize_tweet
 from tokenizer.sentences import split_sentences
@@ -27,8 +28,6 @@ def load_tokenizer(model: str | Path, placeholders: Sequence[str] | None = None)
 
     `placeholders` are for a folder that names none, such as Google's.
     """
-    from tokenizer.by_name import find_vocabulary  # `requests` is slow to import
-
     folder = model if isinstance(model, Path) else find_vocabulary(model)
     path = folder / "tokenizer.json"
     match {} if (folder / "vocab.txt").exists() else read_json(path):

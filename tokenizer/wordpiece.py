@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from tokenizer import files, vocabulary
 from tokenizer.base import Token, Tokenizer
+from tokenizer.by_name import find_vocabulary
 from tokenizer.vocabulary import CONTINUATION, CONTROLS
 from tokenizer.words import WordSplitter
 
@@ -46,8 +47,6 @@ class WordPieceTokenizer(Tokenizer):
         `folder` may also be a hub name or a short name, as for the model. `placeholders` are for a
         folder that names none.
         """
-        from tokenizer.by_name import find_vocabulary  # `requests` is slow to import
-
         found = folder if isinstance(folder, Path) else find_vocabulary(os.fspath(folder))
         pieces, settings = files.read_folder(found)
         settings["placeholders"] = settings["placeholders"] or placeholders

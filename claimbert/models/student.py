@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from bert.safetensors import read_safetensors, write_safetensors
+from bert.checkpoint import read_safetensors, write_safetensors
 from claimbert.models.rumour_model import Outputs, Scores
 from data.mixing import FIVE_GRADES
 from tokenizer.base import Tokenizer

@@ -28,7 +28,7 @@ def find(name: str | Path) -> Path | None:
 
 def merged(weights: "dict[str, Tensor]", folder: Path) -> "dict[str, Tensor]":
     """The base model's `weights`, with the adapter in `folder` merged in."""
-    from bert.safetensors import read_safetensors
+    from bert.checkpoint import read_safetensors
 
     adapter = {k: v.float() for k, v in read_safetensors(folder / "adapter.safetensors").items()}
     for name in [key.removesuffix(".up") for key in adapter if key.endswith(".up")]:

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from bert import BertModel
-from bert.safetensors import write_safetensors
+from bert.checkpoint import write_safetensors
 from tests import toy
 from tests.toy import weights
 from tokenizer import WordPieceTokenizer

@@ -69,8 +69,10 @@ def test_the_starter_set_is_english(vocabulary):
 
 
 def test_a_named_model_downloads_no_vocabulary(e5_folder, claim_model, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr("requests.Session.request", lambda *_, **__: pytest.fail("a request"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(
+        "huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("a request")
+    )
     assert foreign_share([SPANISH, ENGLISH], str(e5_folder)) == 0.5  # by its own vocabulary
     for named in (claim_model, "ready-multi", tmp_path / "missing"):
         assert foreign_share([SPANISH, ENGLISH], str(named)) == 0
