@@ -163,9 +163,7 @@ def main() -> None:
     )
     parser.add_argument("jobs", nargs="+", choices=("sentences", "pairs", "match"))
     parser.add_argument("--split", choices=("val", "test"), default="test")
-    parser.add_argument(
-        "--models", nargs="+", default=["ready", "ready-open", "ready-tiny", "ready-1"]
-    )
+    parser.add_argument("--models", nargs="+", default=["ready", "ready-open", "ready-tiny"])
     parser.add_argument("--comparer", nargs=2, default=(), metavar=("PAIR_MODEL", "VECTORS"))
     args = parser.parse_args()
     if "sentences" in args.jobs:

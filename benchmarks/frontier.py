@@ -1,6 +1,6 @@
 """Draw each model's accuracy against its speed, beside the peers' speed on the same weights.
 
-    python -m benchmarks.frontier speed.png base=0.785 small=0.781 ready-1=0.753
+    python -m benchmarks.frontier speed.png base=0.785 small=0.781
 
 The rates are those that `benchmarks.speed predict` last measured for each size. The scores come
 from `benchmarks.accuracy checkthat` and `benchmarks.claims`.
@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.speed import RATES
 
-SIZES = {"ready-1": "small", "ready-tiny-1": "tiny", "ready-tiny": "tiny"}
+SIZES = {"ready-tiny": "tiny"}
 COLOURS = {"ours": "C3", "ONNX Runtime": "C0", "OpenVINO": "C2", "transformers": "C7"}
 MARKERS = {"fp32": "o", "bf16": "s", "int8": "^"}
 

@@ -4,9 +4,8 @@
     python -m benchmarks.ready ready-vectors ready-pair
     python -m benchmarks.ready ready-multi ready-multi-vectors ready-multi-pair
     python -m benchmarks.ready ready-graph ready-stance
-    python -m benchmarks.ready few-labels          50 and 200 labels, from `ready-1` and `small`
+    python -m benchmarks.ready few-labels          50 and 200 labels, from `ready` and `small`
 
-`ready-1` and `ready-tiny-1` were built by this file as of commit e826ca5.
 The rumour models have benchmarks/rumour_model.py, and the student benchmarks/student.py.
 Runs stay in --out, and resume. `benchmarks.claims` scores the claim and pair models.
 """
@@ -342,7 +341,7 @@ def few_labels(out: Path) -> None:
     records, _ = with_classes(read_records([corpus("policlaim") / "dev"]))
     rows = []
     for size in (50, 200):
-        for init in ("small", "ready-1"):
+        for init in ("small", "ready"):
             found = []
             for seed in range(3):
                 some: list[Record] = random.Random(seed).sample(records, size)

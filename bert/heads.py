@@ -87,9 +87,6 @@ class BertForSequenceClassification(BertWithHead):
         write_checkpoint(Path(folder), self, self.bert.config, type(self).__name__, self.labels)
 
 
-BertClassifier = BertForSequenceClassification  # its name in release f22e8ca
-
-
 class MaskedWordHead(nn.Module):
     """Scores every piece of the vocabulary as the one that belongs at a position.
 

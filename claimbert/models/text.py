@@ -82,9 +82,6 @@ class Preprocessor:
         return [self.join(part) if context is None else self.join(context, part) for part in parts]
 
 
-InputMaker = Preprocessor  # its name in releases f22e8ca and e826ca5
-
-
 def pair_inputs(
     preprocessor: Preprocessor, pairs: Sequence[Sequence[str]], apart: bool
 ) -> list[list[Tokens]]:

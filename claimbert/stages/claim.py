@@ -26,8 +26,9 @@ log = logging.getLogger(__name__)
 def train(run: TrainingRun, resize: Resize = rows_by_piece) -> None:
     settings, start, output, world = run
     records, before = read_claims(run), start.saved.info
-    teacher = TrainedModel(settings.teacher, "claim") if settings.teacher else None
-    if teacher:
+    teacher = None
+    if settings.teacher:
+        teacher = old_runs.retired_teacher(settings) or TrainedModel(settings.teacher, "claim")
         scale, uses_topics = Scale(teacher.info.labels), teacher.info.uses_topics
         splits = distillation.split_texts(records, uses_topics, settings)
     else:

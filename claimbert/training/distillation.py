@@ -5,8 +5,10 @@ to be. No label is read, so any pile of posts will do.
 """
 
 import contextlib
+import functools
 import hashlib
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -48,11 +50,12 @@ def taught(
     examples: list[list[Example]], splits: Splits, teacher: TrainedModel, world: World
 ) -> list[list[Example]]:
     """Each split's examples, with the teacher's probabilities for its rows as their targets."""
-    classifier, results = Classifier(teacher, str(world.device), world.precision), []
+    load = functools.cache(lambda: Classifier(teacher, str(world.device), world.precision))
+    results = []
     with progress_bar(desc="teacher", total=sum(map(len, splits)), is_long=True) as bar:
 
         def of_chunk(chunk: list[Record]) -> NDArray[np.float32]:
-            found = probabilities(classifier, chunk, world.precision)
+            found = probabilities(teacher, load, chunk, world.precision)
             bar.update(len(chunk) * world.size)
             return found
 
@@ -62,14 +65,16 @@ def taught(
     return results
 
 
-def probabilities(teacher: Classifier, rows: list[Record], precision: str) -> NDArray[np.float32]:
-    """They are cached, for a resumed run or the next student."""
+def probabilities(
+    teacher: TrainedModel, load: Callable[[], Classifier], rows: list[Record], precision: str
+) -> NDArray[np.float32]:
+    """They are cached, so a resumed run or the next student needn't `load` the teacher."""
     inputs = windows_of(rows, teacher.preprocessor, teacher.info.uses_topics)
-    identity = ascii([teacher.saved.checksums, precision, inputs])
+    identity = ascii([teacher.checksums, precision, inputs])
     path = cache_folder() / "teacher-1" / f"{hashlib.sha256(identity.encode()).hexdigest()}.npy"
     with contextlib.suppress(OSError, ValueError, EOFError):  # it is missing or cut short
         return np.load(path)
-    found = np.array([[*each.values()] for each in teacher.probabilities(inputs)], np.float32)
+    found = np.array([[*each.values()] for each in load().probabilities(inputs)], np.float32)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as scratch, scratch.open("wb") as file:

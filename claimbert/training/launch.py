@@ -174,7 +174,8 @@ def _settle(given: Given, resumed: dict[str, Any] | None) -> tuple[Settings, Sav
     given = {k: given[k] for k in given.keys() - {"resume", "overwrite"}}
     given = old_runs.with_old_models(given, given)
 
-    saved = SavedModel(given.get("init", DEFAULT_INIT))
+    retired = old_runs.retired_start(given, is_resumed=bool(resumed))
+    saved = retired or SavedModel(given.get("init", DEFAULT_INIT))
     vocab = Path(given["vocab"]) if given.get("vocab") else None
     previous = saved.info or (vocab and ModelInfo.read(vocab if vocab.is_dir() else vocab.parent))
     if previous:

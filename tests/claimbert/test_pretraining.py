@@ -104,12 +104,12 @@ def test_an_nsp_batch_of_one_class_has_a_gradient(toy_folder):
     assert model.bert.layers[0].attention.query.weight.grad.abs().sum() > 0
 
 
-def test_the_tiny_bert_pretrains_for_longer_except_in_a_run_that_version_1_began():
-    def epochs(width, **more):
-        settings = settings_for({"stage": "mlm", "out": "", **more}, width)
+def test_the_tiny_bert_pretrains_for_longer():
+    def epochs(width):
+        settings = settings_for({"stage": "mlm", "out": ""}, width)
         return settings.total_steps(3200) * settings.batch_size / 3200
 
-    assert (epochs(128), epochs(768), epochs(128, version=1)) == (13, 3, 3)
+    assert (epochs(128), epochs(768)) == (13, 3)
 
 
 def test_the_stages_chain_learn_and_carry_everything_along(

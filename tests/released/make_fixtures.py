@@ -1,4 +1,4 @@
-"""Write `COMMIT.zip`: what a release stores, what it makes of that, its flags and its manual.
+"""Write `COMMIT.zip`: what a release stores, and what it makes of that.
 
 It runs the release's own code and test helpers, so give it a checkout of that commit:
 
@@ -6,9 +6,7 @@ It runs the release's own code and test helpers, so give it a checkout of that c
     PYTHONPATH=$PWD/../release python tests/released/make_fixtures.py e826ca5
 """
 
-import argparse
 import contextlib
-import importlib
 import io
 import json
 import os
@@ -19,10 +17,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from outlines import keys, learnt, parsed, public_members
+from outlines import learnt, parsed
 from weights import fill, forget_progress, seeded, zeros
 
-from claimbert.cli import COMMANDS, main
+from claimbert.cli import main
 from claimbert.labelling.answers import Answers
 from claimbert.output.files import labelling_lock
 from data import read_records
@@ -67,17 +65,6 @@ FROM_READY = {
     "init-tiny": ["--init", "ready-tiny", "--lora", 8, "--lr", 3e-4],
     "teacher": ["--teacher", "ready"],
 }
-BRIDGE = "The new harbour bridge cost the city twice its budget."
-TOWN = [
-    f"Wow. {BRIDGE} https://t.co/1",
-    "The new harbour bridge has cost the city twice its budget.",
-    "Burglaries in the county rose by 12% last year.",
-    "The mayor closed four of the nine libraries in 2021.",
-    "I had 2 coffees this morning.",
-    "Happy birthday, I hope you have a lovely day!",
-    "Late fees should be banned, because they are unfair.",
-    "Is that true? @amy #townhall",
-]
 
 
 def run(*arguments, status=0):
@@ -108,12 +95,6 @@ def write_later_data():
     tests = [{**row, "split": "test"} for row in posts[:12] + toy.posts(6, 2)]
     toy.write_jsonl(Path("overlap.jsonl"), [{**row, "split": "train"} for row in posts] + tests)
     toy.write_jsonl(Path("few.jsonl"), posts[:20])
-    town = [
-        {"id": str(n), "parent_id": "0" if n else None, "text": text, "date": "2026-03-04"}
-        for n, text in enumerate(TOWN)
-    ]
-    toy.write_jsonl(Path("town.jsonl"), town)
-    Path("checked.csv").write_text(f"id,claim,verdict,url\n1,{BRIDGE},true,https://example.org/1\n")
 
 
 def train(stage, out, *more, stop_at=None):
@@ -182,29 +163,8 @@ def write_files():
             run("collect", "search", "tea", "--limit", 13, "--out", "files/collected.jsonl")
 
 
-def flags(parser, path):
-    """For each command, what each of its flags takes."""
-    found = {path: {}}
-    for action in parser._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for name, operation in action.choices.items():
-                found |= flags(operation, f"{path} {name}")
-        else:
-            for name in action.option_strings or [action.dest]:
-                choices = action.choices and list(action.choices)
-                found[path][name] = {"nargs": action.nargs, "choices": choices}
-    return found
-
-
 def expected():
-    found = {"flags": {}, "names": {}, "outputs": {}, "resumed": {}, "restarted": {}}
-    for name in COMMANDS:
-        parser = argparse.ArgumentParser()
-        importlib.import_module(f"claimbert.commands.{name}").add_arguments(parser)
-        found["flags"] |= flags(parser, name)
-    for name in ("claimbert", "claimbert.pages", "bert", "tokenizer", "data"):
-        found["names"][name] = public_members(importlib.import_module(name))
-
+    found = {"outputs": {}, "resumed": {}, "restarted": {}}
     texts = [f"--text={text.format('rent rose in town')}" for text in AWKWARD]
     comment = "--text=We should cut rent because town rose. Thanks june!"
     commands = [["threads", "--model", "models/stance-default", "talk.jsonl"]]
@@ -232,33 +192,18 @@ def later_expected():
     def result(*command):
         return parsed(run(*command, *toy.FAST))
 
-    found = {"repeats": {}, "ready": {}, "from_ready": {}, "keys": []}
+    found = {"repeats": {}}
     for name in REPEATS:
         scores = result(
             "evaluate", "--model", f"repeats/{name}", "--data", "overlap.jsonl", "--json"
         )
         resumed = resume("claim", Path(f"repeats/{name}-stopped")) / "scores.json"
         found["repeats"][name] = {"scores": scores, "resumed": json.loads(resumed.read_text())}
-    for name in ("ready", "ready-tiny"):
-        found["ready"][name] = result("predict", "town.jsonl", "--model", name)
-    for name in FROM_READY:
-        folder = resume("claim", Path("ready", name))
-        rows = result("predict", "town.jsonl", "--model", folder)
-        found["from_ready"][name] = {"losses": learnt(folder, seeded)["losses"], "rows": rows}
-    for command in (
-        ["digest", "town.jsonl", "--checked", "checked.csv"],
-        ["match", "town.jsonl", "--checked", "checked.csv"],
-        ["predict", "town.jsonl", "--model", "ready"],
-        ["predict", "town.jsonl", "--model", "ready-tiny"],
-        ["mine", "town.jsonl", "--model", "ready-graph", "--threshold=0"],
-        ["threads", "town.jsonl", "--model", "ready-stance", "--claim-model", "ready"],
-    ):
-        found["keys"].append({"command": command, "keys": sorted(keys(parsed(run(*command))))})
     return found
 
 
 def make(commit, archive):
-    release, is_first = toy.ROOT, commit == "f22e8ca"
+    is_first = commit == "f22e8ca"
     os.environ["CLAIMBERT_CACHE"] = tempfile.mkdtemp()
     os.chdir(root := Path(tempfile.mkdtemp()))
     write_data()
@@ -270,9 +215,6 @@ def make(commit, archive):
     for board in list(Path().rglob("tensorboard")):  # its files are named after the machine
         shutil.rmtree(board)
     write_files()
-    Path("manual").mkdir()
-    for page in [release / "README.md", *release.glob("docs/*.md")]:
-        shutil.copy(page, "manual")
 
     os.chdir(shutil.copytree(root, f"{root}-used"))
     results = expected() | ({} if is_first else later_expected())

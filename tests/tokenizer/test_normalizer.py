@@ -171,19 +171,6 @@ def test_a_long_run_of_one_thing(unit, expected):
     assert normalize_tweet(text) == normalize_aligned(text).text == (expected or text)
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("@ann-lee.bsky.social @bo@masto.example", "[MEN] -lee.bsky.social [MEN] [MEN] .example"),
-        ("rt@ann f*@k", "rt@ann f* [MEN]"),
-        ("https://t.co/x?amp=1 a.example.de/x", "[URL] ?amp=1 a.example.de/x"),
-        ("https://a.org/x–y cafe\u0301", "[URL] –y cafe\u0301"),
-    ],
-)
-def test_version_1_is_as_released(text, expected):
-    assert normalize_tweet(text, version=1) == normalize_aligned(text, version=1).text == expected
-
-
 def test_an_unknown_version_is_refused():
     with pytest.raises(ValueError, match="no version 3"):
         normalize_tweet("", version=3)

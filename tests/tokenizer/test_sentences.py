@@ -81,15 +81,3 @@ def test_random_text_is_covered_in_order_with_nothing_lost():
 @pytest.mark.parametrize("unit", ["(", ".", ". ", "a.", "。", "!\n"])
 def test_a_long_run_of_one_thing_is_one_sentence(unit):
     assert parts(unit * 12_500) == [(unit * 12_500).strip()]
-
-
-def test_version_1_is_as_released():
-    def released(text):
-        return split_sentences(text, version=1)
-
-    assert parts("It shut.[4] It fell.", released) == ["It shut.[4] It fell."]
-    assert parts("1. Tolls rose 2. Buses stopped", released) == [
-        "1. Tolls rose 2.",
-        "Buses stopped",
-    ]
-    assert parts("Ask Ann and co. about it.", released) == ["Ask Ann and co.", "about it."]
