@@ -221,6 +221,10 @@ def test_prayers_make_no_entry(town):
         ("Rents doubled in Leeds last year", "Rents doubled in York last year", True),
         ("Garlic kills the virus", "Sunlight kills the virus", True),
         ("Three people were hurt", "3 people got injured", False),
+        pytest.param(
+            *("It cost 1,000 euros in 2020", "It cost 1000 euros", False),
+            marks=pytest.mark.xfail(strict=True, reason="the model takes a date for another claim"),
+        ),
         ("It cost 1,000 euros", "It cost 1000 euros", False),
         ("Prices rose post-#Sandy!", "PRICES ROSE POST-SANDY", False),
         ("It was -5 degrees in Calder", "It was 5 degrees in Calder", True),
@@ -339,7 +343,7 @@ def test_speech_has_its_speaker_time_and_neighbours(digest):
 )
 def test_an_export_needs_no_options(cli, digest, name):
     count = len(list(read_records([CASES / name])))
-    assert digest(CASES / name, "--model", "ready-rumours")["posts"] == count > 0
+    assert digest(CASES / name)["posts"] == count > 0
     assert len(cli("predict", CASES / name).out.splitlines()) == count
     assert (
         sum(len(c["posts"]) for c in json.loads(cli("threads", CASES / name).out)["conversations"])

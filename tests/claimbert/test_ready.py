@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import rumours, stories
+from benchmarks import labelled, rumours, stories
 from benchmarks.ready import RECIPES, base_of
 from bert.hub import find_checkpoint
-from claimbert import ArgumentMiner, ClaimDetector, make_digest, ready
+from claimbert import ArgumentMiner, ClaimComparer, ClaimDetector, make_digest, ready
 from claimbert.analyst.digest.models import Choice, Models, Options
 from claimbert.analyst.digest.ranking import ranked
 from claimbert.analyst.digest.records import Side, posts_of
@@ -21,9 +21,10 @@ from data.corpora import CORPORA
 from data.starter import FOLDER
 from tests import toy
 
-# Each model's corpus, its figure there, and a floor for it.
+# Each model's corpus, its figure there, and a floor a little below what docs/ready.md gives.
 FLOORS = {
-    "ready": ("checkthat", "macro_f1", 0.74),
+    "ready": ("checkthat", "macro_f1", 0.78),
+    "ready-open": ("checkthat", "macro_f1", 0.64),
     "ready-tiny": ("checkthat", "macro_f1", 0.72),
     "ready-graph": ("cdcp", "link_f1", 0.31),
     "ready-stance": ("rumoureval", "macro_f1", 0.43),
@@ -46,6 +47,22 @@ def test_each_stays_above_its_floor_and_needs_its_adapter_for_that(cli, corpora,
 
     monkeypatch.setattr(ready, "merged", heads_alone)
     assert json.loads(cli(*command).out)[figure] < floor
+
+
+@pytest.mark.parametrize(
+    "models, english, floor",
+    [
+        (("ready-pair", "ready-vectors"), True, 0.74),
+        (("ready-multi-pair", "ready-multi-vectors"), False, 0.47),
+    ],
+)
+def test_each_comparer_stays_above_its_floor(corpora, multi_folder, models, english, floor):
+    """On the model-written test pairs, where each of the three labels has a third."""
+    rows = [row for row in labelled.pairs("test", english=english) if row["source"] == "written"]
+    comparer = ClaimComparer.load(*models, precision="fp32")
+    found = comparer.compare([(row["text"], row["text_pair"]) for row in rows])
+    right = [each.label == row["label"] for each, row in zip(found, rows, strict=True)]
+    assert np.mean(right) > floor
 
 
 def test_the_rumour_model_stays_above_its_floors(corpora):

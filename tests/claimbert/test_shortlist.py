@@ -52,18 +52,39 @@ def test_a_database_gives_the_same_entries(read):
         }
 
 
-def test_a_campaign_is_counted_whole_and_hides_neither_a_denial_nor_another_claim(read):
-    words = ["wow", "share", "folks", "look", "please", "friends", "sad", "really"]
-    tails = set(map(" ".join, itertools.permutations(words, 3)))
-    others = {"doubt": f"It is false that {SPAM}", "other": "Rents rose by 60% last year."}
-    posts = [{"id": tail, "text": f"{SPAM} {tail}"} for tail in sorted(tails)]
-    posts += [{"id": name, "text": text} for name, text in others.items()]
-    spam, other = make_digest(posts, precision="fp32")["claims"]
-    denying = [id for each in spam["related"] for id in each["ids"]]
+WORDS = ["wow", "share", "folks", "look", "please", "friends", "sad", "really"]
+TAILS = set(map(" ".join, itertools.permutations(WORDS, 3)))
+CAMPAIGN = [
+    *({"id": tail, "text": f"{SPAM} {tail}"} for tail in sorted(TAILS)),
+    {"id": "denial", "text": SPAM.replace("sold", "never sold")},
+    {"id": "doubt", "text": f"It is false that {SPAM}"},
+    {"id": "other", "text": "Rents rose by 60% last year."},
+]
+
+
+def test_a_campaign_is_counted_unread_and_hides_neither_a_denial_nor_another_claim(read):
+    spam, other = make_digest(CAMPAIGN, precision="fp32")["claims"]
+    [denials] = spam["related"]
     assert SPAM in spam["text"] and other["ids"] == ["other"]
-    assert {*spam["ids"], *denying} == {*tails, "doubt"} and "doubt" in denying
-    assert spam["count"] > 0.97 * len(tails)  # the model takes an odd tail or two for mockery
-    assert len(read) < len(posts) / 5
+    assert denials["relation"] == "conflict" and "doubt" in denials["ids"]
+    assert {*spam["ids"], *denials["ids"]} == {*TAILS, "denial", "doubt"}
+    assert spam["count"] > 0.97 * len(TAILS)
+    assert len(read) < len(CAMPAIGN) / 5
+
+
+@pytest.mark.xfail(strict=True, reason='the model takes the tail "look please really" for mockery')
+def test_every_post_of_a_campaign_passes_it_on():
+    spam, _ = make_digest(CAMPAIGN, precision="fp32")["claims"]
+    assert set(spam["ids"]) == TAILS
+
+
+MISSED = pytest.mark.xfail(strict=True, reason="skimming takes it for one more of the campaign")
+
+
+@pytest.mark.parametrize("exhaustive", [True, pytest.param(False, marks=MISSED)])
+def test_a_campaign_hides_no_denial_that_differs_from_it_by_one_word(exhaustive):
+    spam, _ = make_digest(CAMPAIGN, precision="fp32", exhaustive=exhaustive)["claims"]
+    assert "denial" in spam["related"][0]["ids"]
 
 
 def test_a_long_list_of_checks_is_skimmed_too(cli, read):
