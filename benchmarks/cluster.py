@@ -5,7 +5,8 @@
 
 The posts are spliced from real tweets. The single process, and each worker, has one thread. A time
 includes loading the model, starting the Python workers, reading and writing. Starting the cluster
-is timed apart. Both clusters listen on 127.0.0.1 only.
+is timed apart. Both clusters listen on 127.0.0.1 only. Ray is started by the example's own text,
+which keeps it from probing the clouds' metadata addresses.
 """
 
 import argparse
@@ -18,7 +19,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -36,8 +36,6 @@ ENVIRONMENT = {
     "SPARK_LOCAL_IP": "127.0.0.1",
     "SPARK_LOCAL_HOSTNAME": "localhost",
     "SPARK_SCALA_VERSION": "2.13",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too, this keeps Ray on 127.0.0.1
-    "RAY_USAGE_STATS_ENABLED": "0",
 }
 ALONE = """
 import claimbert, os, pyarrow as pa, pyarrow.parquet as pq
@@ -52,18 +50,14 @@ for part in os.listdir("posts"):
 
 
 @contextlib.contextmanager
-def ray_cluster() -> Iterator[dict[str, Any]]:
-    import ray
-
-    # Even with usage statistics off, Ray asks the clouds' metadata services where it is running,
-    # unless it finds a cluster's configuration in the home folder.
-    Path("ray_bootstrap_config.yaml").write_text("{}")
-    with mock.patch.dict(os.environ, HOME=os.getcwd()):
-        ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=2**30)
+def ray_cluster(start: str) -> Iterator[dict[str, Any]]:
+    """`start` is the part of the example that starts Ray."""
+    names: dict[str, Any] = {}
+    exec(start, names)
     try:
-        yield {}
+        yield names
     finally:
-        ray.shutdown()
+        names["ray"].shutdown()
 
 
 @contextlib.contextmanager
@@ -75,10 +69,19 @@ def spark_cluster() -> Iterator[dict[str, Any]]:
         yield {"spark": spark}
 
 
+def examples() -> tuple[str, str, str]:
+    """The manual's code: Ray's, cut in two where the job begins, and Spark's."""
+    manual = (ROOT / "docs/scaling.md").read_text(encoding="utf-8")
+    with_ray, with_spark = re.findall(r"(?s)```python\n(.*?)```", manual)
+    job_begins = with_ray.index("def predict")
+    return with_ray[:job_begins], with_ray[job_begins:], with_spark
+
+
 def write_posts(count: int) -> None:
     tweets = [record.text for record in read_records([corpus("checkthat")])]
     texts = [None, "", *spliced(tweets, count - 2)]
-    table = pa.table({"id": range(2**60, 2**60 + count), "text": texts})
+    ids = [*range(2**60, 2**60 + count - 1), None]  # pandas would round those beside the null
+    table = pa.table({"id": ids, "text": texts})
     Path("posts").mkdir()
     size = -(-count // PARTS)
     for part in range(PARTS):
@@ -106,11 +109,10 @@ def main() -> None:
     import torch  # now, so that the first run isn't the only one to pay for it
 
     torch.set_num_threads(1)
-    manual = (ROOT / "docs/scaling.md").read_text(encoding="utf-8")
-    with_ray, with_spark = re.findall(r"(?s)```python\n(.*?)```", manual)
+    start_ray, with_ray, with_spark = examples()
     runs: dict[str, tuple[Any, str]] = {
         "one process": (contextlib.nullcontext({}), ALONE),
-        "Ray Data": (ray_cluster(), with_ray),
+        "Ray Data": (ray_cluster(start_ray), with_ray),
         "Spark": (spark_cluster(), with_spark),
     }
     results = []
