@@ -29,7 +29,7 @@ __all__ = [
     "make_digest",
     "train",
 ]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 
 def __getattr__(name: str) -> Any:
