@@ -111,8 +111,10 @@ class _HubModel:
         if cached := self.cached(filename):
             return Path(cached) if isinstance(cached, str) else None
         if self.offline:
-            cause = f"{self.name} is not a folder and is not whole in {hub.constants.HF_HUB_CACHE}"
-            raise ModelError(f"{cause}; unset HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE to download")
+            raise ModelError(
+                f"{self.name} is not a folder and is not whole in {hub.constants.HF_HUB_CACHE}; "
+                "unset HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE to download it"
+            )
         try:
             return Path(hub.hf_hub_download(self.name, filename, revision=self.revision))
         except (OSError, ValueError, hub.utils.httpx.HTTPError) as error:

@@ -63,7 +63,7 @@ def _fetch(name: str, filename: str, revision: str | None = None) -> Path | None
     if cached := hub.try_to_load_from_cache(name, filename, revision=revision):
         return Path(cached) if isinstance(cached, str) else None
     if hub.is_offline_mode():
-        remedy = "unset HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE to download"
+        remedy = "unset HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE to download it"
         raise VocabularyError(f"{name} is not cached; {remedy}")
     try:
         return Path(hub.hf_hub_download(name, filename, revision=revision))
