@@ -19,7 +19,7 @@ from claimbert.models.loader import SavedModel
 from claimbert.models.new_vocabulary import Resize, rows_by_piece
 from claimbert.models.text import Preprocessor, TextRules
 from claimbert.output.files import locked
-from claimbert.training import old_runs
+from claimbert.training import kept_start, old_runs
 from claimbert.training.output import STARTING, AlreadyFinished, Output
 from claimbert.training.settings import DEFAULT_INIT, VERSION, Settings, flag, settings_for
 from claimbert.training.world import World, joined
@@ -174,8 +174,7 @@ def _settle(given: Given, resumed: dict[str, Any] | None) -> tuple[Settings, Sav
     given = {k: given[k] for k in given.keys() - {"resume", "overwrite"}}
     given = old_runs.with_old_models(given, given)
 
-    retired = old_runs.retired_start(given, is_resumed=bool(resumed))
-    saved = retired or SavedModel(given.get("init", DEFAULT_INIT))
+    saved = _model_to_start_from(given, is_resumed=bool(resumed))
     vocab = Path(given["vocab"]) if given.get("vocab") else None
     previous = saved.info or (vocab and ModelInfo.read(vocab if vocab.is_dir() else vocab.parent))
     if previous:
@@ -189,3 +188,10 @@ def _settle(given: Given, resumed: dict[str, Any] | None) -> tuple[Settings, Sav
             raise InputError(f"--max-length {given['max_length']} is more than {limit}")
         settings = settings_for({**given, "max_length": positions}, saved.config.hidden_size)
     return settings, saved
+
+
+def _model_to_start_from(given: Given, is_resumed: bool) -> SavedModel:
+    init, checkpoints = given.get("init", DEFAULT_INIT), Path(given["out"], "checkpoint")
+    if is_resumed and (kept := kept_start.in_place_of(init, checkpoints, given["stage"])):
+        return kept
+    return old_runs.retired_start(given, is_resumed) or SavedModel(init)

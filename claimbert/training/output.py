@@ -27,6 +27,7 @@ from claimbert.models.folder import ModelInfo, holds_model, publishing
 from claimbert.models.snippet import NORMALIZER, snippet, standalone_normalizer
 from claimbert.models.text import Preprocessor
 from claimbert.output.files import write_text
+from claimbert.training import kept_start
 from claimbert.training.settings import Settings
 from claimbert.training.world import World
 from data.errors import InputError
@@ -82,6 +83,7 @@ class Output:
         if self._world.is_first and not self._resumed:
             self._delete_checkpoints()
             self.checkpoints.mkdir()
+            kept_start.keep(self._settings.init, self.checkpoints, self._settings.stage)
             write_text(self.checkpoints / "run.json", json.dumps(self._run))
 
     def save(self, model: nn.Module | None, preprocessor: Preprocessor, **info: Any) -> None:

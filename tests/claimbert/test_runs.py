@@ -120,6 +120,32 @@ def test_resuming_gives_the_same_weights(cli, toy_folder, data_for, tmp_path, st
     assert not (tmp_path / "run" / "checkpoint").exists()
 
 
+@pytest.mark.parametrize(
+    "stage, recipe",
+    [("claim", "default"), ("stance", "default"), ("graph", "default"), ("graph", "paper")],
+)
+def test_a_run_resumes_without_the_folder_that_it_began_from(
+    cli, claim_model, data_for, tmp_path, stage, recipe
+):
+    more, data = ["--recipe", recipe, "--max-steps", 6], data_for(stage)
+    init, out = shutil.copytree(claim_model, tmp_path / "init"), tmp_path / "run"
+    whole = toy.train(stage, init, data, tmp_path / "whole", *more)
+    with at_step(3, ctrl_c):
+        cli(*toy.train_arguments(stage, init, data, out, *more), status=130)
+    shutil.rmtree(init)
+    cli("train", "--stage", stage, "--out", out, "--resume", "--device", "cpu")
+    assert toy.same_weights(whole, out)
+
+
+def test_pretraining_needs_that_folder_for_its_figures(cli, toy_folder, data_for, tmp_path):
+    init, out = shutil.copytree(toy_folder, tmp_path / "init"), tmp_path / "run"
+    with at_step(3, ctrl_c):
+        cli(*toy.train_arguments("mlm", init, data_for("mlm"), out), status=130)
+    shutil.rmtree(init)
+    said = cli("train", "--stage", "mlm", "--out", out, "--resume", status=2).err
+    assert f"{init}: no such folder" in said
+
+
 @posix_only
 def test_kills_at_random_moments_lose_nothing(cli, claim, claim_model, unbroken, tmp_path):
     out, pauses = shutil.copytree(claim_model, tmp_path / "run"), random.Random(0)
