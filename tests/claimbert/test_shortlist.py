@@ -84,10 +84,7 @@ def test_every_post_of_a_campaign_passes_it_on():
     assert set(spam["ids"]) == TAILS
 
 
-MISSED = pytest.mark.xfail(strict=True, reason="skimming takes it for one more of the campaign")
-
-
-@pytest.mark.parametrize("exhaustive", [True, pytest.param(False, marks=MISSED)])
+@pytest.mark.parametrize("exhaustive", [True, False])
 def test_a_campaign_hides_no_denial_that_differs_from_it_by_one_word(exhaustive):
     spam, _ = make_digest(CAMPAIGN, precision="fp32", exhaustive=exhaustive)["claims"]
     assert "denial" in spam["related"][0]["ids"]

@@ -9,8 +9,9 @@
 A small file is read whole, as is any file with `--exhaustive`.
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,8 +50,19 @@ def before_showing(rumour: Rumour) -> list[Passage]:
     unread = [each for each in rumour.passages if not each.is_read_closely]
     typical = sorted(unread, key=lambda each: -each.typicality)
     denying = sorted(unread, key=lambda each: -each.denial * math.sqrt(len(each.places)))
-    chosen = typical[: Settings.headlines_read] + denying[: Settings.denials_read]
-    return list(dict.fromkeys(chosen))
+    chosen = typical[: Settings.headlines_read]
+    read = [each for each in rumour.passages if each.is_read_closely]
+    chosen += itertools.islice(_with_new_words(denying, read + chosen), Settings.denials_read)
+    return chosen
+
+
+def _with_new_words(passages: list[Passage], read: list[Passage]) -> Iterator[Passage]:
+    """So a campaign's many shuffles of a few words can't crowd out the copy that adds "never"."""
+    seen = {word for each in read for word in each.plain.casefold().split()}
+    for passage in passages:
+        if new := set(passage.plain.casefold().split()) - seen:
+            seen |= new
+            yield passage
 
 
 def give_own_vectors(passages: Sequence[Passage], reader: Reader) -> None:
