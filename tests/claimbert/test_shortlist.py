@@ -42,6 +42,11 @@ def test_it_lists_what_exhaustive_does_and_reads_far_less(read):
     assert len(read) - count < count / 3
 
 
+def test_one_misread_wording_does_not_set_a_rumour_against_its_check():
+    bridge = make_digest(TOWN, checked=FOLDER / "town_checks.jsonl", precision="fp32")["claims"][0]
+    assert "bridge" in bridge["checked"]["text"] and bridge["checked"]["relation"] == "same"
+
+
 def comparable(value):
     """A database also has keys and numbers, and dates an undated post by its addition."""
     if isinstance(value, dict):

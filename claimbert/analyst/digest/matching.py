@@ -8,14 +8,14 @@ import numpy as np
 
 from claimbert.analyst.digest.check_index import CheckIndex, Hit
 from claimbert.analyst.digest.models import Models
-from claimbert.analyst.digest.records import Match, Rumour
+from claimbert.analyst.digest.records import Match, Rumour, Side
 from claimbert.analyst.digest.settings import Settings
 from claimbert.models.comparer import CONFLICT, DIFFERENT, SAME
 from claimbert.models.text import plain
 
 
 class _Query(NamedTuple):
-    plain: str
+    wordings: tuple[str, ...]  # it is at odds with a check only if all these are
     denial: float
 
 
@@ -27,7 +27,7 @@ def hits_for(rumours: Sequence[Rumour], index: CheckIndex, margin: float = 0) ->
 
 
 def match_rumours(rumours: Sequence[Rumour], index: CheckIndex, models: Models) -> None:
-    queries = [_Query(each.headline.plain, each.headline.denial) for each in rumours]
+    queries = list(map(_query_for, rumours))
     found = _matches(queries, hits_for(rumours, index), index, models)
     for rumour, matches in zip(rumours, found, strict=True):
         rumour.matches = matches
@@ -41,7 +41,16 @@ def match_posts(
     scores = models.read(texts)
     hits = index.search(texts, scores.vectors, count)
     hits = [some if text else [] for text, some in zip(texts, hits, strict=True)]
-    return _matches(list(map(_Query, texts, scores.denial.tolist())), hits, index, models)
+    denials = scores.denial.tolist()
+    queries = [_Query((text,), denial) for text, denial in zip(texts, denials, strict=True)]
+    return _matches(queries, hits, index, models)
+
+
+def _query_for(rumour: Rumour) -> _Query:
+    """The pair model can misread one wording, so the most posted has a say beside the headline."""
+    passing_on = rumour.on_side(Side.PASSES_ON)
+    headline, commonest = passing_on[0], max(passing_on, key=lambda each: len(each.places))
+    return _Query((headline.plain, commonest.plain), headline.denial)
 
 
 def _matches(
@@ -57,14 +66,15 @@ def _matches(
     claims = {number: plain(index.checks[number].text) for _, number in near}
     chances = models.read(list(claims.values())).denial.tolist() if claims else []
     denial_of = dict(zip(claims, chances, strict=True))
-    at_odds = models.conflicts([(query.plain, claims[number]) for query, number in near])
-    conflicts = dict(zip(near, at_odds, strict=True))
+    pairs = sorted({(text, claims[number]) for query, number in near for text in query.wordings})
+    conflicts = dict(zip(pairs, models.conflicts(pairs), strict=True))
 
     def as_match(query: _Query, hit: Hit) -> Match:
         match = functools.partial(Match, index.checks[hit.number], round(hit.score, 4))
         if hit.score < index.least_about:
             return match(DIFFERENT, is_denial=False)
-        is_at_odds, denial = conflicts[query, hit.number], denial_of[hit.number]
+        is_at_odds = all(conflicts[text, claims[hit.number]] for text in query.wordings)
+        denial = denial_of[hit.number]
         doubts_it = is_at_odds and denial >= max(Settings.denial_if_conflicting, query.denial)
         if denial >= Settings.denial or doubts_it:
             return match(SAME, is_denial=True)
