@@ -122,9 +122,11 @@ async function removeDemo() {
   await showAfresh();
 }
 
-async function removeAddition({ id, kind }, name) {
+async function removeAddition({ id, kind, added }, name) {
+  const shared = added ? "except those that another addition also holds. "
+    : "and so may be those that a later file repeated, which the story did not record back then. To keep them, add that file again first. ";
   const consequence = {
-    posts: "Its posts are erased from the story's file, except those that another addition also holds. "
+    posts: `Its posts are erased from the story's file, ${shared}`
       + "A claim that is left with no post goes too, with its mark and note. The others keep theirs.",
     checks: "Its fact-checks are erased from the story's file. Your marks and notes stay.",
     "typed claim": "Your wording is erased. If no post repeats it, its mark and note go too.",
