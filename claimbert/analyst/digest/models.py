@@ -8,6 +8,7 @@ from pathlib import Path
 
 from claimbert import ready
 from claimbert.analyst.digest.sentences import figures_in
+from claimbert.analyst.digest.settings import Settings
 from claimbert.analyst.predicting.rows import Job, Scorer
 from claimbert.models import languages, student
 from claimbert.models.comparer import CONFLICT, PairModel
@@ -92,7 +93,11 @@ class Models:
 
     def read(self, texts: Sequence[str]) -> Scores:
         """Closely, with the rumour model."""
-        return self._rumour_model.score(texts)
+        scores = self._rumour_model.score(texts)
+        if self.choice.rumour_model != MULTILINGUAL:
+            return scores
+        odds_for = Settings.multilingual_denial_odds * scores.denial
+        return replace(scores, denial=odds_for / (odds_for + 1 - scores.denial))
 
     def skim(self, texts: Sequence[str]) -> Scores:
         """Quickly, with its student."""
