@@ -27,6 +27,9 @@ class Settings:
     # Sides
     denial = 0.5  # the chance from which a passage is shown as a denial (validation's precision)
     denial_if_conflicting = 0.15  # the same, where the pair model also finds a conflict
+    # The multilingual model sees denials too readily, so its odds of one are multiplied by this.
+    # On three events in Spanish and Italian, that spares 9 of the 11 posts that it took for one.
+    multilingual_denial_odds = 0.25
     second_hand = 0.85  # a reply's or a repost's chance to head an entry, against an original's
     least_of_a_headline = 0.75  # of its length, for a wording within it to take its place
     versions_compared = 6  # other figures that the pair model reads beside a headline
@@ -37,6 +40,7 @@ class Settings:
     repost_weight = 0.1  # posts, for the root of the number of reposts
 
     growing = 1.5  # times the posts of the period before
+    carrying_on = 0.9  # of an export's new posts come after the last one's end. It is not tuned.
     grown_sharply = 2  # times the posts that a rumour had when it was dismissed, and at least
     least_sharp_gain = 5  # so many more
 

@@ -29,7 +29,7 @@ function listQuery(top) {
 }
 
 function entry(claim, at) {
-  const terms = searchTerms();
+  const terms = claim.by_meaning ? [] : searchTerms();
   const made = Object.assign(article(claim, at, { terms, unseen: terms, id: searchedId() }), { claim });
   made.firstChild.href = addressOf({ key: claim.key });
   made.querySelector("p.row").before(element("p", "row actions",
@@ -39,6 +39,9 @@ function entry(claim, at) {
     button("Merge…", () => merge(claim.key))));
   if (claim.correction) made.querySelector(".actions + .row").after(correctionLine(claim));
   if (claim.count === 0) made.lastChild.before(element("p", "", "No post has been found to repeat this yet. Those that you add later are searched too."));
+  if (!view().key && terms.some((term) => !term.test(made.textContent))) {
+    made.querySelector(".actions + .row").after(element("p", "", linkTo(claim, "Go to this claim to see where it was found")));
+  }
   showMark(made);
   return made;
 }
@@ -51,6 +54,14 @@ function showMark(made) {
   made.classList.toggle("dismissed", mark === "dismiss" && view().tab !== "dismiss" && !view().q && !view().key);
 }
 
+// A fold is known by its section and by whether it lists posts, as its label has a count.
+const foldName = (opener) => `${opener.closest("section")?.classList[0]} ${opener.parentElement.className} ${opener.closest("li") !== null}`;
+
+function openAsBefore(made, old) {
+  const open = new Set([...old.querySelectorAll('[aria-expanded="true"]')].map(foldName));
+  for (const opener of made.querySelectorAll('[aria-expanded="false"]')) if (open.has(foldName(opener))) opener.click();
+}
+
 // Put these claims where the entries for `keys` are.
 function redraw(keys, claims) {
   for (const list of [byId("claims"), byId("one")]) {
@@ -58,6 +69,7 @@ function redraw(keys, claims) {
     if (old.length === 0) continue;
     const [wasCurrent, hadFocus] = [old.some((each) => each.ariaCurrent), old.some((each) => each.contains(document.activeElement))];
     const drawn = claims.map((claim) => entry(claim, 0));
+    if (drawn.length > 0) openAsBefore(drawn[0], old[0]);
     old[0].before(...drawn);
     for (const each of old) each.remove();
     [...list.children].forEach((each, at) => (each.firstChild.textContent = at + 1));

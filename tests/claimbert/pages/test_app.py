@@ -212,6 +212,7 @@ def test_what_is_moving_and_the_brief(restart):
     add(page, "desk.csv", f"claim,verdict\n{BRIDGE},False\n", button="Add fact-checks")
     page.get_by_label("Sort by").select_option("growth")
     expect(headlines(page)).to_have_text([LEAD, BRIDGE])
+    expect(entry(page, LEAD)).to_contain_text("3 more posts since you kept it")
     expect(entry(page, LEAD)).to_contain_text("growing: 3 posts in the latest 12 hours, up from 1")
     page.get_by_label("Sort by").select_option("spread")
     expect(headlines(page)).to_have_text([BRIDGE, LEAD])
@@ -247,7 +248,7 @@ def test_a_speech_reads_in_order(restart):
     press(page, "Paste text")
     page.get_by_label("The text", exact=True).fill(turns)
     submit(page, "Next")
-    page.get_by_label("It is a transcript").check()
+    expect(page.get_by_label("It is a transcript")).to_be_checked()
     expect(page.get_by_role("table")).to_contain_text("MS. OKAFOR: Thank you.")
     submit(page, "Add")
     expect(headlines(page)).to_have_count(2)
@@ -260,6 +261,92 @@ def test_a_speech_reads_in_order(restart):
     expect(page.locator(".transcript")).to_have_text(f"MS. OKAFOR Thank you. {RENTS}")
     page.get_by_role("link", name=RENTS).click()
     expect(headlines(page)).to_have_text([RENTS])
+
+
+def test_an_afternoons_export_shows_what_is_new_since_the_morning(restart):
+    page = restart()
+    add(page, "morning.csv", export(1, BRIDGE, BRIDGE))
+    page = restart()
+    add(page, "afternoon.csv", f"text,date\n{RENTS},2026-03-01 15:00\nHello,2026-03-01 18:00\n")
+    add(page, "other platform.csv", f"text,date\n{LEAD},2026-03-01 16:00\n")
+    press(page, "Show the updated list")
+    expect(headlines(page)).to_have_text([LEAD, RENTS, BRIDGE])
+    new = page.locator("article", has=page.get_by_text("new", exact=True))
+    expect(new.locator("h3")).to_have_text([LEAD, RENTS])
+
+
+def test_the_columns_that_were_chosen_are_chosen_for_the_next_export(restart):
+    page = restart()
+    choose(page, "monday.csv", f"text,Amplified\n{BRIDGE},250\n")
+    page.get_by_label("Reposts").select_option("Amplified")
+    expect(page.get_by_role("table")).to_contain_text("250")
+    submit(page, "Add")
+    expect(entry(page, BRIDGE)).to_contain_text("250 reposts")
+    page.reload()
+    add(page, "tuesday.csv", f"text,Amplified\n{LEAD},70\n")
+    press(page, "Show the updated list")
+    expect(entry(page, LEAD)).to_contain_text("70 reposts")
+    choose(page, "other.csv", f"text,Amplified,likes\n{RENTS},70,1\n")
+    expect(page.get_by_role("table")).to_contain_text(RENTS)
+    expect(page.get_by_label("Reposts")).to_have_value("")
+
+
+def test_a_wording_is_removed_from_the_story_with_all_its_posts(restart):
+    page = restart()
+    add(page, "monday.csv", export(1, BRIDGE, BRIDGE, BRIDGE, TOLL, TOLL))
+    tick(page, TOLL)
+    press(page, "Remove from the story")
+    expect(page.locator("dialog[open]")).to_contain_text(f"Every post with the words “{TOLL}”")
+    submit(page, "Cancel")
+    press(page, "Remove from the story")
+    submit(page, "Remove")
+    expect(page.get_by_role("alert")).to_contain_text("Removed 2 posts")
+    page = restart()
+    expect(page.locator("#summary")).to_contain_text("1 claim in 3 posts")
+
+
+def test_a_correction_leaves_the_posts_open_and_old_news_goes(restart):
+    page = restart()
+    add(page, "monday.csv", export(1, BRIDGE, BRIDGE, TOLL))
+    press(page, "All 3 posts")
+    tick(page, TOLL)
+    press(page, "It is a denial")
+    expect(page.get_by_role("button", name="All 2 posts")).to_have_attribute(
+        "aria-expanded", "true"
+    )
+    expect(page.locator("#jobs")).to_be_empty()
+
+    add(page, "tuesday.csv", export(2, LEAD))
+    press(entry(page, BRIDGE), "Keep")
+    expect(page.get_by_role("alert")).to_contain_text("Kept")
+    expect(offer := page.get_by_role("button", name="Show the updated list")).to_be_visible()
+    page.get_by_label("Sort by").select_option("spread")
+    expect(offer).to_be_hidden()
+
+
+def test_a_chart_runs_to_the_end_of_the_story(restart):
+    page = restart()
+    burst = "".join(f"{LEAD},2026-03-01 21:{minute}\n" for minute in (10, 20, 30))
+    add(page, "monday.csv", export(1, BRIDGE, BRIDGE, BRIDGE) + burst)
+    expect(entry(page, BRIDGE).locator(".along")).to_contain_text("2026-03-01 21:00")
+    chart = entry(page, LEAD).get_by_role("img")  # though all its posts are of one hour
+    expect(chart).to_have_accessible_name("2026-03-01 21:00: 3 posts")
+
+
+def test_a_search_leads_with_the_claim_most_about_it_and_says_where_it_found_the_words(restart):
+    page = restart()
+    wordings = [f"{BRIDGE[:-1]} {letter * 12}." for letter in "abcdefghijklmnopqrstuvwx"]
+    rows = [*wordings, *wordings, f"{BRIDGE[:-1]} station.", RENTS, RENTS.replace("a ", "the ", 1)]
+    dated = (f"{text},2026-03-01 10:{minute:02}\n" for minute, text in enumerate(rows))
+    add(page, "monday.csv", "text,date\n" + "".join(dated))
+    expect(entry(page, "bridge").get_by_role("button", name="and more")).to_be_visible()
+    page.get_by_role("searchbox").fill("station")
+    expect(headlines(page)).to_contain_text(["Rents", "bridge"])
+    entry(page, "bridge").get_by_role("link", name="see where it was found").click()
+    expect(page.locator("#one")).to_contain_text("pounds station")
+
+    page.get_by_role("searchbox").fill(RENTS.replace("doubled", "soared"))
+    expect(page.locator("#about")).to_contain_text("No claim has these words")
 
 
 def test_another_language_and_a_job_of_another_tab(morning, monkeypatch, tmp_path):
