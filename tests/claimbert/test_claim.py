@@ -27,7 +27,8 @@ def test_it_learns_and_label_order_does_not_matter(cli, claim_model, tmp_path):
         {**row, "label": "Yes" if row["label"] == "claim" else "no"} for row in toy.posts(60, 1)
     ]
     found = scores(cli, claim_model, toy.write_jsonl(tmp_path / "new.jsonl", spelt[::-1]))
-    assert (found["n"], found["majority_baseline"]["accuracy"]) == (60, 0.5)
+    assert (found["n"], found["learnt_rows_left_out"]) == (59, 1)
+    assert found["majority_baseline"]["accuracy"] == 30 / 59
     assert found["macro_f1"] > 0.95
 
 
@@ -88,7 +89,7 @@ def test_a_single_topic_is_ignored_and_binary_merges(toy_folder, tmp_path):
 
 def test_balancing_moves_an_undecidable_text_towards_the_rare_class(toy_folder, tmp_path):
     rows = [{"text": "rent", "label": int(i % 8 == 0), "split": "train"} for i in range(160)]
-    rows += [{"text": "rent", "label": i % 2, "split": "val"} for i in range(2)]
+    rows += [{"text": "fuel", "label": i % 2, "split": "val"} for i in range(2)]
     data, found = toy.write_jsonl(tmp_path / "rows.jsonl", rows), {}
     for balance in ("none", "weights", "sample"):
         model = toy.train("claim", toy_folder, data, tmp_path / balance, "--balance", balance)

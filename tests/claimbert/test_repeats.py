@@ -185,7 +185,7 @@ def test_the_paired_interval_is_that_of_a_plain_bootstrap(train, claim_model, po
         return first - second
 
     draws = [gain(some) for some in np.random.default_rng(1).integers(120, size=(200, 120))]
-    found = claimbert.evaluate(models[0], rows, baseline=models[1])["difference"]
+    found = claimbert.evaluate(models[0], rows, baseline=models[1], split="all")["difference"]
     assert found["macro_f1"] == pytest.approx(gain(...)) and found["macro_f1"] > 0.1
     assert found["macro_f1_interval"] == pytest.approx(np.quantile(draws, [0.025, 0.975]), abs=0.03)
 
