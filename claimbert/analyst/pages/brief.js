@@ -14,7 +14,7 @@ function briefInFull(claim) {
   return [
     line("Spread:", [count(claim.count, "post"), repostsOf(claim), period(claim), claim.post.speaker].filter((part) => part).join(" · ")),
     earliest && line(`Earliest here, ${earliest.date}:`, words("", earliest.text), earliest.url),
-    denial && line(`Doubted or denied (${count(denial.count, "post")}):`, words("", denial.text)),
+    denial && line(`Possibly denied (${count(denial.count, "post")}):`, words("", denial.text)),
     checked && line(verdict ? `Checked (${verdict}):` : "Checked:", words("", checked.text), checked.url),
     changed && line("Changed:", changed),
   ].filter((part) => part);

@@ -16,7 +16,7 @@ let tickBox = () => null;
 const tag = (text, hue) => tinted(element("span", "tag", text), hue);
 const utc = (moment) => moment && `${moment} UTC`; // only for our own clock: a chat's times have no zone
 const repostsOf = ({ reposts }) => reposts > 0 && count(reposts, "repost");
-const disputeTag = ({ disputed_by: posts }) => posts > 0 && tag(`doubted or denied by ${count(posts, "post")}`, RED);
+const disputeTag = ({ disputed_by: posts }) => posts > 0 && tag(`possibly denied by ${count(posts, "post")}`, RED);
 
 function link(text, address) {
   if (!/^https?:\/\//i.test(address ?? "")) return null;
@@ -240,7 +240,7 @@ function article(claim, at, sought = NOTHING) {
   const near = (relation) => claim.related.filter((each) => each.relation === relation)
     .map((each) => ({ ...each, key: claim.key }));
   const [conflicts, wordings, related] = [
-    ["conflicts", "Doubted or denied", near("conflict"), nearClaim, null],
+    ["conflicts", "Possible denials", near("conflict"), nearClaim, null],
     ["wordings", "Other wordings", claim.wordings, wording, hasCutWordings(claim) && claim],
     ["related", "Versions that may differ, counted apart", near("related"), nearClaim, null],
   ].map((parts) => {

@@ -144,7 +144,7 @@ def on_paper(window):
 
 def test_an_entry_shows_its_spread_disputes_and_verdict_without_a_click(opened):
     window = opened()
-    for text in ("3,000 posts", "751 reposts", "doubted or denied by 12 posts", "False", *DENIALS):
+    for text in ("3,000 posts", "751 reposts", "possibly denied by 12 posts", "False", *DENIALS):
         assert on_screen(window, text), text
     assert on_screen(window, "2026-03-01 09:00 to 2026-03-04 18:30")
     assert window.get_by_text("the platform says they were shared").evaluate(UNCOVERED)
@@ -413,4 +413,4 @@ def test_a_real_digest_shows_a_denial_under_its_claim(opened, e5_folder):
     texts = ["The dam leaked 40 million litres last year.", "The dam did not leak last year."]
     window = opened(content=claimbert.make_digest([{"text": text} for text in texts]))
     assert window.locator("article").count() == 1
-    assert all(on_screen(window, text) for text in (*texts, "doubted or denied by 1 post"))
+    assert all(on_screen(window, text) for text in (*texts, "possibly denied by 1 post"))
