@@ -89,7 +89,8 @@ def rumours_among(
         find_sides(rumour)
     if checks:
         match(rumours, checks, reader)
-    # Reading a rumour closely can lower its rank, and let another onto the page.
+    # Reading a rumour closely can raise it onto the page, or lower it and let another on.
+    _read_more_of(order(rumours)[top : top + Settings.spare_entries], reader)
     while unsettled := [each for each in order(rumours)[:top] if not each.is_settled]:
         settle(unsettled, reader)
     return rumours

@@ -8,6 +8,7 @@ from typing import Literal
 from claimbert.analyst.digest.growth import Periods, growth_of
 from claimbert.analyst.digest.records import Passage, Rumour
 from claimbert.analyst.digest.reposts import Spread, spread_of
+from claimbert.analyst.digest.sentences import is_cut_off
 from claimbert.analyst.digest.settings import Settings
 
 Sort = Literal["score", "spread", "growth"]
@@ -39,10 +40,11 @@ class Rank:
 def rank_of(rumour: Rumour) -> Rank:
     judged = _best_known(rumour.passages)
     claims = _best_known([each for each in rumour.passages if each.is_claim]) or judged
+    wholeness = Settings.cut_off if all(is_cut_off(each.plain) for each in claims) else 1
     return Rank(
         worthiness=sum(each.worthiness for each in judged) / len(judged),
         worth=sum(each.merit for each in judged) / len(judged),
-        worth_of_its_claims=sum(each.merit for each in claims) / len(claims),
+        worth_of_its_claims=wholeness * sum(each.merit for each in claims) / len(claims),
         spread=spread_of(rumour.posts),
     )
 

@@ -42,8 +42,8 @@ def trimmed(text: str, start: int, end: int) -> Span:
         before, last = words[-2:]
         follows_end = before[0] in "#@" or before[-1] in ".!?" or _TRAILING.fullmatch(before)
         is_extra = last[0] in "#@" and follows_end
-        is_cut_off = last == "…" and before[0] not in "#@" and not _TRAILING.fullmatch(before)
-        if is_cut_off or not (is_extra or _TRAILING.fullmatch(last)):
+        marks_a_cut = last == "…" and before[0] not in "#@" and not _TRAILING.fullmatch(before)
+        if marks_a_cut or not (is_extra or _TRAILING.fullmatch(last)):
             break
         end = text.rindex(words.pop(), start, end)
     return start, start + len(text[start:end].rstrip().removesuffix(":"))
@@ -59,10 +59,14 @@ def is_quoted(text: str, end: int) -> bool:
     return bool(re.search(_QUOTING, text[max(0, end - 500) : end]))
 
 
+def is_cut_off(text: str) -> bool:
+    return text.endswith(("…", "..."))
+
+
 def is_one_whole_voice(text: str) -> bool:
     """Whether a post is neither cut off, nor a quotation with someone's comment beside it."""
     text = without_links(_PLAIN_RETWEET.sub("", text, 1)).rstrip()
-    return not (text.endswith(("…", "...")) or re.search(_QUOTING, text))
+    return not (is_cut_off(text) or re.search(_QUOTING, text))
 
 
 def words_of(text: str) -> list[str]:

@@ -16,6 +16,7 @@ class Settings:
     worth_of_routine = 0.4  # ordinary news, against 1 for a check-worthy claim
     least_merit = 0.15  # a passage under it is no claim, and begins no rumour (validation)
     least_worth = 0.35  # a rumour under it is not listed (read on the West Texas tweets)
+    cut_off = 0.75  # of its worth counts towards that, if its every wording is cut off
 
     # Grouping
     same_rumour = 0.5  # the mean cosine down to which groups merge (validation's B-cubed F1)
