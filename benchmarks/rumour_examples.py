@@ -158,6 +158,12 @@ def missed_kinds() -> list[Example]:
     return [Example(as_read(row["text"]), grade=GRADES[row["grade"]], denies=False) for row in rows]
 
 
+def fiction_and_dramatic_rumours() -> list[Example]:
+    """Bots post novels in pieces, and their battles are not news."""
+    rows = labelled.table(WRITTEN / "fiction.tsv")
+    return [Example(as_read(row["text"]), grade=GRADES[row["grade"]], denies=False) for row in rows]
+
+
 def hard_posts() -> list[Example]:
     """Real posts that the second round took for denials, or for check-worthy, rightly or not."""
     found = []
@@ -175,7 +181,7 @@ def hard_posts() -> list[Example]:
 
 def denials_and_look_alikes(english: bool) -> list[Example]:
     """Indirect denials, and news that only has a negation in it, such as "no one was hurt"."""
-    paths = ["look-alikes.tsv"] if english else ["look-alikes.tsv", "languages/look-alikes.tsv"]
+    paths = ["look-alikes.tsv", "negations.tsv" if english else "languages/look-alikes.tsv"]
     return [
         Example(as_read(row["text"]), grade=GRADES[row["grade"]], denies=row["stance"] == "c")
         for path in paths

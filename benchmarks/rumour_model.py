@@ -28,6 +28,7 @@ from benchmarks.rumour_examples import (
     Example,
     denials_and_look_alikes,
     examples,
+    fiction_and_dramatic_rumours,
     framed_claims,
     hard_posts,
     missed_kinds,
@@ -99,10 +100,12 @@ class Round:
 def rounds_of(name: str) -> list[Round]:
     missed, framed = missed_kinds(), framed_claims()
     hard, alike = hard_posts(), denials_and_look_alikes(english=BASES[name] == ready.E5)
+    fiction = fiction_and_dramatic_rumours()
+    last = [(missed, 5), (framed, 2), (hard, 24), (alike, 10)]
     return [
         Round(FIRST_ROUND[name], LEARNING_RATE, []),
         Round(150, LATER_RATE, [(missed, 14), (framed, 4)]),
-        Round(250, LATER_RATE, [(missed, 5), (framed, 2), (hard, 24), (alike, 10)]),
+        Round(250, LATER_RATE, [*last, (fiction, 6)] if BASES[name] == ready.E5 else last),
     ]
 
 

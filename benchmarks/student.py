@@ -24,6 +24,7 @@ from benchmarks.rumour_examples import (
     as_read,
     denials_and_look_alikes,
     examples,
+    fiction_and_dramatic_rumours,
     hard_posts,
     missed_kinds,
 )
@@ -58,6 +59,7 @@ def unlabelled_texts(left_out: Collection[str], count: int) -> list[str]:
     ]
     generator.shuffle(posts)
     taught = missed_kinds() + hard_posts() + denials_and_look_alikes(english=True)
+    taught += fiction_and_dramatic_rumours()
     texts = [each.text for each in taught + examples(english=True, left_out=left_out)]
     distinct = dict.fromkeys([*texts, *map(as_read, posts)])
     return [text for text in distinct if len(text.split()) > 2][:count]

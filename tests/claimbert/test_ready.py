@@ -77,23 +77,15 @@ def test_the_rumour_model_stays_above_its_floors(corpora):
     assert len(shown & correcting) > max(0.7 * len(shown), 0.35 * len(correcting))
 
 
-MISSED = pytest.mark.xfail(strict=True, reason="the model gives it a check-worthiness of only 0.26")
-
-
-@pytest.mark.parametrize(
-    "chain_message",
-    [
+def test_the_rumour_model_knows_kinds_of_claim_that_ready_misses():
+    texts = [
         "For every retweet we will give $1 to the families of the flood victims",
-        pytest.param(
-            "Forward this to ten friends or your account will be deleted on Friday", marks=MISSED
-        ),
-    ],
-)
-def test_the_rumour_model_knows_kinds_of_claim_that_ready_misses(chain_message):
-    texts = [chain_message, "Please retweet and donate if you can, the families need our help"]
+        "Forward this to ten friends or your account will be deleted on Friday",
+        "Please retweet and donate if you can, the families need our help",
+    ]
     ours = RumourModel("ready-rumours").score(texts).chance_of("check_worthy")
     theirs = [each.probabilities["check_worthy"] for each in ClaimDetector.load().predict(texts)]
-    assert ours[0] > 0.5 > max(ours[1], *theirs)
+    assert min(ours[:2]) > 0.5 > max(ours[2], *theirs)
 
 
 def test_the_student_is_small_and_close_to_its_teacher():
