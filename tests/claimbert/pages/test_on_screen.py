@@ -15,10 +15,10 @@ from claimbert.evaluation.scoring import Evaluation, EvaluationSettings
 from claimbert.models.loader import TrainedModel
 from data import Record
 from data.graphs import Link
-from tests.claimbert.analyst.pages.test_digest_page import UNCOVERED, on_paper
-from tests.claimbert.analyst.pages.test_graph_output import graph_of
-from tests.claimbert.analyst.pages.test_scripts import ARABIC, MARGINS
-from tests.claimbert.analyst.pages.test_thread_output import post, write
+from tests.claimbert.pages.test_digest_page import UNCOVERED, on_paper
+from tests.claimbert.pages.test_graph_output import graph_of
+from tests.claimbert.pages.test_scripts import ARABIC, MARGINS
+from tests.claimbert.pages.test_thread_output import post, write
 
 DESKTOP, UPRIGHT, SIDEWAYS = (1280, 720), (390, 664), (844, 340)
 SIZES = pytest.mark.parametrize("size", [DESKTOP, UPRIGHT, SIDEWAYS, (667, 320)])

@@ -4,9 +4,9 @@ import pytest
 
 from claimbert.analyst.pages import write_graphs
 from claimbert.analyst.pages.digest import write_digest
-from tests.claimbert.analyst.pages.test_digest_page import document, entry
-from tests.claimbert.analyst.pages.test_graph_output import graph_of
-from tests.claimbert.analyst.pages.test_thread_output import post, write
+from tests.claimbert.pages.test_digest_page import document, entry
+from tests.claimbert.pages.test_graph_output import graph_of
+from tests.claimbert.pages.test_thread_output import post, write
 
 ARABIC = "RT @news_desk: أَعلنت الوزارة إغلاق المدارس"
 ENGLISH = "مرحبا is how the minister began her speech"
