@@ -200,7 +200,6 @@ function light(made) {
   links.forEach((link, at) => byId("lines").children[at].classList.toggle("lit", touches(link)));
 }
 const lightChosen = () => light(cards[chosenId]);
-const reveal = (made) => made?.scrollIntoView({ block: "nearest", inline: "nearest" });
 
 function show(chosen, number) {
   [graph, chosenId] = [chosen, undefined];
@@ -220,7 +219,8 @@ function setThreshold(value) {
 
 for (const [pane, twins] of [[byId("text"), () => cards], [byId("cards"), () => marks]]) {
   arrowThrough(pane, ".proposition");
-  pane.addEventListener("mouseover", ({ target }) => light(target.closest(".proposition") ?? cards[chosenId]));
+  // Not mouseover, which also comes when the keys scroll a proposition under a resting mouse.
+  pane.addEventListener("mousemove", ({ target }) => light(target.closest(".proposition") ?? cards[chosenId]));
   pane.addEventListener("mouseleave", () => graph && lightChosen());
   pane.addEventListener("focusin", ({ target }) => {
     chosenId = target.dataset.id;
@@ -241,6 +241,8 @@ new ResizeObserver(() => {
   drawLines();
   lightChosen();
 }).observe(byId("graph-pane"));
+keepPlace(byId("text-pane"), "mark", () => marks?.[chosenId] ?? firstFind(byId("text")));
+keepPlace(byId("graph-pane"), ".card", () => cards?.[chosenId]);
 byId("summary").textContent = count(content.graphs.length, "comment");
 fill(byId("legend"), [...hues].flatMap(([type, hue]) => [
   element("dt", "", tinted(element("span", "tag", type), hue)),

@@ -77,13 +77,8 @@ function follow(entry) {
   reached(Number(entry.dataset.at));
 }
 byId("claims").addEventListener("focusin", ({ target }) => follow(target.closest("article")));
-let width = innerWidth;
-onresize = () => { // as when a phone is turned. Its keyboard changes only the height.
-  if (width !== innerWidth && scrollY > 0) current()?.scrollIntoView();
-  width = innerWidth;
-};
+keepPlace(byId("claims"), "li, article > :not(:has(li))", () => firstFind(current()) ?? current()?.querySelector(".linked"));
 onscroll = () => {
-  if (width !== innerWidth) return;
   const inView = (entry) => {
     const { top, bottom } = entry.getBoundingClientRect();
     return (top > -1 || bottom > innerHeight / 5) && top < innerHeight;

@@ -8,6 +8,7 @@ const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1
 const HUES = [255, 150, 25, 315, 85, 200, 115, 285];
 const LIST_LENGTH = 100; // the list holds one block of items at a time, so any number is quick
 const MOST_MARKS = 5000;
+const AROUND_A_FIND = 60; // pixels, which keep it clear of a headline that stays in sight
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
 const UNSPACED = /^[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]{2,}$/u;
 const SPELLINGS = JSON.parse(byId("spellings").textContent); // from claimbert/output/spellings.py
@@ -129,6 +130,53 @@ function highlight() {
   return ranges;
 }
 
+// The first of the search's finds in `container`, as a range.
+const firstFind = (container) =>
+  [...CSS.highlights?.get("found") ?? []].find(({ startContainer }) => container?.contains(startContainer));
+
+// Scroll no further than it takes to show an element, or a range. A range has no scrollIntoView,
+// so its element's margins are drawn in until only the range is left.
+function reveal(target) {
+  if (!(target instanceof Range)) return target?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  const holder = target.startContainer.parentElement;
+  const [inner, outer] = [target, holder].map((each) => each.getBoundingClientRect());
+  holder.style.scrollMarginTop = `${outer.top - inner.top + AROUND_A_FIND}px`;
+  holder.style.scrollMarginBottom = `${inner.bottom - outer.bottom + AROUND_A_FIND}px`;
+  reveal(holder);
+  holder.style.scrollMargin = "";
+}
+
+// Keep the reader's place in `pane` when the window's width changes, as when a phone is turned.
+// The topmost `selector` stays at the top, and what `chosen()` gives stays in sight if it was.
+function keepPlace(pane, selector, chosen) {
+  let width = innerWidth;
+  let topmost, inSight;
+
+  function note() {
+    if (width !== innerWidth) return; // the text has already moved
+    const box = pane.getBoundingClientRect();
+    const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+    const scrolled = scrollY > 0 || pane.scrollTop > 0;
+    topmost = undefined;
+    for (let y = top; scrolled && !topmost && y < bottom; y += 8) {
+      const found = document.elementFromPoint(box.left + box.width / 2, y)?.closest(selector);
+      if (pane.contains(found ?? null) && getComputedStyle(found).position !== "sticky") topmost = found;
+    }
+    const target = chosen();
+    const place = target?.getBoundingClientRect();
+    inSight = place?.bottom > top && place.top < bottom ? target : undefined;
+  }
+
+  const noteSoon = () => requestAnimationFrame(note); // once the page has answered the event
+  for (const name of ["load", "scroll", "focusin", "input", "click", "keydown"]) addEventListener(name, noteSoon, true);
+  addEventListener("resize", () => {
+    if (width === innerWidth) return; // a phone's keyboard and bars change only the height
+    width = innerWidth;
+    topmost?.scrollIntoView({ inline: "nearest" });
+    reveal(inSight);
+  });
+}
+
 // What a page needs that shows one item at a time: on a phone, a button that opens the list, and
 // on paper, a note of what is left out.
 function oneAtATime() {
@@ -217,12 +265,13 @@ function browse(items, { idsOf, textOf, preview, show, narrow, focus, view }) {
     if (matches.length === 0) return;
     if (single) scrollTo(0, 0);
     const wanted = show(items[matches[at]], matches[at] + 1, id);
-    const [first] = highlight();
+    const finds = highlight();
     if (!single) return;
     single.note.textContent = `This print holds only number ${matches[at] + 1} of the ` +
       `${items.length.toLocaleString("en")} on the page${query && `, found by a search for “${query}”`}.`;
     single.note.hidden = items.length === 1;
-    (wanted ?? first?.startContainer.parentElement)?.scrollIntoView({ block: "nearest" });
+    reveal(wanted);
+    reveal(wanted ? firstFind(wanted) : finds[0]);
   }
 
   function go(place, how = "pushState", id = undefined) {

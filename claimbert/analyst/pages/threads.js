@@ -3,7 +3,6 @@
 
 const DEEPEST_INDENT = 10; // deeper posts give their depth in words
 const FIRST_POSTS = 300; // the rest of a longer conversation is drawn on request
-const [LINKED, FOUND] = ["asked for by its id", "found by the search"];
 const ROLE_HUES = new Map([["deny", 25], ["query", 75], ["support", 160], ["comment", null]]);
 const OTHER_HUES = [255, 320, 200, 290, 110];
 const roles = new Map(content.labels.map((label, at) => [label, content.roles[at]]));
@@ -20,7 +19,11 @@ const FILTERS = [
 const filter = () => FILTERS.find(({ box }) => box.checked);
 
 let conversation, folded, limit;
-let sought; // the posts that a link or the search asks for, each with the reason, which no filter hides
+let linked; // the place of the post that was asked for by its id, or -1
+let hits; // the places of the posts that the search found
+let shownParent; // for each post, the nearest one above it that the filter keeps
+
+const passes = (at) => at === 0 || (filter()?.keeps.includes(roles.get(conversation.posts[at].stance)) ?? true);
 
 function hue(label) {
   if (label === null) return null;
@@ -55,23 +58,21 @@ function remarks(post) {
     post.stance !== null && !isClaim(post) && post.probabilities[post.stance].toFixed(2),
     post.claim_probability !== null && `claim ${post.claim_probability.toFixed(2)}`,
     post.parent_missing && lost,
+    post.parent !== null && !passes(post.parent) && "answers a reply that the filter hides",
     post.copies > 1 && `${post.copies} copies`,
     post.depth > DEEPEST_INDENT && `depth ${post.depth.toLocaleString("en")}`,
     post.id !== null && `id ${post.id}`,
   ].filter((remark) => remark).join(" · ");
 }
 
-// A post that the filter would hide is drawn if it is sought, or in short if it leads to one shown.
-function drawPost(at, below, passes) {
+// `below` counts the replies that folding the post would hide, and `level` is its indentation.
+function drawPost(at, below, level) {
   const post = conversation.posts[at];
-  const reason = !passes && sought.get(at);
   const stance = isClaim(post) ? null : post.stance;
   const heading = element("div", "row",
-    tag(stance, isClaim(post) ? "first post" : stance ?? "no text"), element("span", "quiet", remarks(post)),
-    reason && element("b", "reason", `Outside the filter, but ${reason}`));
+    tag(stance, isClaim(post) ? "first post" : stance ?? "no text"), element("span", "quiet", remarks(post)));
   const made = element("div", "post", element("div", "", heading, words("text", textIn(post))));
-  made.classList.toggle("short", !passes && !reason);
-  made.classList.toggle("linked", sought.get(at) === LINKED);
+  made.classList.toggle("linked", at === linked);
   if (below > 0) {
     const text = `${folded.has(at) ? "▸" : "▾"} ${count(below, "reply", "replies")}`;
     const button = heading.appendChild(element("button", "quiet", text));
@@ -81,36 +82,40 @@ function drawPost(at, below, passes) {
     if (folded.has(at)) heading.append(element("b", "on-paper", `${count(below, "reply", "replies")} folded, and not printed`));
   }
   made.setAttribute("role", "treeitem");
-  made.setAttribute("aria-level", post.depth + 1);
-  made.style.setProperty("--level", Math.min(post.depth, DEEPEST_INDENT));
+  made.setAttribute("aria-level", level + 1);
+  made.style.setProperty("--level", Math.min(level, DEEPEST_INDENT));
   made.dataset.at = at;
   made.tabIndex = at === 0 ? 0 : -1;
   return tinted(made, hue(stance));
 }
 
+function aboutTheFilter(kept, unfolded) {
+  const replies = conversation.posts.length - 1;
+  const hiddenHits = hits.filter((at) => !passes(at)).length;
+  return [
+    `Filtered to replies that ${filter().keeps.join(" or ")}: ${kept} of ${replies}.`,
+    unfolded < kept && `Folded away: ${kept - unfolded} of these.`,
+    hiddenHits > 0 && `The search found ${count(hiddenHits, "reply", "replies")} that the filter hides.`,
+  ].filter((sentence) => sentence).join(" ");
+}
+
 function drawTree() {
   const { posts } = conversation;
-  const passes = posts.map(({ stance }, at) => at === 0 || (filter()?.keeps.includes(roles.get(stance)) ?? true));
-  const wanted = passes.map((each, at) => each || sought.has(at));
+  shownParent = [];
+  for (const { parent } of posts) shownParent.push(parent === null || passes(parent) ? parent : shownParent[parent]);
+  const replies = [...posts.keys()].filter((at) => at > 0 && passes(at));
   const below = posts.map(() => 0);
-  for (let at = posts.length - 1; at > 0; at--) { // replies before their parents
-    if (!wanted[at]) continue;
-    wanted[posts[at].parent] = true;
-    below[posts[at].parent] += below[at] + 1;
+  for (const at of [...replies].reverse()) below[shownParent[at]] += below[at] + 1;
+  const levels = new Map([[0, 0]]); // of the posts that no fold hides
+  for (const at of replies) {
+    const parent = shownParent[at];
+    if (levels.has(parent) && !folded.has(parent)) levels.set(at, levels.get(parent) + 1);
   }
-  const visible = new Set([0]);
-  posts.forEach(({ parent }, at) => {
-    if (wanted[at] && visible.has(parent) && !folded.has(parent)) visible.add(at);
-  });
-  fill(byId("tree"), [...visible].slice(0, limit).map((at) => drawPost(at, below[at], passes[at])));
-  byId("rest").hidden = visible.size <= limit;
-  byId("rest").textContent = `Show ${count(visible.size - limit, "more post")}`;
-  const short = wanted.filter((each, at) => each && !passes[at] && !sought.has(at)).length;
-  byId("filtered").textContent = !filter() ? "" : [
-    `Filtered to replies that ${filter().keeps.join(" or ")}: ${passes.filter((each) => each).length - 1} of ${posts.length - 1}.`,
-    `Left out: ${wanted.filter((each) => !each).length}.`,
-    short > 0 && `Shortened, as they only lead to others: ${short}.`,
-  ].filter((sentence) => sentence).join(" ");
+  fill(byId("tree"), [...levels].slice(0, limit).map(([at, level]) => drawPost(at, below[at], level)));
+  byId("tree").classList.toggle("headlined", hits.find(passes) > 0);
+  byId("rest").hidden = levels.size <= limit;
+  byId("rest").textContent = `Show ${count(levels.size - limit, "more post")}`;
+  byId("filtered").textContent = filter() ? aboutTheFilter(replies.length, levels.size - 1) : "";
 }
 
 const drawn = (at) => byId("tree").querySelector(`[data-at="${at}"]`);
@@ -133,10 +138,9 @@ function fold(at, shut) {
 
 function show(chosen, _, postId) {
   [conversation, folded, limit] = [chosen, new Set(), FIRST_POSTS];
-  const linked = chosen.posts.findIndex((post) => post.id === postId);
-  const hits = searchHits();
-  sought = new Map(hits.map((at) => [at, FOUND]));
-  if (linked >= 0) sought.set(linked, LINKED);
+  linked = chosen.posts.findIndex((post) => post.id === postId);
+  hits = searchHits();
+  if (linked >= 0 && !passes(linked)) filter().box.checked = false; // or the link would lead nowhere
   if (Math.max(linked, hits.at(-1) ?? 0) >= limit) limit = Infinity;
   const hadFocus = byId("tree").contains(document.activeElement);
   const { id, replies, tally } = conversation;
@@ -144,13 +148,13 @@ function show(chosen, _, postId) {
   fill(byId("tally"), content.labels.map((label) => tag(label, `${tally[label]} ${label}`)));
   drawTree();
   byId("tree-pane").scrollTo(0, 0);
-  const first = linked >= 0 ? linked : hits[0] ?? 0;
+  const first = linked >= 0 ? linked : hits.find(passes) ?? 0;
   // The posts around it are laid out at once, or they would push it away as they came into view.
   const around = [...byId("tree").children];
   const place = around.indexOf(drawn(first));
   for (const post of around.slice(Math.max(0, place - 30), place + 1)) post.style.contentVisibility = "visible";
   if (hadFocus || (linked > 0 && document.activeElement !== byId("search"))) focusPost(first);
-  return first > 0 || hits.length > 0 ? drawn(first) : undefined;
+  return first > 0 || hits.includes(0) ? drawn(first) : undefined;
 }
 
 arrowThrough(byId("tree"), ".post");
@@ -158,11 +162,11 @@ onKeys(byId("tree"), {
   ArrowLeft: ({ target }) => {
     const at = Number(target.dataset.at);
     if (target.getAttribute("aria-expanded") === "true") fold(at, true);
-    else focusPost(conversation.posts[at].parent);
+    else focusPost(shownParent[at]);
   },
   ArrowRight: ({ target }) => fold(Number(target.dataset.at), false),
 });
-byId("tree").addEventListener("focusin", ({ target }) => target.classList.remove("short"));
+keepPlace(byId("tree-pane"), ".post", () => firstFind(drawn(hits?.find(passes))) ?? byId("tree").querySelector(":focus"));
 byId("rest").onclick = () => {
   limit = Infinity;
   drawTree();

@@ -125,6 +125,27 @@ def on_screen(window, text):
     return window.locator("#claims").get_by_text(text).first.evaluate(UNCOVERED)
 
 
+def settle(window):
+    """Waits until the page has been drawn, and has answered what the drawing set off."""
+    for _ in range(3):
+        window.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+
+def turn(window, size):
+    settle(window)
+    window.set_viewport_size({"width": size[0], "height": size[1]})
+    settle(window)
+
+
+def find_is_seen(window):
+    return window.evaluate("""() => {
+      const [find] = CSS.highlights.get("found");
+      const { left, top, width, height } = find.getBoundingClientRect();
+      const shown = document.elementFromPoint(left + width / 2, top + height / 2);
+      return shown === find.startContainer.parentElement;
+    }""")
+
+
 def assert_at(window, text, focused=True):
     expect(current := window.locator("article[aria-current]")).to_contain_text(text)
     assert current.locator("h3").evaluate(UNCOVERED)
@@ -346,9 +367,23 @@ def test_a_full_print_says_what_it_leaves_out(opened):
 
 def test_turning_a_phone_keeps_the_place(opened):
     window = opened("#20", size=(390, 844))
-    window.set_viewport_size({"width": 844, "height": 390})
-    window.wait_for_function("() => width === 844")
+    turn(window, (844, 390))
     assert_at(window, TAXES[15])
+
+
+def test_turning_a_phone_keeps_a_find_deep_in_an_entry_with_its_headline(opened):
+    window = opened(size=(390, 844))
+    search(window, "princely")
+    for size in ((844, 390), (390, 844)):
+        turn(window, size)
+        assert find_is_seen(window) and on_screen(window, BRIDGE)
+
+
+def test_turning_a_phone_keeps_the_place_in_a_list_of_posts(opened):
+    window = opened("#id=9000002500", size=(390, 844))
+    for size in ((844, 390), (390, 844)):
+        turn(window, size)
+        assert on_screen(window, "id 9000002500")
 
 
 def test_no_claims(opened):

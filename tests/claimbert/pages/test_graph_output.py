@@ -93,7 +93,7 @@ note("lines", lines());
 note("dashed", lines(".other"));
 note("outline", ids(".card"));
 
-one("mark[data-id='1']").dispatchEvent(new MouseEvent("mouseover", { bubbles: true }));
+one("mark[data-id='1']").dispatchEvent(new MouseEvent("mousemove", { bubbles: true }));
 note("hover", [ids(".card.lit"), ids("mark.near"), lines(".lit")]);
 one(".card").focus();
 press("ArrowDown");

@@ -15,13 +15,17 @@ from claimbert.evaluation.scoring import Evaluation, EvaluationSettings
 from claimbert.models.loader import TrainedModel
 from data import Record
 from data.graphs import Link
-from tests.claimbert.pages.test_digest_page import UNCOVERED, on_paper
+from tests.claimbert.pages.test_digest_page import UNCOVERED, find_is_seen, on_paper, settle, turn
 from tests.claimbert.pages.test_graph_output import graph_of
 from tests.claimbert.pages.test_scripts import ARABIC, MARGINS
 from tests.claimbert.pages.test_thread_output import post, write
 
 DESKTOP, UPRIGHT, SIDEWAYS = (1280, 720), (390, 664), (844, 340)
 SIZES = pytest.mark.parametrize("size", [DESKTOP, UPRIGHT, SIDEWAYS, (667, 320)])
+TURNS = pytest.mark.parametrize(
+    "sizes",
+    [(UPRIGHT, SIDEWAYS, UPRIGHT), (SIDEWAYS, UPRIGHT), ((768, 1024), (1024, 768), (768, 1024))],
+)
 SMALLEST_TARGET = """() => Math.min(...[...document.querySelectorAll("a, button, input, label")]
   .filter((each) => each.checkVisibility({ contentVisibilityAuto: true }))
   .filter((each) => !each.parentElement.closest("label"))
@@ -46,7 +50,7 @@ def opened(chromium):
 
 
 def seen(locator):
-    locator.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    settle(locator.page)
     return locator.evaluate(UNCOVERED)
 
 
@@ -72,15 +76,14 @@ def threads(tmp_path_factory):
 
 
 @SIZES
-def test_a_chosen_linked_or_found_post_is_on_screen_despite_the_filter(opened, threads, size):
+def test_a_chosen_linked_or_found_post_is_on_screen(opened, threads, size):
     window = opened(f"{threads}#id=ask&only=denials", size)
     tree = window.locator("#tree")
     assert seen(tree.get_by_text("Which dam?"))
-    assert seen(tree.get_by_text("Outside the filter, but asked for by its id"))
-    assert tree.get_by_text("otters").count() == 0
+    assert window.locator("#filters :checked").count() == 0  # it would hide the post
     window.get_by_role("searchbox").fill("otters the")
     assert seen(tree.get_by_text("Think of the otters."))
-    assert seen(tree.get_by_text("Outside the filter, but found by the search"))
+    assert seen(tree.get_by_text("The dam has burst."))
     assert_fits(window)
 
     window.get_by_role("searchbox").fill("")
@@ -91,23 +94,59 @@ def test_a_chosen_linked_or_found_post_is_on_screen_despite_the_filter(opened, t
     assert seen(tree.get_by_text("The ferry has sunk."))
 
 
-def test_a_filter_shortens_other_replies_and_travels_with_a_link_and_a_print(opened, threads):
-    window = opened(threads, UPRIGHT)
-    chat = window.locator(".post", has_text="just talking")
-    whole = chat.bounding_box()["height"]
+def test_the_filter_leaves_only_denials_after_a_search_or_a_fold(opened, threads):
+    window = opened(threads)
+    stances, banner = window.locator(".post .tag"), window.locator("#filtered")
+    window.locator(".post", has_text="just talking").get_by_role("button").click()
     window.get_by_label("deny or query").check()
+    assert set(stances.all_text_contents()) == {"first post", "deny", "query"}
     window.get_by_label("Only branches that deny", exact=True).check()
-    assert chat.bounding_box()["height"] < 40 < whole
+    assert stances.all_text_contents() == ["first post", *["deny"] * 41]
+    assert banner.inner_text() == "Filtered to replies that deny: 41 of 44."
+    assert "a reply that the filter hides" in window.locator(".post").nth(1).inner_text()
+
+    window.get_by_role("searchbox").fill("otters")
+    assert stances.all_text_contents() == ["first post", *["deny"] * 41]
+    assert "The search found 1 reply that the filter hides." in banner.inner_text() and seen(banner)
+    window.get_by_role("button", name="41 replies").click()
+    assert stances.count() == 1 and "41 of 44. Folded away: 41 of these." in banner.inner_text()
+
+
+def test_a_filter_travels_with_a_link_and_a_print(opened, threads):
+    window = opened(threads, UPRIGHT)
+    window.get_by_label("Only branches that deny", exact=True).check()
     window.get_by_role("searchbox").fill("burst")
 
     window = opened(window.evaluate("location.href"))
     assert window.get_by_role("searchbox").input_value() == "burst"
-    window.locator(".post", has_text="just talking").click()
-    window.get_by_role("button", name="1 reply").click()
     text = on_paper(window)
-    assert "Filtered to replies that deny: 41 of 44. Left out: 2." in text and "otter" not in text
+    assert "Filtered to replies that deny: 41 of 44." in text and "otter" not in text
     assert "only number 1 of the 2 on the page, found by a search for “burst”" in text
-    assert "1 reply folded, and not printed" in text and "still standing" not in text
+    window.get_by_role("button", name="41 replies").click()
+    text = on_paper(window)
+    assert "41 replies folded, and not printed" in text and "still standing" not in text
+
+
+@TURNS
+def test_turning_a_phone_keeps_the_place_among_the_replies(opened, threads, sizes):
+    window = opened(threads, sizes[0])
+    reply = window.get_by_text("Denial 25.")
+    reply.evaluate("(text) => text.closest('.post').scrollIntoView()")
+    for size in sizes:
+        turn(window, size)
+        assert seen(reply)
+
+
+@SIZES
+def test_a_find_deep_in_a_long_reply_is_on_screen_with_the_first_post(opened, tmp_path, size):
+    long = "It goes on and on. " * 300
+    rows = [post("dam", None, "support", "The dam has burst."), post("a", "dam", "comment", long)]
+    write([*rows, post("b", "dam", "deny", f"{long}Heron. {long}")], tmp_path / "out.html")
+    window = opened((tmp_path / "out.html").as_uri(), size)
+    window.get_by_role("searchbox").fill("heron")
+    for width, height in (size, size[::-1]):
+        turn(window, (width, height))
+        assert find_is_seen(window) and seen(window.locator("#tree").get_by_text("has burst"))
 
 
 @pytest.fixture(scope="module")
@@ -135,6 +174,43 @@ def test_a_proposition_is_on_screen_in_the_text_and_in_the_graph(opened, graphs,
     window.set_viewport_size({"width": size[0], "height": size[1] + 56})  # a phone hides its bar
     assert seen(window.locator("#threshold-value"))
     assert window.locator("#graph-pane").evaluate("(pane) => pane.scrollTop") == 200
+
+
+@pytest.mark.parametrize("pane", ["#text-pane", "#graph-pane"])
+def test_the_keyboard_wins_over_a_resting_mouse(opened, graphs, pane):
+    window = opened(graphs, (1280, 520))
+    window.locator(".card").first.focus()
+    window.locator(f"{pane} .proposition").nth(2).hover()
+    assert window.locator(".card.lit").get_attribute("data-id") == "2"
+    for number in range(1, 30):
+        window.keyboard.press("ArrowDown")
+        settle(window)
+        assert window.locator(".card.lit").get_attribute("data-id") == str(number)
+
+
+@TURNS
+def test_turning_a_phone_keeps_the_place_in_a_graph(opened, graphs, sizes):
+    window = opened(graphs, sizes[0])
+    card = window.locator(".card").nth(15)
+    card.evaluate("(card) => card.scrollIntoView()")
+    for size in sizes:
+        turn(window, size)
+        assert seen(card.locator(".tag"))
+    window.locator("mark").nth(25).click()
+    for size in sizes[::-1]:
+        turn(window, size)
+        assert seen(window.locator("mark.lit")) and seen(window.locator(".card.lit .tag"))
+
+
+@SIZES
+def test_a_find_deep_in_a_comment_is_on_screen_with_its_name(opened, tmp_path, size):
+    long = "It goes on and on. " * 300
+    write_graphs([graph_of([f"{long}Heron. {long}"], ["fact"], [])], tmp_path / "out.html", 0.5)
+    window = opened((tmp_path / "out.html").as_uri(), size)
+    window.get_by_role("searchbox").fill("heron")
+    for width, height in (size, size[::-1]):
+        turn(window, (width, height))
+        assert find_is_seen(window) and seen(window.locator("#name"))
 
 
 def test_the_threshold_travels_with_a_link_and_a_print_and_types_are_explained(opened, graphs):
@@ -185,6 +261,7 @@ def test_the_report_keeps_to_the_models_threshold_and_names_no_path(opened, eval
     assert "says claim from a probability of 0.4" in text
     assert "0.4 (in use) 17 0.765 0.929" in text and "0.8 0 – 0.000" in text
     assert "For 90% precision, use predict --threshold 0.61, which finds 86%" in text
+    assert "0.61 12 1.000 0.857" in text  # the table has the row that is advised
     assert "“model” on all of rows.csv" in text and "metrics.jsonl" not in text
     assert "private" not in page.read_text(encoding="utf-8")
     arabic = window.locator("li div").first
