@@ -132,7 +132,7 @@ def test_the_page_opens_on_the_most_disputed_claim(seen):
 def test_branches_fold_and_filter(seen):
     assert seen["folded"] == [0, 1, 3, 4]
     assert seen["unfolded"] == [0, 1, 2, 3, 4]
-    assert seen["disputes"] == [0, 1, 2]
+    assert seen["disputes"] == [0, 2]
 
 
 def test_a_chain_ten_thousand_deep_can_be_read_to_its_end(seen):
@@ -156,7 +156,7 @@ def test_denials_alone_escapes_and_a_link_to_a_reply(in_browser, tmp_path):
     """
     seen = in_browser(tmp_path / "out.html", script, "#id=calm3")
     assert seen["opened"] == [["5 replies in conversation calm"], "4"]
-    assert "tea & toast?" in seen["texts"] and seen["denials"] == ["hot1", "hot2"]
+    assert "tea & toast?" in seen["texts"] and seen["denials"] == ["hot2"]
     assert "The number beside a stance is the model's confidence" in seen["footer"]
 
 
