@@ -11,6 +11,9 @@ from trafilatura.utils import decode_file
 from data.errors import InputError
 from data.formats.raised import lowered, raised
 
+# libxml2's own limit. The older one in lxml for Windows has none, and would crawl through the page.
+_DEEPEST_READ = 2048
+_TOO_DEEP = "too many tags are left open"
 _MOST_DEPTH = 100  # trafilatura stops, without a word, at an element that lies 256 deep
 _INLINE = {
     "a",
@@ -64,10 +67,19 @@ def parsed(content: bytes, name: str, encoding: str | None) -> html.HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
     page = html.document_fromstring(source.encode(), parser)
     for error in parser.error_log.filter_from_fatals():
-        cause = "too many tags are left open" if "depth" in error.message else error.message.strip()
-        remedy = "open it in a browser, and save it as text or PDF"
-        raise InputError(f"{name}, line {error.line}: the rest can't be read ({cause}); {remedy}")
+        cause = _TOO_DEEP if "depth" in error.message else error.message.strip()
+        raise _unreadable(name, error.line, cause)
+    depth = 0
+    for event, element in etree.iterwalk(page, ("start", "end")):
+        depth += 1 if event == "start" else -1
+        if depth > _DEEPEST_READ:
+            raise _unreadable(name, element.sourceline, _TOO_DEEP)
     return page
+
+
+def _unreadable(name: str, line: int, cause: str) -> InputError:
+    remedy = "open it in a browser, and save it as text or PDF"
+    return InputError(f"{name}, line {line}: the rest can't be read ({cause}); {remedy}")
 
 
 def keep_what_shows(page: html.HtmlElement) -> None:

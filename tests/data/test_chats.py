@@ -12,7 +12,7 @@ from tests.data.reading import CASES, case, lines, texts, trees
 from tests.data.test_reader_fuzz import zipped
 
 DAM = "The Harwick dam leaked 40 million litres last year."
-WHATSAPP = (CASES / "chats/whatsapp.txt").read_text()
+WHATSAPP = (CASES / "chats/whatsapp.txt").read_text(encoding="utf-8")
 
 
 def dated(records):

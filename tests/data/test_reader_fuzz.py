@@ -7,6 +7,7 @@ import gzip
 import io
 import json
 import os
+import os
 import random
 import zipfile
 
@@ -75,7 +76,7 @@ def read_or_refuse(read, content, name):
             assert isinstance(record.text, str)
             assert json.loads(json_line(standard_row(record))).keys() >= {"text"}
     except InputError as error:
-        assert name in str(error), content
+        assert os.path.normpath(name) in str(error), content
 
 
 @pytest.mark.parametrize("name", SEEDS)
