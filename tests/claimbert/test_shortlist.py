@@ -42,28 +42,57 @@ def test_it_lists_what_exhaustive_does_and_reads_far_less(read):
     assert len(read) - count < count / 3
 
 
+def test_one_misread_wording_does_not_set_a_rumour_against_its_check():
+    bridge = make_digest(TOWN, checked=FOLDER / "town_checks.jsonl", precision="fp32")["claims"][0]
+    assert "bridge" in bridge["checked"]["text"] and bridge["checked"]["relation"] == "same"
+
+
+def comparable(value):
+    """A database also has keys and numbers, and dates an undated post by its addition."""
+    if isinstance(value, dict):
+        names = value.keys() - {"keys", "number", "timeline", "growth"}
+        return {name: comparable(value[name]) for name in names}
+    return list(map(comparable, value)) if isinstance(value, list) else value
+
+
 def test_a_database_gives_the_same_entries(read):
     options = {"top": 8, "checked": FOLDER / "town_checks.jsonl", "precision": "fp32"}
     plain, stored = (make_digest(TOWN + CHATTER, db=db, **options) for db in (None, "story.db"))
-    assert plain["circulating"] == stored["circulating"] != []
+    assert comparable(plain["circulating"]) == comparable(stored["circulating"]) != []
     for ours, theirs in zip(plain["claims"], stored["claims"], strict=True):
-        assert ours | {"timeline": None} == {name: theirs[name] for name in ours} | {
-            "timeline": None
-        }
+        assert comparable(ours) == comparable({name: theirs[name] for name in ours})
 
 
-def test_a_campaign_is_counted_whole_and_hides_neither_a_denial_nor_another_claim(read):
-    words = ["wow", "share", "folks", "look", "please", "friends", "sad", "really"]
-    tails = set(map(" ".join, itertools.permutations(words, 3)))
-    others = {"doubt": f"It is false that {SPAM}", "other": "Rents rose by 60% last year."}
-    posts = [{"id": tail, "text": f"{SPAM} {tail}"} for tail in sorted(tails)]
-    posts += [{"id": name, "text": text} for name, text in others.items()]
-    spam, other = make_digest(posts, precision="fp32")["claims"]
-    denying = [id for each in spam["related"] for id in each["ids"]]
+WORDS = ["wow", "share", "folks", "look", "please", "friends", "sad", "really"]
+TAILS = set(map(" ".join, itertools.permutations(WORDS, 3)))
+CAMPAIGN = [
+    *({"id": tail, "text": f"{SPAM} {tail}"} for tail in sorted(TAILS)),
+    {"id": "denial", "text": SPAM.replace("sold", "never sold")},
+    {"id": "doubt", "text": f"It is false that {SPAM}"},
+    {"id": "other", "text": "Rents rose by 60% last year."},
+]
+
+
+def test_a_campaign_is_counted_unread_and_hides_neither_a_denial_nor_another_claim(read):
+    spam, other = make_digest(CAMPAIGN, precision="fp32")["claims"]
+    [denials] = spam["related"]
     assert SPAM in spam["text"] and other["ids"] == ["other"]
-    assert {*spam["ids"], *denying} == {*tails, "doubt"} and "doubt" in denying
-    assert spam["count"] > 0.97 * len(tails)  # the model takes an odd tail or two for mockery
-    assert len(read) < len(posts) / 5
+    assert denials["relation"] == "conflict" and "doubt" in denials["ids"]
+    assert {*spam["ids"], *denials["ids"]} == {*TAILS, "denial", "doubt"}
+    assert spam["count"] > 0.97 * len(TAILS)
+    assert len(read) < len(CAMPAIGN) / 5
+
+
+@pytest.mark.xfail(strict=True, reason='the model takes the tail "look please really" for mockery')
+def test_every_post_of_a_campaign_passes_it_on():
+    spam, _ = make_digest(CAMPAIGN, precision="fp32")["claims"]
+    assert set(spam["ids"]) == TAILS
+
+
+@pytest.mark.parametrize("exhaustive", [True, False])
+def test_a_campaign_hides_no_denial_that_differs_from_it_by_one_word(exhaustive):
+    spam, _ = make_digest(CAMPAIGN, precision="fp32", exhaustive=exhaustive)["claims"]
+    assert "denial" in spam["related"][0]["ids"]
 
 
 def test_a_long_list_of_checks_is_skimmed_too(cli, read):

@@ -92,8 +92,9 @@ def test_xs_web_app_gives_whole_ids_and_whole_retweets():
 
 
 def test_a_table_that_keeps_its_deleted_rows_is_refused(tmp_path, caplog):
-    with pytest.raises(InputError, match=r"delta_table holds a Delta table.*deleted"):
-        case("columns/delta_table")
+    for pattern in ("delta_table", "delta_table/*", "delta_table/*.parquet"):
+        with pytest.raises(InputError, match=r"delta_table.* belongs to a Delta table.*deleted"):
+            list(read_records((CASES / "columns").glob(pattern)))
     assert len(case("columns/delta_table/part-00000-a.snappy.parquet")) == 2
     assert "it is part of a Delta table" in caplog.text
     for name in ("data/0.parquet", "metadata/v1.metadata.json"):
@@ -101,6 +102,17 @@ def test_a_table_that_keeps_its_deleted_rows_is_refused(tmp_path, caplog):
         (tmp_path / name).touch()
     with pytest.raises(InputError, match="an Iceberg table"):
         list(read_records([tmp_path]))
+
+
+@pytest.mark.parametrize("units", [",,-", ",(UTC),[count]", ",dd/mm/yyyy,per day"])
+def test_a_row_of_units_is_no_post(read, caplog, units):
+    assert texts(read(f"text,date,shares\n{units}\nrain,25/03/2026,7\n")) == ["rain"]
+    assert "line 2: skipped a row of units" in caplog.text
+
+
+@pytest.mark.parametrize("first", ["snow,,NA", "[deleted],,-", ",24/03/2026,-", ",,3"])
+def test_a_first_post_with_gaps_is_no_row_of_units(read, first):
+    assert len(read(f"text,date,shares\n{first}\n5 died,25/03/2026,7\n")) == 2
 
 
 @pytest.mark.parametrize("totals", ["Total,,12", ",Grand total:,12", "SUM,,1 200"])

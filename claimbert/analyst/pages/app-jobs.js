@@ -60,10 +60,15 @@ async function watch(job) {
   if (job.kind === "claims") return go({ key: job.result });
   if (job.kind === "removal" || !isShowingClaims()) return showAfresh();
   await refreshCounts();
-  shown.append(element("p", "", button("Show the updated list", () => {
+  shown.append(element("p", "update", button("Show the updated list", () => {
     shown.remove();
     showAfresh({ tab: "open", q: "" });
   }, { className: "primary" })));
+}
+
+// Once the list is asked for again, or left, there is no need to offer it. Warnings stay.
+function withdrawUpdates() {
+  for (const offer of byId("jobs").querySelectorAll(".update")) (offer.closest(".succeeded") ?? offer).remove();
 }
 
 // Whichever tab began them.

@@ -5,7 +5,7 @@ from datetime import date
 
 from claimbert.analyst.digest import entries
 from claimbert.analyst.store.database import Database, from_cell
-from claimbert.analyst.store.marks import key_of
+from claimbert.analyst.store.marks import UNDOABLE, key_of
 from claimbert.analyst.store.rumours import StoredRumours, in_brief
 from claimbert.analyst.store.views import Listed, Meaning, View, grown_since_dismissal, in_view
 from data.records import Row
@@ -86,7 +86,7 @@ def _entry(database: Database, stored: StoredRumours, listed: Listed, view: View
 
 
 def _latest_correction(database: Database, rumour: int) -> Row | None:
-    query = "SELECT * FROM corrections WHERE ? IN (claim, other) ORDER BY number DESC LIMIT 1"
+    query = f"SELECT * FROM {UNDOABLE} WHERE ? IN (claim, other) ORDER BY number DESC LIMIT 1"
     for number, kind, claim, other in database.rows(query, rumour):
         return {"id": number, "kind": kind, "claim": key_of(claim), "other": key_of(other)}
     return None
@@ -107,12 +107,14 @@ def _summary(database: Database) -> Row:
     if typed := database.cell(f"SELECT count(*) FROM rumours WHERE {typed_and_kept}"):
         marks["follow"] = marks.get("follow", 0) + typed
     is_found = f"is_listed OR number IN (SELECT number {marked})"
+    last = database.cell("SELECT max(last_moment) FROM additions WHERE is_dated")
     return {
         "posts": sum(days.values()),
         "found": database.cell(f"SELECT count(*) FROM rumours WHERE {is_found}"),
         "files": names("posts"),
         "checked_against": ", ".join(names("checks")) or None,
         "days": days,
+        "last_seen": last and last[: len("2026-03-25 22:00")],
         "marks": marks,
         "has_demo": bool(database.cell("SELECT count(*) FROM additions WHERE is_demo")),
     }
