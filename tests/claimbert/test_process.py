@@ -7,7 +7,6 @@ import os
 import platform
 import sys
 import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -34,7 +33,7 @@ def test_a_full_temporary_folder_is_named(cli, posts_file, tmp_path, monkeypatch
     )
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_under_a_workbook_is_one_line(posts_file, tmp_path):
     (tmp_path / "out.xlsx").symlink_to("/dev/full")
     said = toy.finish(toy.start(["clean", posts_file, "--out", tmp_path / "out.xlsx"]), 1)

@@ -162,6 +162,12 @@ def test_pasted_text_loses_its_sender_and_a_chat_its_name(app):
     assert not any(each in Path("story.db").read_bytes() for each in (b"900123", b"Zebedee"))
 
 
+@pytest.mark.parametrize("name", ["con.txt", "Aux.txt", "NUL"])
+def test_a_file_may_have_the_name_of_a_device_on_windows(app, name):
+    job = app.ended(app.upload(name, "It has 3 legs."))
+    assert (job["name"], job["result"]) == (f"_{name}", 1)
+
+
 def test_a_document_is_known_again_and_shows_no_path(app):
     for added in (1, 0):
         assert (

@@ -26,6 +26,7 @@ from data.records import Row
 Kind = Literal["posts", "checked"]
 _KINDS = {"posts": "posts, as it has no verdicts", "checked": "a list of fact-checks"}
 _ROWS_READ, _ROWS_SHOWN, _FILES_SHOWN, _TEXT_SHOWN = 2000, 4, 5, 300
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?")  # in any folder
 
 
 @dataclass
@@ -47,6 +48,8 @@ def received(files: list[UploadFile]) -> Iterator[list[str]]:
         for file in files:
             name = re.sub(r".*[/\\]|[^\w .()+,-]", "", file.filename or "").strip(". ")
             name = name[:40] + name[40:][-20:]
+            if _WINDOWS_DEVICE.fullmatch(name):
+                name = f"_{name}"
             paths.append(str(Path(tempfile.mkdtemp(dir=scratch), name or "upload")))
             Path(paths[-1]).write_bytes(file.file.read())
         yield paths
