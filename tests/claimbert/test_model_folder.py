@@ -105,7 +105,7 @@ def test_people_are_told_what_labels_mean(cli, toy_folder, tmp_path):
     gloss, use = "not_factual (states no fact, true or false)", ["--model", model]
     assert gloss in (model / "README.md").read_text()
     assert gloss in cli("evaluate", *use, "--data", data, "--report", tmp_path / "r.html").out
-    assert gloss in (tmp_path / "r.html").read_text()
+    assert gloss in (tmp_path / "r.html").read_text(encoding="utf-8")
     assert gloss in cli("predict", *use, data).err
 
     rows = [{"text": f"rent {n}", "label": ["glad", "sad"][n % 2]} for n in range(20)]
