@@ -3,8 +3,10 @@
 import contextlib
 import contextvars
 import logging
+import platform
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,7 +35,13 @@ def suggest(command: str, *arguments: str | Path) -> None:
         has_script = command in ("train", "evaluate")
         program = f"{_python()} {command}.py" if has_script else f"{_python()} -m {program}"
     if _wanted.get():
-        log.info("next: %s %s", program, shlex.join(map(str, arguments)))
+        log.info("next: %s %s", program, _as_typed(*arguments))
+
+
+def _as_typed(*arguments: str | Path) -> str:
+    """Quoted for the user's shell. Windows' cmd knows only double quotes."""
+    join = subprocess.list2cmdline if platform.system() == "Windows" else shlex.join
+    return join([str(argument) for argument in arguments])
 
 
 def _python() -> str:
@@ -42,7 +50,7 @@ def _python() -> str:
     if usual and Path(usual).parent == ours.parent:
         return "python"
     is_near = ours.is_relative_to(Path.cwd())
-    return shlex.quote(str(ours.relative_to(Path.cwd()) if is_near else ours))
+    return _as_typed(ours.relative_to(Path.cwd()) if is_near else ours)
 
 
 def reading_flags(settings: Settings) -> list[str]:

@@ -11,6 +11,7 @@ import tempfile
 import pytest
 
 from claimbert.models import classifier
+from claimbert.training.next_command import suggest, suggestions
 from tests import toy
 
 
@@ -70,3 +71,14 @@ def test_a_closed_pipe_ends_a_command_quietly(cli, tmp_path, monkeypatch, system
     with Closed(tmp_path / "pipe", "w") as pipe, contextlib.redirect_stdout(pipe):
         said = cli("corpora", status=status).err
     assert error.strerror in said if status else said == ""
+
+
+@pytest.mark.parametrize(
+    "system, typed",
+    [("Linux", r"'runs\a' --text 'It rose.'"), ("Windows", r'runs\a --text "It rose."')],
+)
+def test_the_next_command_is_quoted_for_the_systems_shell(monkeypatch, caplog, system, typed):
+    monkeypatch.setattr("platform.system", lambda: system)
+    with caplog.at_level("INFO", "claimbert"), suggestions(True):
+        suggest("predict", "--model", r"runs\a", "--text", "It rose.")
+    assert caplog.messages == [f"next: claimbert predict --model {typed}"]
