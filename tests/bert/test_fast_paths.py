@@ -160,8 +160,9 @@ def test_one_huge_token_does_not_spoil_the_others_in_int8(monkeypatch, vnni):
 def test_the_cheap_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
     dropped = Dropout(0.1)(torch.ones(333, 601))
-    assert (dropped == 0).float().mean() == pytest.approx(0.1, abs=0.003)
-    assert dropped.mean() == pytest.approx(1, abs=0.004)
+    # Under Wine, torch crashes when a tensor is compared with `approx`, so these take `item()`.
+    assert (dropped == 0).float().mean().item() == pytest.approx(0.1, abs=0.003)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.004)
     quarters = (dropped.flatten()[:200_000].view(-1, 4) == 0).float().mean(0)
     assert quarters.tolist() == pytest.approx([0.1] * 4, abs=0.006)
 
