@@ -63,7 +63,7 @@ def test_comments_without_links_teach_spans_and_get_no_link_score(cli, graph_mod
     scoring = ["evaluate", "--data", data, "--model"]
     found = json.loads(cli(*scoring, model, "--json", "--report", page).out)
     assert found["end_to_end"]["span_f1"] > 0.9 and "link_f1" not in json.dumps(found)
-    assert "link F1" not in page.read_text() + cli(*scoring, graph_model).out
+    assert "link F1" not in page.read_text("utf-8") + cli(*scoring, graph_model).out
     assert "none to score" in cli(*scoring, model, "--baseline", graph_model, status=2).err
     [graph] = ArgumentMiner.load(model).mine([rows[0]["text"]])
     assert graph.propositions and not graph.links
@@ -88,7 +88,7 @@ def test_mined_output_trains_the_next_model(cli, graph_model, tmp_path):
     raw = toy.write_jsonl(tmp_path / "raw.jsonl", rows)
     for name in ("mined.json", "mined.dot", "mined.html"):
         cli("mine", "--model", graph_model, raw, "--out", tmp_path / name)
-        assert "should cut" in (tmp_path / name).read_text()
+        assert "should cut" in (tmp_path / name).read_text("utf-8")
     graphs = json.loads((tmp_path / "mined.json").read_text())["graphs"]
     assert [graph["id"] for graph in graphs] == [row["id"] for row in rows]
     more = ["--max-steps", 1, "--lr", "1e-6"]

@@ -164,7 +164,7 @@ def test_the_report_has_every_part_and_keeps_text_as_text(cli, claim_model, tmp_
         "--report",
         tmp_path / "r.html",
     )
-    page = (tmp_path / "r.html").read_text()
+    page = (tmp_path / "r.html").read_text("utf-8")
     assert "rent rose &lt;script&gt;" in page and "<script" not in page and "http" not in page
     for part in ("95% interval", "Confusion", "Loss in training", "against recall", "Calibration"):
         assert part in page
@@ -234,5 +234,5 @@ def test_a_threshold_works_with_two_labels_of_ones_own(cli, toy_folder, tmp_path
         said = toy.read_jsonl(cli("predict", "--model", model, data, "--threshold", threshold).out)
         assert {row["prediction"] for row in said} == {label}
     cli("evaluate", "--model", model, "--data", data, "--report", page)
-    advised = re.search(r"use predict --threshold ([\d.]+),", page.read_text())[1]
-    assert re.search(rf"<tr><td>{advised}( \(in use\))?</td>", page.read_text())
+    advised = re.search(r"use predict --threshold ([\d.]+),", page.read_text("utf-8"))[1]
+    assert re.search(rf"<tr><td>{advised}( \(in use\))?</td>", page.read_text("utf-8"))

@@ -135,10 +135,10 @@ def test_one_report_has_the_folds_and_tfidf_on_the_same_folds(cli, by_event, tmp
     assert gain == pytest.approx(scores["pooled"]["macro_f1"] - baseline)
     low, high = scores["difference"]["macro_f1_interval"]
     assert low < gain < high
-    assert page.read_text().count("95% interval over 3 groups") == 2
+    assert page.read_text("utf-8").count("95% interval over 3 groups") == 2
     for words in ("80 rows, pooled", "<td>strike</td><td>16</td>", "Against the baseline"):
-        assert words in page.read_text()
-    assert str(tmp_path.parent) not in page.read_text()
+        assert words in page.read_text("utf-8")
+    assert str(tmp_path.parent) not in page.read_text("utf-8")
 
 
 def test_tfidf_beside_one_model_learns_from_that_models_rows(claim_model, toy_folder, tmp_path):
@@ -199,7 +199,7 @@ def test_pretraining_on_the_whole_file_is_named(train, cli, tmp_path):
     assert warning in train("claim", "--folds", 2, init=tmp_path / "mlm")
     page = tmp_path / "report.html"
     assert warning in cli("evaluate", "--model", tmp_path / "claim", "--report", page).err
-    assert warning in page.read_text()
+    assert warning in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize(
