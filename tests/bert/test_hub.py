@@ -89,7 +89,7 @@ def hub(tmp_path, monkeypatch):
     home = tmp_path / "home"
     hub = SimpleNamespace(files=dict(FILES), cache=home / "hub", requests=[], is_mirror=False)
     hub.status, hub.headers = None, {}
-    for variable in list(os.environ):
+    for variable in os.environ.keys() - {"HF_HUB_DISABLE_SYMLINKS"}:  # which Wine needs
         if variable.startswith(("HF_", "HUGGINGFACE_", "TRANSFORMERS_")):
             monkeypatch.delenv(variable)
     monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda seconds: None)
