@@ -1,6 +1,7 @@
 """Runs survive: stops, kills, failed writes, mistakes, and several processes."""
 
 import contextlib
+import ctypes
 import itertools
 import os
 import random
@@ -26,6 +27,10 @@ from tests.claimbert.test_arguments import conversations, write_comments
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 needs_torchrun = pytest.mark.skipif(
     sys.platform == "win32", reason="torchrun needs libuv, which torch for Windows lacks"
+)
+not_under_wine = pytest.mark.skipif(
+    sys.platform == "win32" and hasattr(ctypes.CDLL("ntdll"), "wine_get_version"),
+    reason="under Wine, torch's own all_reduce never returns",
 )
 LONG = ["--epochs", 40, "--checkpoint-minutes", 0]
 TORCHRUN = ["-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"]
@@ -283,6 +288,7 @@ def start_ranks(arguments):
     return [toy.start(arguments, env={**environment, "RANK": rank}) for rank in "01"]
 
 
+@not_under_wine
 @pytest.mark.parametrize("stage", [pytest.param("claim", marks=needs_torchrun), "nsp", "graph"])
 def test_two_ranks_with_accumulation_reach_one_processs_weights(
     toy_folder, data_for, tmp_path, stage
