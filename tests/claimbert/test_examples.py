@@ -137,7 +137,7 @@ def test_it_hides_and_pairs_as_the_stages_do():
     assert shown[~is_chosen].equal(ids[~is_chosen])
     assert tokenizer.special_ids.isdisjoint(ids[is_chosen].tolist())
     kinds = (shown == tokenizer.mask_id, shown == ids)
-    shares = [kind[is_chosen].float().mean() for kind in kinds]
+    shares = [kind[is_chosen].float().mean().item() for kind in kinds]
     assert shares == pytest.approx([0.8, 0.1], abs=0.03)
 
     pairs = train_bert.sentence_pairs(["A b. C d. E f.", "G h."], dice)
