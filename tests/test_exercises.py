@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.toy import ROOT
 
 PARTS = ("bert", "tokenizer", "data", "claimbert", "exercises")
@@ -22,6 +24,7 @@ def outcomes(folder, temporary):
     return found, result.stdout
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_the_exercises_fail_until_they_are_done(tiny_folder, tmp_path):
     copy = tmp_path / "copy"
     for part in PARTS:
