@@ -100,7 +100,7 @@ def _summary(database: Database) -> Row:
     def counts(query: str) -> dict[str, int]:
         return dict(map(tuple, database.rows(query)))
 
-    days = counts("SELECT substr(moment, 1, 10), count(*) FROM posts WHERE copies GROUP BY 1")
+    days = _posts_by_day(database)
     marked = "FROM claims WHERE (mark IS NOT NULL OR note != '' OR title != '')"
     marks = counts(f"SELECT mark, count(*) {marked} AND mark IS NOT NULL GROUP BY mark")
     typed_and_kept = f"is_typed AND number IN (SELECT number {marked} AND mark = 'keep')"
@@ -118,3 +118,14 @@ def _summary(database: Database) -> Row:
         "marks": marks,
         "has_demo": bool(database.cell("SELECT count(*) FROM additions WHERE is_demo")),
     }
+
+
+def _posts_by_day(database: Database) -> dict[str, int]:
+    """Counting each day's stretch of the index is far quicker than grouping all the posts."""
+    days, end = {}, ""
+    while first := database.cell("SELECT min(moment) FROM posts WHERE moment > ? AND copies", end):
+        day = first[: len("2026-03-25")]
+        end = f"{day} 24"  # as text, it comes after every moment of that day
+        query = "SELECT count(*) FROM posts WHERE moment BETWEEN ? AND ? AND copies"
+        days[day] = database.cell(query, first, end)
+    return days

@@ -14,19 +14,27 @@ _NO_END = "9999"
 
 
 class Movement:
-    """As of the latest additions, or else of a `day`."""
+    """As of the latest additions, or else of a `day`.
 
-    def __init__(self, database: Database, day: date | None = None) -> None:
-        self._database, self._day = database, day
+    If it is asked `of_few` rumours, it counts the posts of each, and not all those of a period.
+    """
+
+    def __init__(self, database: Database, day: date | None = None, of_few: bool = False) -> None:
+        self._database, self._day, self._of_few = database, day, of_few
         query = "SELECT * FROM additions WHERE last_moment IS NOT NULL ORDER BY number DESC"
         self._additions = database.rows(query)  # of files that brought posts, the latest first
         self._periods = self._periods_of_day(day) if day else self._latest_periods()
-        self.now = self._posts_in(self._periods.latest)  # by rumour
-        self._before = self._periods.previous and self._posts_in(self._periods.previous)
+        self._posts_in = functools.cache(self._count_posts)
+
+    @property
+    def now(self) -> Counter[int]:
+        """Each rumour's posts in the latest period."""
+        return self._posts_in(self._periods.latest, None)
 
     def growth_of(self, rumour: int) -> Growth:
-        before = None if self._before is None else self._before[rumour]
-        return Growth(self._periods.hours, self.now[rumour], before)
+        only, periods = rumour if self._of_few else None, self._periods
+        before = self._posts_in(periods.previous, only)[rumour] if periods.previous else None
+        return Growth(periods.hours, self._posts_in(periods.latest, only)[rumour], before)
 
     def is_new(self, first_post: int, first_moment: str) -> bool:
         """For a rumour's first post to be added, and its earliest moment."""
@@ -66,12 +74,14 @@ class Movement:
         ends = [f"{day - timedelta(days)} 24" for days in (2, 1, 0)]
         return Periods(24, latest=Period(*ends[1:]), previous=Period(*ends[:2]))
 
-    def _posts_in(self, period: Period) -> Counter[int]:
-        """An edited post, which keeps its id and link, counts once."""
-        query = """SELECT rumour, sum(copies) FROM (
+    def _count_posts(self, period: Period, only: int | None) -> Counter[int]:
+        """By rumour, or of `only` one. An edited post keeps its id and link, and counts once."""
+        from_its_posts = """posts CROSS JOIN places ON post = posts.number
+            CROSS JOIN passages ON passages.number = passage"""
+        from_the_rumour = f"""passages CROSS JOIN places ON passage = passages.number
+            CROSS JOIN posts ON posts.number = post AND rumour = {only}"""
+        query = f"""SELECT rumour, sum(copies) FROM (
             SELECT DISTINCT rumour, coalesce(id || ' ' || url, post), copies
-            FROM posts CROSS JOIN places ON post = posts.number
-            CROSS JOIN passages ON passages.number = passage
-            WHERE moment > ? AND moment <= ?
+            FROM {from_the_rumour if only else from_its_posts} WHERE moment > ? AND moment <= ?
         ) GROUP BY rumour"""
         return Counter(dict(map(tuple, self._database.rows(query, *period))))

@@ -1,6 +1,7 @@
 """Which of a database's rumours a view lists, and in what order."""
 
 import contextlib
+import functools
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -52,9 +53,13 @@ class Listed:
     decided: Decided
     is_followed: bool  # as a claim that the user typed still is, when it is kept
     is_new: bool
-    growth: Growth
+    movement: Movement
     by_meaning: bool = False  # a search found it, though it lacks the words
     moved: int = 0  # places up, by the user's taste
+
+    @functools.cached_property
+    def growth(self) -> Growth:
+        return self.movement.growth_of(self.number)
 
     @property
     def leads(self) -> bool:
@@ -64,7 +69,8 @@ class Listed:
 def in_view(database: Database, view: View, meaning: Meaning = None) -> list[Listed]:
     decisions = decisions_in(database)
     day = view.day if isinstance(view.day, date) else None
-    movement = Movement(database, day)
+    is_search = view.key is not None or view.like is not None or bool(view.q.strip())
+    movement = Movement(database, day, of_few=is_search and view.sort != "growth")
 
     def listed_of(rows: list[sqlite3.Row], is_sought: bool) -> list[Listed]:
         found = []
@@ -75,7 +81,7 @@ def in_view(database: Database, view: View, meaning: Meaning = None) -> list[Lis
                 found.append(each)
         return found
 
-    if view.key is None and view.like is None and not view.q.strip():
+    if not is_search:
         listed = listed_of(_candidates(database, view, decisions, movement), is_sought=False)
         return _in_order(database, view, listed)[: view.top]
 
@@ -125,7 +131,7 @@ def _listed(row: sqlite3.Row, decided: Decided, movement: Movement) -> Listed:
         decided=decided,
         is_followed=decided.mark == "follow" or (decided.mark == "keep" and bool(row["is_typed"])),
         is_new=movement.is_new(row["first_post"], row["first_moment"]),
-        growth=movement.growth_of(row["number"]),
+        movement=movement,
     )
 
 
