@@ -46,7 +46,7 @@ class Settings:
     least_sharp_gain = 5  # so many more
 
     # Searching by meaning
-    near_search = 0.24  # the cosine from which a rumour is found (read on a dozen short searches)
+    near_search = 0.19  # the cosine from which a rumour is found (read on a dozen short searches)
     near_for_merging = 0.15  # and from which it is offered for a merger
     most_by_meaning = 10
 
