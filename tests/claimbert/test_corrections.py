@@ -6,21 +6,12 @@ import pytest
 
 import claimbert
 from claimbert.analyst.digest.settings import Settings
-from tests import serving, stand_ins
 
 BRIDGE = "The new harbour bridge cost the city 84 million pounds."
 TOLL = BRIDGE.replace("harbour", "big toll")
 DENIAL = BRIDGE.replace("cost", "did not cost")
 LEAD = "Tests found lead in tap water at 3 primary schools."
 RENTS = "Rents near a station have doubled within 5 years."
-
-
-@pytest.fixture
-def app(e5_folder, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    stand_ins.use(monkeypatch)
-    with serving.serving(Path("story.db")) as client:
-        yield client
 
 
 def add(app, name="a.csv", reposts=0, **texts):

@@ -8,7 +8,7 @@ import pytest
 import claimbert
 from claimbert.analyst.digest.models import Models
 from claimbert.cli import main
-from tests import serving, stand_ins
+from tests import stand_ins
 from tests.claimbert.test_corrections import (
     BRIDGE,
     LEAD,
@@ -24,14 +24,6 @@ from tests.claimbert.test_corrections import (
 FERRY = "The old ferry sank off pier 5 today"
 NORTH, SOUTH = f"{FERRY} near north rocks", f"{FERRY} by south sands"
 BETWEEN = {"x": FERRY, "y": f"{FERRY} north sands", "z": f"{FERRY} south rocks"}
-
-
-@pytest.fixture
-def app(e5_folder, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    stand_ins.use(monkeypatch)
-    with serving.serving(Path("story.db")) as client:
-        yield client
 
 
 def upload(app, name, content, path="/api/posts"):

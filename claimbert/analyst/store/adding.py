@@ -12,7 +12,7 @@ from claimbert.analyst.digest.records import UNDECIDED, Check, Post, Rumour
 from claimbert.analyst.store import additions, holdings, marks
 from claimbert.analyst.store.editing import Editor
 from claimbert.analyst.store.facts import check_in, check_row, post_row, stored_checks
-from claimbert.analyst.store.rumours import StoredRumours, claims_continued
+from claimbert.analyst.store.rumours import StoredRumours, claims_continued, rumours_with
 from data.records import Row
 
 TYPED = "typed"  # the id of a claim of the user's own, which is stored as a post of 0 copies
@@ -42,15 +42,11 @@ def add_posts(
     if is_repeat and not (found.new or updated):
         return 0
 
-    now = additions.now()
-    undated = min(max(dates, default=now), now)
-    for post in found.new:
-        post.moment = min(post.date or undated, now)
     newly_dated = [post for post in updated if post.date != as_stored[post]["date"]]
-    for post in newly_dated:
-        post.moment = min(str(post.date), now)
-    moments = [str(post.moment) for post in found.new + newly_dated if names != [PASTED]]
-    about = {"last_moment": max(moments, default=None), "is_dated": bool(dates), "is_demo": is_demo}
+    last_moment = _place_in_time(found.new + newly_dated, dates)
+    if names == [PASTED]:  # pasted text is not one of the story's periods
+        last_moment = None
+    about = {"last_moment": last_moment, "is_dated": bool(dates), "is_demo": is_demo}
 
     def write_facts() -> None:
         addition = additions.record(database, "posts", names, **about)
@@ -61,8 +57,7 @@ def add_posts(
         keys = [(key, post.number) for key, posts in found.by_key.items() for post in posts]
         database.executemany("REPLACE INTO post_keys VALUES (?, ?)", sorted(keys))
 
-    query = "SELECT rumour FROM places JOIN passages ON number = passage WHERE post = ?"
-    changed = {rumour for post in updated for rumour in database.column(query, post.number)}
+    changed = rumours_with(database, (post.number for post in updated))
     _add(editor, found.new, changed, stored, write_facts)
     return len(found.new)
 
@@ -106,6 +101,15 @@ def add_checks(
         database.insert_all("checks", ({"addition": addition, **check_row(c)} for c in checks))
         editor.save_again(changed, stored)
     return len(new)
+
+
+def _place_in_time(posts: list[Post], dates_in_export: list[str]) -> str | None:
+    """Give each post its moment, which is never in the future. Returns the latest of them."""
+    now = additions.now()
+    for_the_undated = max(dates_in_export, default=now)
+    for post in posts:
+        post.moment = min(post.date or for_the_undated, now)
+    return max((str(post.moment) for post in posts), default=None)
 
 
 def _add(

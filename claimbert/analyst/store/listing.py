@@ -6,6 +6,7 @@ from datetime import date
 from claimbert.analyst.digest import entries
 from claimbert.analyst.store.database import Database, from_cell
 from claimbert.analyst.store.marks import UNDOABLE, key_of
+from claimbert.analyst.store.movement import end_of
 from claimbert.analyst.store.rumours import StoredRumours, in_brief
 from claimbert.analyst.store.views import Listed, Meaning, View, grown_since_dismissal, in_view
 from data.records import Row
@@ -125,7 +126,7 @@ def _posts_by_day(database: Database) -> dict[str, int]:
     days, end = {}, ""
     while first := database.cell("SELECT min(moment) FROM posts WHERE moment > ? AND copies", end):
         day = first[: len("2026-03-25")]
-        end = f"{day} 24"  # as text, it comes after every moment of that day
+        end = end_of(day)
         query = "SELECT count(*) FROM posts WHERE moment BETWEEN ? AND ? AND copies"
         days[day] = database.cell(query, first, end)
     return days

@@ -13,6 +13,11 @@ from claimbert.analyst.store.database import Database
 _NO_END = "9999"
 
 
+def end_of(day: date | str) -> str:
+    """Moments are compared as text, so "2026-03-01 24" comes after every moment of that day."""
+    return f"{day} 24"
+
+
 class Movement:
     """As of the latest additions, or else of a `day`.
 
@@ -32,7 +37,8 @@ class Movement:
         return self._posts_in(self._periods.latest, None)
 
     def growth_of(self, rumour: int) -> Growth:
-        only, periods = rumour if self._of_few else None, self._periods
+        periods = self._periods
+        only = rumour if self._of_few else None
         before = self._posts_in(periods.previous, only)[rumour] if periods.previous else None
         return Growth(periods.hours, self._posts_in(periods.latest, only)[rumour], before)
 
@@ -70,8 +76,7 @@ class Movement:
         return Periods(None, Period(end, _NO_END), Period(start, end) if end else None)
 
     def _periods_of_day(self, day: date) -> Periods:
-        # Moments are compared as text, so "2026-03-01 24" comes after every moment of that day.
-        ends = [f"{day - timedelta(days)} 24" for days in (2, 1, 0)]
+        ends = [end_of(day - timedelta(days)) for days in (2, 1, 0)]
         return Periods(24, latest=Period(*ends[1:]), previous=Period(*ends[:2]))
 
     def _count_posts(self, period: Period, only: int | None) -> Counter[int]:

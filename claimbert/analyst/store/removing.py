@@ -16,7 +16,7 @@ from claimbert.analyst.store.database import Database
 from claimbert.analyst.store.editing import Editor
 from claimbert.analyst.store.facts import stored_checks
 from claimbert.analyst.store.marks import NotFoundError, decisions_in, rumour_with
-from claimbert.analyst.store.rumours import StoredRumours
+from claimbert.analyst.store.rumours import StoredRumours, rumours_with
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def remove_addition(editor: Editor, addition: int) -> int:
         if not database.execute("DELETE FROM additions WHERE number = ?", [addition]).rowcount:
             raise NotFoundError(f"there is no addition {addition}")
         database.execute("DELETE FROM files WHERE addition = ?", [addition])
-        changed = _rumours_with(database, holdings.hand_over(database, addition))
+        changed = rumours_with(database, holdings.hand_over(database, addition))
         posts = database.column("SELECT number FROM posts WHERE addition = ?", addition)
         changed |= _delete_posts(database, posts)
         _save_what_remains(editor, changed, _delete_checks(database, addition))
@@ -46,7 +46,7 @@ def remove_posts(editor: Editor, posts: list[int]) -> None:
                 raise NotFoundError(f"there is no post {post}")
         for text in set(texts.values()):  # in speech, its neighbours quote it
             query = "SELECT number FROM posts WHERE before = ?1 OR after = ?1"
-            changed |= _rumours_with(database, database.column(query, text))
+            changed |= rumours_with(database, database.column(query, text))
             for table, side in itertools.product(("posts", "holdings"), ("before", "after")):
                 database.execute(f"UPDATE {table} SET {side} = '' WHERE {side} = ?", [text])
         _save_what_remains(editor, changed | _delete_posts(database, posts), set())
@@ -61,14 +61,9 @@ def remove_selected(editor: Editor, key: str, selection: Selection) -> int:
     return len(posts)
 
 
-def _rumours_with(database: Database, posts: list[int]) -> set[int]:
-    query = "SELECT rumour FROM places JOIN passages ON number = passage WHERE post = ?"
-    return {rumour for post in posts for rumour in database.column(query, post)}
-
-
 def _delete_posts(database: Database, posts: list[int]) -> set[int]:
     """Returns the rumours that held them."""
-    changed = _rumours_with(database, posts)
+    changed = rumours_with(database, posts)
     database.executemany("DELETE FROM posts WHERE number = ?", ([post] for post in posts))
     for table in ("places", "anchors", "merged_places", "post_keys", "holdings"):
         database.execute(f"DELETE FROM {table} WHERE post NOT IN (SELECT number FROM posts)")

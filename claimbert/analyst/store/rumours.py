@@ -246,6 +246,12 @@ class StoredRumours:
         self._saved_places[passage] = len(passage.places)
 
 
+def rumours_with(database: Database, posts: Iterable[int | None]) -> set[int]:
+    """The numbers of those that hold any of the posts with these numbers."""
+    query = "SELECT rumour FROM places JOIN passages ON number = passage WHERE post = ?"
+    return {rumour for post in posts for rumour in database.column(query, post)}
+
+
 def claims_continued(rumour: Rumour) -> list[int]:
     """The numbers of the known rumours in it: one that the user decided on, then the oldest."""
     known = sorted(rumour.known, key=lambda each: (each.decided == UNDECIDED, each.number))
